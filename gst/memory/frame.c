@@ -1,0 +1,108 @@
+#include "gst/memory/frame.h"
+
+#include "src/graph/error.h"
+
+GstVideoRectangle gst_dnn_visible_area(const GstVideoInfo *info, GstBuffer *buffer) {
+    const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);
+    const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
+    guint width = layout ? layout->width : (guint)info->width;
+    guint height = layout ? layout->height : (guint)info->height;
+    if (!crop || !crop->width || !crop->height || crop->x >= width || crop->y >= height)
+        return (GstVideoRectangle){0, 0, MIN((int)width, info->width),
+                                   MIN((int)height, info->height)};
+    return (GstVideoRectangle){(int)crop->x, (int)crop->y, (int)MIN(crop->width, width - crop->x),
+                               (int)MIN(crop->height, height - crop->y)};
+}
+
+static void describe_colors(DnnPicture *picture, const GstVideoInfo *info) {
+    GstVideoColorRange range = info->colorimetry.range;
+    if (GST_VIDEO_INFO_IS_RGB(info)) {
+        dnn_picture_set_rgb(picture);
+    } else if (GST_VIDEO_INFO_IS_GRAY(info)) {
+        dnn_picture_set_gray(picture, range != GST_VIDEO_COLOR_RANGE_16_235);
+    } else {
+        double kr = 0;
+        double kb = 0;
+        if (!gst_video_color_matrix_get_Kr_Kb(info->colorimetry.matrix, &kr, &kb))
+            gst_video_color_matrix_get_Kr_Kb(GST_VIDEO_COLOR_MATRIX_BT601, &kr, &kb);
+        dnn_picture_set_yuv(picture, kr, kb, range == GST_VIDEO_COLOR_RANGE_0_255);
+    }
+}
+
+/* Everything but where the planes are. */
+static void describe(DnnFrame *frame, const GstVideoInfo *info, const int *strides,
+                     GstBuffer *buffer) {
+    const GstVideoFormatInfo *format = info->finfo;
+    GstVideoRectangle area = gst_dnn_visible_area(info, buffer);
+    *frame = (DnnFrame){
+        .picture = {.n_planes = (int)format->n_planes,
+                    .n_components = MIN((int)format->n_components, 3),
+                    .left = area.x,
+                    .top = area.y,
+                    .width = area.w,
+                    .height = area.h},
+        .par_n = info->par_n,
+        .par_d = info->par_d,
+    };
+    DnnPicture *picture = &frame->picture;
+    for (int c = 0; c < picture->n_components; c++) {
+        DnnComponent *component = &picture->components[c];
+        *component = (DnnComponent){
+            .plane = (int)format->plane[c],
+            .offset = (int)format->poffset[c],
+            .step = format->pixel_stride[c],
+            .stride = strides[format->plane[c]],
+            .shift_x = (int)format->w_sub[c],
+            .shift_y = (int)format->h_sub[c],
+            .cosited_x = info->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED,
+            .cosited_y = info->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED,
+        };
+        size_t last_row = (area.y + area.h - 1) >> component->shift_y;
+        size_t last_column = (area.x + area.w - 1) >> component->shift_x;
+        size_t end =
+            component->offset + last_row * component->stride + last_column * component->step + 1;
+        picture->plane_sizes[component->plane] = MAX(picture->plane_sizes[component->plane], end);
+    }
+    describe_colors(picture, info);
+}
+
+static gboolean check_layout(const DnnPicture *picture, const int *strides, const gsize *offsets,
+                             gsize size, GError **error) {
+    for (int p = 0; p < picture->n_planes; p++) {
+        if (strides[p] <= 0)
+            return dnn_fail(error, DNN_ERROR_UNSUPPORTED,
+                            "plane %d has stride %d; expected rows from top to bottom", p,
+                            strides[p]);
+        if (offsets[p] > size || picture->plane_sizes[p] > size - offsets[p] ||
+            picture->plane_sizes[p] > G_MAXINT)
+            return dnn_fail(error, DNN_ERROR_INVALID,
+                            "plane %d needs %zu bytes at offset %zu, but the buffer has %zu", p,
+                            picture->plane_sizes[p], offsets[p], size);
+    }
+    return TRUE;
+}
+
+gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                           GstMapFlags flags, GError **error) {
+    GstVideoFrame *mapping = &frame->mapping;
+    if (!gst_video_frame_map(mapping, info, buffer,
+                             flags | (GstMapFlags)GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+        return dnn_fail(error, DNN_ERROR_INVALID, "cannot map a buffer of %zu bytes as %dx%d %s",
+                        gst_buffer_get_size(buffer), info->width, info->height,
+                        GST_VIDEO_INFO_NAME(info));
+
+    DnnPicture *picture = &frame->frame.picture;
+    describe(&frame->frame, info, mapping->info.stride, buffer);
+    if (!check_layout(picture, mapping->info.stride, mapping->info.offset,
+                      gst_buffer_get_size(buffer), error)) {
+        gst_video_frame_unmap(mapping);
+        return FALSE;
+    }
+    for (int p = 0; p < picture->n_planes; p++)
+        picture->planes[p] = mapping->data[p];
+    return TRUE;
+}
+
+void gst_dnn_frame_unmap(GstDnnFrame *frame) {
+    gst_video_frame_unmap(&frame->mapping);
+}

@@ -1,0 +1,35 @@
+/* Maps a video buffer as the engine's frame. */
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "src/backend/frame.h"
+
+#define GST_DNN_FORMATS                                                                            \
+    "{ NV12, NV21, I420, YV12, YUY2, UYVY, Y42B, Y444, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, "       \
+    "ARGB, ABGR, RGB, BGR, GRAY8 }"
+
+#define GST_DNN_CAPS_FIELDS                                                                        \
+    "format = (string) " GST_DNN_FORMATS                                                           \
+    ", width = (int) [ 1, " G_STRINGIFY(DNN_MAX_FRAME_SIDE) " ], height = (int) [ "                \
+                                                            "1, " G_STRINGIFY(                     \
+                                                                DNN_MAX_FRAME_SIDE) " ], "         \
+                                                                                    "framerate "   \
+                                                                                    "="            \
+                                                                                    " " GST_VIDEO_FPS_RANGE
+
+#define GST_DNN_SYSTEM_CAPS "video/x-raw, " GST_DNN_CAPS_FIELDS
+
+typedef struct {
+    DnnFrame frame;
+    GstVideoFrame mapping;
+} GstDnnFrame;
+
+/* Honours the buffer's video and crop metas and the colorimetry in `info`. Takes no reference to
+ * the buffer, which must outlive the mapping. Fails if the buffer is smaller than its layout. */
+gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                           GstMapFlags flags, GError **error);
+void gst_dnn_frame_unmap(GstDnnFrame *frame);
+
+/* The part of the buffer that is shown, without mapping it. Results refer to this rectangle. */
+GstVideoRectangle gst_dnn_visible_area(const GstVideoInfo *info, GstBuffer *buffer);

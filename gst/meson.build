@@ -1,0 +1,28 @@
+# library_sources go into the library that applications link. It exports the public API alone, so
+# what the elements need beyond that is in shared_sources, which the plugin links as well.
+library_sources = []
+shared_sources = []
+gst_include = include_directories('include')
+
+subdir('include')
+subdir('memory')
+subdir('meta')
+
+shared_lib = static_library('gstdnnshared', shared_sources,
+  include_directories: gst_include,
+  dependencies: [engine_dep, gst_deps],
+  pic: true)
+
+gstdnn_lib = shared_library('gstdnn-1.0', library_sources,
+  include_directories: gst_include,
+  dependencies: [engine_dep, gst_deps],
+  link_with: shared_lib,
+  version: '0.1.0',
+  install: true)
+gstdnn_dep = declare_dependency(
+  link_with: gstdnn_lib,
+  include_directories: gst_include,
+  dependencies: gst_deps)
+gstdnn_private_dep = declare_dependency(link_with: shared_lib, dependencies: [gstdnn_dep, engine_dep])
+
+subdir('elements')

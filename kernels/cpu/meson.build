@@ -1,0 +1,3 @@
+cpu_kernel_sources = []
+cpu_level_libs = []
+subdir('reference')

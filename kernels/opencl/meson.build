@@ -1,0 +1,1 @@
+opencl_kernel_sources = []

@@ -1,0 +1,39 @@
+project('gst-dnninfer', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+root_include = include_directories('.')
+
+math_dep = cc.find_library('m')
+threads_dep = dependency('threads')
+gio_dep = dependency('gio-2.0', version: '>= 2.68')
+json_dep = dependency('json-glib-1.0', version: '>= 1.6')
+opencl_dep = dependency('OpenCL', required: get_option('opencl'))
+gst_deps = []
+foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+  gst_deps += dependency(name, version: '>= 1.20')
+endforeach
+
+manifest_dir = get_option('prefix') / get_option('datadir') / 'dnninfer' / 'models'
+
+config = configuration_data()
+config.set_quoted('PACKAGE', meson.project_name())
+config.set_quoted('DNN_VERSION', meson.project_version())
+config.set_quoted('DNN_MANIFEST_DIR', manifest_dir)
+config.set10('DNN_HAVE_OPENCL', opencl_dep.found())
+configure_file(output: 'config.h', configuration: config)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  '-fvisibility=hidden',
+  language: 'c')
+
+subdir('kernels')
+subdir('src')
+subdir('gst')
+subdir('models')
+subdir('tests')

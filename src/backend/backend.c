@@ -1,0 +1,196 @@
+#include "src/backend/table.h"
+
+#include <stdlib.h>
+
+#include "src/graph/shape.h"
+
+void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
+                      const DnnBackendInfo *info) {
+    backend->table = table;
+    backend->info = *info;
+    g_atomic_ref_count_init(&backend->references);
+}
+
+DnnBackend *dnn_backend_ref(DnnBackend *backend) {
+    g_atomic_ref_count_inc(&backend->references);
+    return backend;
+}
+
+void dnn_backend_unref(DnnBackend *backend) {
+    if (!g_atomic_ref_count_dec(&backend->references))
+        return;
+    g_free(backend->info.device);
+    backend->table->free_backend(backend);
+}
+
+const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend) {
+    return &backend->info;
+}
+
+DnnTraffic dnn_backend_traffic(DnnBackend *backend) {
+    return (DnnTraffic){backend->uploaded, backend->downloaded, backend->device_memory};
+}
+
+gboolean dnn_backend_upload(DnnBackend *backend, DnnFrame *frame, GError **error) {
+    return !backend->table->upload || backend->table->upload(backend, frame, error);
+}
+
+void dnn_backend_release(DnnBackend *backend, DnnFrame *frame) {
+    if (backend->table->release)
+        backend->table->release(backend, frame);
+}
+
+gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches,
+                           int n_patches, GError **error) {
+    return n_patches == 0 || backend->table->blend(backend, frame, patches, n_patches, error);
+}
+
+DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
+    DnnNetwork *network = backend->table->new_network(backend, graph, error);
+    if (!network) {
+        g_prefix_error(error, "%s: ", graph->name);
+        return NULL;
+    }
+    g_atomic_ref_count_init(&network->references);
+    network->backend = dnn_backend_ref(backend);
+    network->graph = dnn_graph_ref(graph);
+    return network;
+}
+
+DnnNetwork *dnn_network_ref(DnnNetwork *network) {
+    g_atomic_ref_count_inc(&network->references);
+    return network;
+}
+
+void dnn_network_unref(DnnNetwork *network) {
+    if (!g_atomic_ref_count_dec(&network->references))
+        return;
+    g_autoptr(DnnBackend) backend = network->backend;
+    DnnGraph *graph = network->graph;
+    backend->table->free_network(network);
+    dnn_graph_unref(graph);
+}
+
+const DnnGraph *dnn_network_graph(const DnnNetwork *network) {
+    return network->graph;
+}
+
+static const DnnBackendTable *table_of(const DnnRequest *request) {
+    return request->network->backend->table;
+}
+
+DnnRequest *dnn_request_new(DnnNetwork *network, int n_slots, GError **error) {
+    g_return_val_if_fail(n_slots > 0, NULL);
+    DnnRequest *request = network->backend->table->new_request(network, n_slots, error);
+    if (!request) {
+        g_prefix_error(error, "%s: ", network->graph->name);
+        return NULL;
+    }
+    request->network = dnn_network_ref(network);
+    request->n_slots = n_slots;
+    return request;
+}
+
+void dnn_request_free(DnnRequest *request) {
+    DnnNetwork *network = request->network;
+    table_of(request)->free_request(request);
+    dnn_network_unref(network);
+}
+
+gboolean dnn_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
+                            const DnnSampling *sampling, GError **error) {
+    const DnnPort *input = dnn_graph_input(request->network->graph, 0);
+    size_t channels = sampling->order == DNN_ORDER_GRAY ? 1 : 3;
+    g_return_val_if_fail(slot >= 0 && slot < request->n_slots, FALSE);
+    g_return_val_if_fail(
+        dnn_shape_count(&input->shape) == channels * sampling->width * sampling->height, FALSE);
+    return table_of(request)->sample(request, slot, frame, sampling, error);
+}
+
+static float *to_channels_last(const DnnShape *nchw, const float *values) {
+    size_t channels = nchw->dims[1];
+    size_t pixels = (size_t)nchw->dims[2] * nchw->dims[3];
+    float *result = g_new(float, dnn_shape_count(nchw));
+    for (size_t n = 0; n < (size_t)nchw->dims[0]; n++)
+        for (size_t c = 0; c < channels; c++)
+            for (size_t p = 0; p < pixels; p++)
+                result[(n * pixels + p) * channels + c] = *values++;
+    return result;
+}
+
+gboolean dnn_request_write(DnnRequest *request, int slot, int input, const float *values,
+                           GError **error) {
+    g_return_val_if_fail(slot >= 0 && slot < request->n_slots, FALSE);
+    const DnnPort *port = dnn_graph_input(request->network->graph, input);
+    g_autofree float *turned = port->channels_first ? to_channels_last(&port->shape, values) : NULL;
+    return table_of(request)->write(request, slot, input, turned ? turned : values, error);
+}
+
+gboolean dnn_request_run(DnnRequest *request, int count, GError **error) {
+    g_return_val_if_fail(count > 0 && count <= request->n_slots, FALSE);
+    request->count = count;
+    return table_of(request)->run(request, error);
+}
+
+gboolean dnn_request_wait(DnnRequest *request, GError **error) {
+    return !table_of(request)->wait || table_of(request)->wait(request, error);
+}
+
+gboolean dnn_request_read(DnnRequest *request, int slot, int output, float *values,
+                          GError **error) {
+    g_return_val_if_fail(slot >= 0 && slot < request->count, FALSE);
+    return table_of(request)->read(request, slot, output, values, error);
+}
+
+int dnn_selection_width(const DnnSelection *selection) {
+    int width = 1;
+    for (int i = 0; i < selection->n_fields; i++)
+        width += selection->fields[i].count;
+    return width;
+}
+
+static gboolean columns_fit(const DnnGraph *graph, const DnnColumns *columns, int rows) {
+    if (columns->count == 0)
+        return TRUE;
+    size_t last = columns->offset + (size_t)(rows - 1) * columns->row_step +
+                  (size_t)(columns->count - 1) * columns->column_step;
+    return (guint)columns->output < graph->outputs->len &&
+           last < dnn_shape_count(&dnn_graph_output(graph, columns->output)->shape);
+}
+
+static gboolean selection_fits(const DnnGraph *graph, const DnnSelection *selection) {
+    for (int i = 0; i < selection->n_fields; i++)
+        if (!columns_fit(graph, &selection->fields[i], selection->rows))
+            return FALSE;
+    return selection->rows > 0 && columns_fit(graph, &selection->score, selection->rows);
+}
+
+gboolean dnn_request_select(DnnRequest *request, const DnnSelection *selections, int n_selections,
+                            DnnCandidates *candidates, GError **error) {
+    for (int i = 0; i < n_selections; i++)
+        g_return_val_if_fail(selection_fits(request->network->graph, &selections[i]), FALSE);
+    return table_of(request)->select(request, selections, n_selections, candidates, error);
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+GArray *dnn_request_profile(DnnRequest *request, int repeats, GError **error) {
+    g_return_val_if_fail(repeats > 0, NULL);
+    g_autoptr(GArray) steps = g_array_new(FALSE, TRUE, sizeof(DnnStepTime));
+    request->count = 1;
+    for (int i = 0; i < repeats; i++)
+        if (!table_of(request)->profile(request, steps, error))
+            return NULL;
+
+    guint n_steps = steps->len / repeats;
+    g_autofree double *times = g_new(double, repeats);
+    for (guint step = 0; step < n_steps; step++) {
+        for (int i = 0; i < repeats; i++)
+            times[i] = g_array_index(steps, DnnStepTime, i * n_steps + step).milliseconds;
+        qsort(times, repeats, sizeof *times, compare_doubles);
+        g_array_index(steps, DnnStepTime, step).milliseconds = times[repeats / 2];
+    }
+    return g_array_set_size(g_steal_pointer(&steps), n_steps);
+}

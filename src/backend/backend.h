@@ -1,0 +1,124 @@
+/* What the rest of the engine asks of a backend.
+ *
+ *   backend  a device and its options          counted, any thread
+ *   network  a graph prepared for a backend    counted, immutable, any thread
+ *   request  arenas for a batch of runs        one thread at a time
+ *
+ * A batch is `count` independent runs of the graph, each in a slot of its own, so that any model
+ * can be batched whatever shapes it has built in. */
+#pragma once
+
+#include "src/backend/frame.h"
+#include "src/graph/graph.h"
+
+typedef struct DnnBackend DnnBackend;
+typedef struct DnnNetwork DnnNetwork;
+typedef struct DnnRequest DnnRequest;
+
+typedef enum { DNN_PRECISION_AUTO, DNN_PRECISION_FP32, DNN_PRECISION_FP16 } DnnPrecision;
+
+typedef struct {
+    DnnPrecision precision; /* the CPU always computes in fp32 */
+    int threads;            /* 0: the cores that the process may use */
+    bool low_memory;        /* no scratch space and no enlarged weights */
+    bool busy_wait;         /* spin while the device works: least latency, but it takes a core */
+} DnnBackendOptions;
+
+typedef struct {
+    const char *name; /* "cpu" or "opencl" */
+    char *device;
+    DnnBackendOptions options; /* with the precision and threads settled */
+} DnnBackendInfo;
+
+typedef struct {
+    guint64 uploaded, downloaded; /* bytes of frames and results, since the backend was made */
+    guint64 device_memory;        /* bytes held now */
+} DnnTraffic;
+
+DnnBackend *dnn_backend_ref(DnnBackend *backend);
+void dnn_backend_unref(DnnBackend *backend);
+const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend);
+DnnTraffic dnn_backend_traffic(DnnBackend *backend);
+
+/* Starts to copy a host frame to where the backend samples it, if that is not the host, and sets
+ * `frame->device`. The host pixels must stay valid until dnn_backend_release(), which the caller
+ * owes after success. */
+gboolean dnn_backend_upload(DnnBackend *backend, DnnFrame *frame, GError **error);
+void dnn_backend_release(DnnBackend *backend, DnnFrame *frame);
+
+/* Lays the patches over the frame, in order: on its host copy for the CPU, and on its device copy
+ * for OpenCL. The caller may free the patches on return. */
+gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches,
+                           int n_patches, GError **error);
+
+/* Packs the weights, plans the arena and builds the kernels. Keeps references to both arguments. */
+DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error);
+DnnNetwork *dnn_network_ref(DnnNetwork *network);
+void dnn_network_unref(DnnNetwork *network);
+const DnnGraph *dnn_network_graph(const DnnNetwork *network);
+
+DnnRequest *dnn_request_new(DnnNetwork *network, int n_slots, GError **error);
+void dnn_request_free(DnnRequest *request);
+
+/* Fills a slot's first input, an image of the sampling's size, from a frame that the backend can
+ * read. The frame must stay valid until the batch has been waited for. */
+gboolean dnn_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
+                            const DnnSampling *sampling, GError **error);
+
+/* Fills an input from dense values in the model's own layout. */
+gboolean dnn_request_write(DnnRequest *request, int slot, int input, const float *values,
+                           GError **error);
+
+/* Starts slots 0 to count - 1, whose inputs have been filled. Wait, read and select all wait. */
+gboolean dnn_request_run(DnnRequest *request, int count, GError **error);
+gboolean dnn_request_wait(DnnRequest *request, GError **error);
+
+/* Copies a whole output. */
+gboolean dnn_request_read(DnnRequest *request, int slot, int output, float *values, GError **error);
+
+/* Part of an output, read as a table: column c of row r is element
+ * offset + r * row_step + c * column_step. */
+typedef struct {
+    int output;
+    int offset, row_step, column_step;
+    int count;
+} DnnColumns;
+
+#define DNN_MAX_FIELDS 4
+
+/* Keeps the rows in which some `score` column reaches the threshold, or all rows if `score` has
+ * no columns. Only their `fields` leave the device. */
+typedef struct {
+    int rows;
+    DnnColumns score;
+    float threshold;
+    DnnColumns fields[DNN_MAX_FIELDS];
+    int n_fields;
+} DnnSelection;
+
+/* The rows that a selection kept, in rising order. A record is `width` floats: the row's number,
+ * then its fields. */
+typedef struct {
+    const float *records; /* the request's, until it is next used */
+    int count, width;
+} DnnCandidates;
+
+/* Applies each selection to each slot of the last run. `candidates` gets n_selections entries for
+ * slot 0, then for slot 1, and so on. */
+gboolean dnn_request_select(DnnRequest *request, const DnnSelection *selections, int n_selections,
+                            DnnCandidates *candidates, GError **error);
+
+/* One kernel launch, or one step of the CPU. */
+typedef struct {
+    const DnnNode *node; /* the last, if the step runs several */
+    char kernel[64];
+    guint64 multiply_adds;
+    double milliseconds;
+} DnnStepTime;
+
+/* Runs slot 0 repeatedly and returns each step's median time, as an array of DnnStepTime. */
+GArray *dnn_request_profile(DnnRequest *request, int repeats, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnBackend, dnn_backend_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnNetwork, dnn_network_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRequest, dnn_request_free)

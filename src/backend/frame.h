@@ -1,0 +1,29 @@
+/* A view of one video frame, on the host, on a device, or both. It owns nothing. */
+#pragma once
+
+#include <glib.h>
+
+#include "kernels/picture.h"
+
+#define DNN_MAX_FRAME_SIDE 16384
+
+/* The frame's copy in an OpenCL buffer, with the same strides as on the host. */
+typedef struct {
+    void *buffer; /* cl_mem; NULL if there is no such copy */
+    size_t plane_offsets[DNN_MAX_PLANES];
+    void *ready; /* cl_event that readers wait for; may be NULL */
+} DnnDeviceFrame;
+
+typedef struct {
+    DnnPicture picture;
+    DnnDeviceFrame device;
+    int par_n, par_d; /* a pixel's width over its height */
+} DnnFrame;
+
+/* These set the picture's colour matrices. kr and kb are the luma weights of red and blue. */
+void dnn_picture_set_rgb(DnnPicture *picture);
+void dnn_picture_set_gray(DnnPicture *picture, gboolean full_range);
+void dnn_picture_set_yuv(DnnPicture *picture, double kr, double kb, gboolean full_range);
+
+/* Views dense R, G, B bytes as a frame with square pixels. */
+DnnFrame dnn_frame_from_rgb(guint8 *pixels, int width, int height);

@@ -1,0 +1,4 @@
+engine_sources += files('backend.c', 'frame.c')
+
+subdir('cpu')
+subdir('opencl')

@@ -1,0 +1,62 @@
+/* What a backend implements. Each of its three objects starts with the struct of that name here;
+ * backend.c fills those in, counts references and checks arguments. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "src/backend/backend.h"
+
+typedef struct {
+    void (*free_backend)(DnnBackend *backend);
+    /* Optional: NULL for a backend that samples host memory. */
+    gboolean (*upload)(DnnBackend *backend, DnnFrame *frame, GError **error);
+    void (*release)(DnnBackend *backend, DnnFrame *frame);
+    gboolean (*blend)(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches, int n_patches,
+                      GError **error);
+
+    DnnNetwork *(*new_network)(DnnBackend *backend, const DnnGraph *graph, GError **error);
+    void (*free_network)(DnnNetwork *network);
+
+    DnnRequest *(*new_request)(DnnNetwork *network, int n_slots, GError **error);
+    void (*free_request)(DnnRequest *request);
+    gboolean (*sample)(DnnRequest *request, int slot, const DnnFrame *frame,
+                       const DnnSampling *sampling, GError **error);
+    /* `values` are in the layout of the input's tensor. */
+    gboolean (*write)(DnnRequest *request, int slot, int input, const float *values,
+                      GError **error);
+    /* Runs `request->count` slots. */
+    gboolean (*run)(DnnRequest *request, GError **error);
+    /* Optional: NULL if `run` returns only when it is done. */
+    gboolean (*wait)(DnnRequest *request, GError **error);
+    gboolean (*read)(DnnRequest *request, int slot, int output, float *values, GError **error);
+    gboolean (*select)(DnnRequest *request, const DnnSelection *selections, int n_selections,
+                       DnnCandidates *candidates, GError **error);
+    /* Runs slot 0 once and appends a DnnStepTime for each step. */
+    gboolean (*profile)(DnnRequest *request, GArray *steps, GError **error);
+} DnnBackendTable;
+
+struct DnnBackend {
+    const DnnBackendTable *table;
+    gatomicrefcount references;
+    DnnBackendInfo info;
+    atomic_uint_least64_t uploaded, downloaded, device_memory;
+};
+
+struct DnnNetwork {
+    gatomicrefcount references;
+    DnnBackend *backend;
+    DnnGraph *graph;
+};
+
+struct DnnRequest {
+    DnnNetwork *network;
+    int n_slots;
+    int count; /* slots in the last run */
+};
+
+/* For a backend's constructor. Takes `info->device`. */
+void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
+                      const DnnBackendInfo *info);
+
+/* Floats in one record of a selection: see DnnCandidates. */
+int dnn_selection_width(const DnnSelection *selection);

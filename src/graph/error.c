@@ -1,0 +1,3 @@
+#include "src/graph/error.h"
+
+G_DEFINE_QUARK(dnn_error, dnn_error)

@@ -1,0 +1,128 @@
+/* The one graph that importers build and backends run. All values are floats and all shapes are
+ * known. A graph is built and optimised on one thread; from then on it is immutable and shared. */
+#pragma once
+
+#include <glib.h>
+
+#include "kernels/params.h"
+#include "src/graph/error.h"
+
+typedef struct DnnNode DnnNode;
+
+typedef struct {
+    int index; /* in DnnGraph.tensors */
+    DnnShape shape;
+    float *data;       /* a constant's dense values; NULL for a tensor that is computed */
+    DnnNode *producer; /* NULL for constants and inputs */
+} DnnTensor;
+
+/* Each operator names the member of DnnParams that it reads. */
+typedef enum {
+    DNN_OP_CONV,      /* conv; inputs by DnnConvInput; dense layers too */
+    DNN_OP_POOL,      /* pool */
+    DNN_OP_RESIZE,    /* resize */
+    DNN_OP_UNARY,     /* unary */
+    DNN_OP_BINARY,    /* binary; two inputs */
+    DNN_OP_REDUCE,    /* reduce */
+    DNN_OP_SOFTMAX,   /* axis */
+    DNN_OP_RESHAPE,   /* shape */
+    DNN_OP_TRANSPOSE, /* permutation: output axis i is input axis permutation[i] */
+    DNN_OP_SLICE,     /* slice */
+    DNN_OP_CONCAT,    /* axis; any number of inputs */
+    DNN_OP_PAD,       /* pad */
+    DNN_N_OPS,
+} DnnOp;
+
+/* A convolution has all five slots. Weights, bias and slopes are constants; the last two slots
+ * may be NULL. */
+typedef enum {
+    DNN_CONV_INPUT,
+    DNN_CONV_WEIGHTS,
+    DNN_CONV_BIAS,
+    DNN_CONV_RESIDUAL,
+    DNN_CONV_SLOPES,
+    DNN_CONV_N_INPUTS,
+} DnnConvInput;
+
+typedef union {
+    DnnConv conv;
+    DnnPool pool;
+    DnnResize resize;
+    DnnUnary unary;
+    DnnBinary binary;
+    DnnReduce reduce;
+    int axis;
+    DnnShape shape;
+    int permutation[DNN_MAX_RANK];
+    DnnSlice slice;
+    DnnPad pad;
+} DnnParams;
+
+struct DnnNode {
+    int index; /* in DnnGraph.nodes */
+    char *name;
+    DnnOp op;
+    DnnParams params;
+    DnnTensor **inputs;
+    int n_inputs;
+    DnnTensor *output;
+};
+
+/* The type that the model's file declares. The values travel as floats all the same. */
+typedef enum {
+    DNN_TYPE_FLOAT32,
+    DNN_TYPE_UINT8,
+    DNN_TYPE_INT8,
+    DNN_TYPE_INT32,
+    DNN_TYPE_INT64,
+} DnnType;
+
+/* An input or output as the model's file declares it. After optimisation every port has a
+ * computed tensor of its own. */
+typedef struct {
+    char *name;
+    DnnType type;
+    DnnShape shape;
+    DnnTensor *tensor;
+    /* Inputs only: `shape` is NCHW while the tensor is NHWC. Otherwise the two shapes are equal. */
+    bool channels_first;
+} DnnPort;
+
+typedef struct {
+    char *name;         /* the file, for messages */
+    GPtrArray *tensors; /* DnnTensor */
+    GPtrArray *nodes;   /* DnnNode, each after its producers */
+    GArray *inputs;     /* DnnPort, in the file's order */
+    GArray *outputs;    /* DnnPort, in the file's order */
+} DnnGraph;
+
+DnnGraph *dnn_graph_new(const char *name);
+DnnGraph *dnn_graph_ref(DnnGraph *graph);
+void dnn_graph_unref(DnnGraph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnGraph, dnn_graph_unref)
+
+/* The graph owns the tensors that these return. They return NULL for a shape past the limits. */
+DnnTensor *dnn_graph_add_input(DnnGraph *graph, const char *name, DnnType type,
+                               const DnnShape *shape, GError **error);
+/* Copies `values`; with NULL, the constant is zero and the caller may fill it. */
+DnnTensor *dnn_graph_add_constant(DnnGraph *graph, const DnnShape *shape, const float *values,
+                                  GError **error);
+
+/* Checks the operands, infers the shape and returns the result. If every input is a constant, so
+ * is the result, and no node is added. */
+DnnTensor *dnn_graph_add_node(DnnGraph *graph, const char *name, DnnOp op, const DnnParams *params,
+                              DnnTensor *const *inputs, int n_inputs, GError **error);
+
+void dnn_graph_add_output(DnnGraph *graph, const char *name, DnnType type, DnnTensor *tensor);
+
+static inline DnnNode *dnn_graph_node(const DnnGraph *graph, guint index) {
+    return g_ptr_array_index(graph->nodes, index);
+}
+
+static inline DnnPort *dnn_graph_input(const DnnGraph *graph, guint index) {
+    return &g_array_index(graph->inputs, DnnPort, index);
+}
+
+static inline DnnPort *dnn_graph_output(const DnnGraph *graph, guint index) {
+    return &g_array_index(graph->outputs, DnnPort, index);
+}

@@ -1,0 +1,17 @@
+/* The operator table: each operator's name, shape rule, cost and reference. */
+#pragma once
+
+#include "src/graph/graph.h"
+
+const char *dnn_op_name(DnnOp op);
+
+/* Multiply-adds of a convolution or matrix product; 0 for other nodes. */
+guint64 dnn_node_multiply_adds(const DnnNode *node);
+
+/* Computes a node with the reference kernel. `inputs` has one view per input slot, with NULL data
+ * for an empty slot. */
+void dnn_node_evaluate(const DnnNode *node, const DnnView *inputs, const DnnView *output);
+
+/* Computes a whole graph with the reference kernels and no memory plan: the truth that backends
+ * are checked against. Values are dense, one array per port, in the layout of its tensor. */
+void dnn_graph_evaluate(const DnnGraph *graph, const float *const *inputs, float *const *outputs);

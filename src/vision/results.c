@@ -1,0 +1,112 @@
+#include "src/vision/results.h"
+
+DnnSkeleton *dnn_skeleton_new(int n_points, int n_bones) {
+    DnnSkeleton *skeleton = g_atomic_rc_box_new0(DnnSkeleton);
+    skeleton->n_points = n_points;
+    skeleton->names = g_new0(const char *, n_points);
+    skeleton->n_bones = n_bones;
+    skeleton->bones = g_new0(DnnBone, n_bones);
+    return skeleton;
+}
+
+DnnSkeleton *dnn_skeleton_ref(DnnSkeleton *skeleton) {
+    return g_atomic_rc_box_acquire(skeleton);
+}
+
+static void clear_skeleton(gpointer data) {
+    DnnSkeleton *skeleton = data;
+    g_free(skeleton->names);
+    g_free(skeleton->bones);
+}
+
+void dnn_skeleton_unref(DnnSkeleton *skeleton) {
+    g_atomic_rc_box_release_full(skeleton, clear_skeleton);
+}
+
+DnnObject *dnn_object_new(void) {
+    return g_new0(DnnObject, 1);
+}
+
+DnnObject *dnn_object_copy(const DnnObject *object) {
+    DnnObject *copy = g_memdup2(object, sizeof *object);
+    if (object->skeleton) {
+        dnn_skeleton_ref(object->skeleton);
+        copy->keypoints =
+            g_memdup2(object->keypoints, object->skeleton->n_points * sizeof(DnnKeypoint));
+    }
+    if (object->attributes)
+        copy->attributes = g_array_copy(object->attributes);
+    return copy;
+}
+
+void dnn_object_free(DnnObject *object) {
+    g_clear_pointer(&object->skeleton, dnn_skeleton_unref);
+    g_clear_pointer(&object->attributes, g_array_unref);
+    g_free(object->keypoints);
+    g_free(object);
+}
+
+void dnn_object_set_skeleton(DnnObject *object, DnnSkeleton *skeleton) {
+    dnn_skeleton_ref(skeleton);
+    g_clear_pointer(&object->skeleton, dnn_skeleton_unref);
+    g_free(object->keypoints);
+    object->skeleton = skeleton;
+    object->keypoints = g_new0(DnnKeypoint, skeleton->n_points);
+}
+
+void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute) {
+    if (!object->attributes)
+        object->attributes = g_array_new(FALSE, FALSE, sizeof(DnnAttribute));
+    for (guint i = 0; i < object->attributes->len; i++) {
+        DnnAttribute *present = &g_array_index(object->attributes, DnnAttribute, i);
+        if (present->name == attribute->name) {
+            *present = *attribute;
+            return;
+        }
+    }
+    g_array_append_vals(object->attributes, attribute, 1);
+}
+
+void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,
+                          float shift_y) {
+    DnnBox box = object->box;
+    object->box = (DnnBox){box.x0 * scale_x + shift_x, box.y0 * scale_y + shift_y,
+                           box.x1 * scale_x + shift_x, box.y1 * scale_y + shift_y};
+    for (int i = 0; object->skeleton && i < object->skeleton->n_points; i++) {
+        DnnKeypoint *point = &object->keypoints[i];
+        point->x = point->x * scale_x + shift_x;
+        point->y = point->y * scale_y + shift_y;
+        point->z *= scale_x;
+    }
+}
+
+DnnResults *dnn_results_new(int width, int height, int par_n, int par_d) {
+    DnnResults *results = g_new(DnnResults, 1);
+    *results = (DnnResults){width, height, par_n, par_d,
+                            g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free)};
+    return results;
+}
+
+DnnResults *dnn_results_copy(const DnnResults *results) {
+    DnnResults *copy =
+        dnn_results_new(results->width, results->height, results->par_n, results->par_d);
+    for (guint i = 0; i < results->objects->len; i++)
+        g_ptr_array_add(copy->objects, dnn_object_copy(dnn_results_object(results, i)));
+    return copy;
+}
+
+void dnn_results_free(DnnResults *results) {
+    g_ptr_array_unref(results->objects);
+    g_free(results);
+}
+
+void dnn_results_add(DnnResults *results, DnnObject *object) {
+    guint count = results->objects->len;
+    float width = (float)results->width;
+    float height = (float)results->height;
+    DnnBox box = object->box;
+    object->id = count ? dnn_results_object(results, count - 1)->id + 1 : 1;
+    object->box = (DnnBox){CLAMP(box.x0, 0, width), CLAMP(box.y0, 0, height),
+                           CLAMP(box.x1, 0, width), CLAMP(box.y1, 0, height)};
+    g_ptr_array_add(results->objects, object);
+}

@@ -1,0 +1,87 @@
+/* What a manifest found in one frame. Coordinates are pixels of the visible picture, y downward,
+ * and always finite. Strings are interned (g_intern_string), so they are never freed and can be
+ * compared by address. Results belong to one thread at a time. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    float x0, y0, x1, y1;
+} DnnBox;
+
+typedef struct {
+    float x, y; /* may lie outside the frame */
+    float z;    /* in the unit of x; smaller is nearer; 0 where the model gives no depth */
+    float confidence;
+} DnnKeypoint;
+
+typedef struct {
+    int from, to;
+    guint32 color; /* 0xRRGGBB */
+} DnnBone;
+
+/* The meaning of an object's keypoints. Counted and immutable. */
+typedef struct {
+    int n_points;
+    const char **names;
+    int n_bones;
+    DnnBone *bones;
+} DnnSkeleton;
+
+/* A class that describes an object further, such as a hand's side. */
+typedef struct {
+    const char *name;
+    const char *label;
+    int label_id;
+    float confidence;
+} DnnAttribute;
+
+typedef struct {
+    int id;        /* from 1, unique in the frame */
+    int parent_id; /* 0: none */
+    int track_id;  /* 0: not tracked */
+    const char *label;
+    int label_id;
+    float confidence;
+    DnnBox box;             /* clipped to the frame */
+    gboolean predicted;     /* carried over from an earlier frame */
+    DnnSkeleton *skeleton;  /* NULL without keypoints */
+    DnnKeypoint *keypoints; /* skeleton->n_points of them */
+    GArray *attributes;     /* DnnAttribute; NULL without any */
+} DnnObject;
+
+typedef struct {
+    int width, height; /* of the frame that the coordinates refer to */
+    int par_n, par_d;
+    GPtrArray *objects; /* DnnObject */
+} DnnResults;
+
+/* The caller fills in the names and the bones before sharing it. */
+DnnSkeleton *dnn_skeleton_new(int n_points, int n_bones);
+DnnSkeleton *dnn_skeleton_ref(DnnSkeleton *skeleton);
+void dnn_skeleton_unref(DnnSkeleton *skeleton);
+
+DnnObject *dnn_object_new(void);
+DnnObject *dnn_object_copy(const DnnObject *object);
+void dnn_object_free(DnnObject *object);
+/* Gives the object zeroed keypoints, in place of any that it had. */
+void dnn_object_set_skeleton(DnnObject *object, DnnSkeleton *skeleton);
+/* Replaces an attribute of the same name. */
+void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute);
+/* x becomes x * scale_x + shift_x, and likewise y. The scales are positive. */
+void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,
+                          float shift_y);
+
+DnnResults *dnn_results_new(int width, int height, int par_n, int par_d);
+DnnResults *dnn_results_copy(const DnnResults *results);
+void dnn_results_free(DnnResults *results);
+/* Takes the object, gives it the next id and clips its box to the frame. */
+void dnn_results_add(DnnResults *results, DnnObject *object);
+
+static inline DnnObject *dnn_results_object(const DnnResults *results, guint index) {
+    return g_ptr_array_index(results->objects, index);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnSkeleton, dnn_skeleton_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnObject, dnn_object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnResults, dnn_results_free)

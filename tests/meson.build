@@ -1,0 +1,19 @@
+gst_check_dep = dependency('gstreamer-check-1.0', required: get_option('tests'))
+if not gst_check_dep.found()
+  subdir_done()
+endif
+
+# Tests see this build's plugin and manifests, and keep their caches out of the user's home.
+test_env = environment()
+test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'gst' / 'elements')
+test_env.set('GST_REGISTRY', meson.current_build_dir() / 'registry.bin')
+test_env.set('XDG_CACHE_HOME', meson.current_build_dir() / 'cache')
+test_env.set('XDG_DATA_HOME', meson.current_build_dir() / 'data')
+test_env.set('DNNINFER_MODEL_PATH', meson.project_source_root() / 'models')
+test_env.set('CK_DEFAULT_TIMEOUT', '300')
+
+subdir('support')
+foreach layer : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool']
+  subdir(layer)
+endforeach
+subdir('bench')

@@ -1,3 +1,3 @@
-cpu_kernel_sources = []
+cpu_kernel_sources = files('blend.c', 'sample.c')
 cpu_level_libs = []
 subdir('reference')

@@ -1,0 +1,42 @@
+/* Sampling and blending in plain C: the truth for every other implementation. */
+#pragma once
+
+#include "kernels/picture.h"
+
+/* Fills the whole tensor. The point is first moved inside the picture's outermost pixel centres,
+ * and then each component is clamped to the samples that serve visible pixels. FADE mixes that
+ * colour with the fill by the share of the bilinear weights that falls on the picture. */
+void dnn_reference_sample(const DnnPicture *picture, const DnnSampling *sampling, float *tensor);
+
+/* Rounds to the nearest byte. A sample's mean is over the visible pixels that it serves, of which
+ * those outside the patch are transparent. */
+void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch);
+
+/* The address of sample (i, j). */
+static inline uint8_t *dnn_component_sample(const DnnPicture *picture,
+                                            const DnnComponent *component, int i, int j) {
+    return picture->planes[component->plane] +
+           (component->offset + (ptrdiff_t)j * component->stride + (ptrdiff_t)i * component->step);
+}
+
+/* How a component's samples lie along one axis: the point p of the visible picture is at sample
+ * p * scale + offset, and samples first..last may be read. */
+typedef struct {
+    float scale, offset;
+    int first, last;
+} DnnSampleAxis;
+
+static inline DnnSampleAxis dnn_sample_axis(int start, int size, int shift, bool cosited) {
+    float scale = 1.0F / (float)(1 << shift);
+    return (DnnSampleAxis){
+        .scale = scale,
+        .offset = (float)start * scale - (cosited ? 0.5F * scale : 0.5F),
+        .first = start >> shift,
+        .last = (start + size - 1) >> shift,
+    };
+}
+
+/* BT.601's weights of red, green and blue. */
+#define DNN_LUMA_RED 0.299F
+#define DNN_LUMA_GREEN 0.587F
+#define DNN_LUMA_BLUE 0.114F

@@ -1,0 +1,81 @@
+#include "kernels/cpu/picture.h"
+
+#include <math.h>
+
+/* NaN becomes `low`, so no point can lead outside a plane. */
+static float clamp(float value, float low, float high) {
+    return fminf(fmaxf(value, low), high);
+}
+
+static float mix(float from, float to, float share) {
+    return from + (to - from) * share;
+}
+
+typedef struct {
+    int low, high;
+    float share; /* of `high` */
+} Taps;
+
+static Taps taps_at(DnnSampleAxis axis, float point) {
+    float at = clamp(point * axis.scale + axis.offset, (float)axis.first, (float)axis.last);
+    int low = (int)at;
+    return (Taps){low, low < axis.last ? low + 1 : low, at - (float)low};
+}
+
+static float interpolate(const DnnPicture *picture, const DnnComponent *c, float x, float y) {
+    Taps i = taps_at(dnn_sample_axis(picture->left, picture->width, c->shift_x, c->cosited_x), x);
+    Taps j = taps_at(dnn_sample_axis(picture->top, picture->height, c->shift_y, c->cosited_y), y);
+    float upper = mix(*dnn_component_sample(picture, c, i.low, j.low),
+                      *dnn_component_sample(picture, c, i.high, j.low), i.share);
+    float lower = mix(*dnn_component_sample(picture, c, i.low, j.high),
+                      *dnn_component_sample(picture, c, i.high, j.high), i.share);
+    return mix(upper, lower, j.share);
+}
+
+/* How much of the result comes from the picture rather than the fill, along one axis. */
+static float coverage(DnnBorder border, float point, float size) {
+    if (border == DNN_BORDER_FILL)
+        return point >= 0 && point < size ? 1 : 0;
+    if (border == DNN_BORDER_FADE)
+        return clamp(fminf(point, size - point) + 0.5F, 0, 1);
+    return 1;
+}
+
+static void color_at(const DnnPicture *picture, const DnnSampling *sampling, float x, float y,
+                     float rgb[3]) {
+    float width = (float)picture->width;
+    float height = (float)picture->height;
+    float covered = coverage(sampling->border, x, width) * coverage(sampling->border, y, height);
+    float values[3] = {0};
+    for (int c = 0; c < picture->n_components; c++)
+        values[c] = interpolate(picture, &picture->components[c], clamp(x, 0.5F, width - 0.5F),
+                                clamp(y, 0.5F, height - 0.5F));
+    for (int c = 0; c < 3; c++) {
+        const float *row = picture->to_rgb[c];
+        float value = row[0] * values[0] + row[1] * values[1] + row[2] * values[2] + row[3];
+        rgb[c] = mix(sampling->fill, clamp(value, 0, 255), covered);
+    }
+}
+
+static float channel_of(const float rgb[3], DnnChannelOrder order, int channel) {
+    if (order == DNN_ORDER_GRAY)
+        return DNN_LUMA_RED * rgb[0] + DNN_LUMA_GREEN * rgb[1] + DNN_LUMA_BLUE * rgb[2];
+    return rgb[order == DNN_ORDER_BGR ? 2 - channel : channel];
+}
+
+static float transformed(const float row[3], int u, int v) {
+    return row[0] * ((float)u + 0.5F) + (row[1] * ((float)v + 0.5F) + row[2]);
+}
+
+void dnn_reference_sample(const DnnPicture *picture, const DnnSampling *sampling, float *tensor) {
+    int channels = sampling->order == DNN_ORDER_GRAY ? 1 : 3;
+    for (int v = 0; v < sampling->height; v++)
+        for (int u = 0; u < sampling->width; u++) {
+            float rgb[3];
+            color_at(picture, sampling, transformed(sampling->transform[0], u, v),
+                     transformed(sampling->transform[1], u, v), rgb);
+            for (int c = 0; c < channels; c++)
+                *tensor++ =
+                    channel_of(rgb, sampling->order, c) * sampling->scale[c] + sampling->offset[c];
+        }
+}

@@ -86,14 +86,20 @@ typedef struct {
     DnnTensor *tensor;
     /* Inputs only: `shape` is NCHW while the tensor is NHWC. Otherwise the two shapes are equal. */
     bool channels_first;
+    /* A quantised port's numbers mean (number - zero_point) * scale; otherwise scale is 0. An input
+     * takes the numbers, as its file's own runtime would. An output gives what they mean. */
+    float scale;
+    int zero_point;
 } DnnPort;
 
 typedef struct {
-    char *name;         /* the file, for messages */
-    GPtrArray *tensors; /* DnnTensor */
-    GPtrArray *nodes;   /* DnnNode, each after its producers */
-    GArray *inputs;     /* DnnPort, in the file's order */
-    GArray *outputs;    /* DnnPort, in the file's order */
+    char *name;                           /* the file, for messages */
+    GPtrArray *tensors;                   /* DnnTensor */
+    GPtrArray *nodes;                     /* DnnNode, each after its producers */
+    GArray *inputs;                       /* DnnPort, in the file's order */
+    GArray *outputs;                      /* DnnPort, in the file's order */
+    GHashTable *metadata;                 /* what the file says about itself, string to string */
+    guint64 constant_bytes, folding_work; /* spent so far: see limits.h */
 } DnnGraph;
 
 DnnGraph *dnn_graph_new(const char *name);
@@ -114,6 +120,10 @@ DnnTensor *dnn_graph_add_node(DnnGraph *graph, const char *name, DnnOp op, const
                               DnnTensor *const *inputs, int n_inputs, GError **error);
 
 void dnn_graph_add_output(DnnGraph *graph, const char *name, DnnType type, DnnTensor *tensor);
+
+static inline DnnTensor *dnn_graph_tensor(const DnnGraph *graph, guint index) {
+    return g_ptr_array_index(graph->tensors, index);
+}
 
 static inline DnnNode *dnn_graph_node(const DnnGraph *graph, guint index) {
     return g_ptr_array_index(graph->nodes, index);

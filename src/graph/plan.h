@@ -13,9 +13,9 @@ typedef struct {
 } DnnNodeNeeds;
 
 typedef struct {
-    size_t alignment;            /* bytes; of every tensor that is not a view, and of scratch */
-    int view_alignment;          /* elements; a view's offset and pitch are multiples of it */
-    size_t max_block;            /* the largest single allocation; 0: no limit */
+    size_t alignment;   /* bytes; of every tensor that is not a view, and of scratch */
+    int view_alignment; /* elements; of a view's offset and, unless it is dense, its pitch */
+    size_t max_block;   /* the largest single allocation; 0: no limit */
     const guint8 *element_sizes; /* bytes, by tensor index; NULL: all 4. A view keeps its size. */
     const DnnNodeNeeds *needs;   /* by node index; NULL: none */
 } DnnPlanOptions;
@@ -34,6 +34,7 @@ typedef struct {
     size_t *blocks;    /* bytes of each allocation, a multiple of the alignment */
     int n_blocks;
     size_t live_peak; /* bytes alive at once, at most: no plan could need less */
+    bool **in_place;  /* by node index and slot: see dnn_plan_is_in_place() */
 } DnnPlan;
 
 DnnPlan *dnn_plan_new(const DnnGraph *graph, const DnnPlanOptions *options, GError **error);

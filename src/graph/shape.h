@@ -19,5 +19,8 @@ static inline int dnn_shape_channels(const DnnShape *shape) {
 
 gboolean dnn_shape_equal(const DnnShape *a, const DnnShape *b);
 
+/* Fails for a rank or a size past the limits, or a negative dimension. */
+gboolean dnn_shape_check(const DnnShape *shape, GError **error);
+
 /* "1x192x192x3", to be freed. */
 char *dnn_shape_to_string(const DnnShape *shape);

@@ -1,0 +1,34 @@
+/* The operators in plain C: the truth that every faster kernel is checked against. Shapes and
+ * parameters have passed the graph's shape rules, and no input overlaps the output. */
+#pragma once
+
+#include "kernels/params.h"
+
+/* For DNN_UNARY_PRELU the slope is `unary->a`. */
+float dnn_reference_activate(const DnnUnary *unary, float x);
+
+void dnn_reference_unary(const DnnUnary *unary, const DnnView *input, const DnnView *output);
+void dnn_reference_binary(const DnnBinary *binary, const DnnView *left, const DnnView *right,
+                          const DnnView *output);
+
+typedef struct {
+    const float *weights, *bias;
+    const float *slopes;     /* only for DNN_UNARY_PRELU */
+    const DnnView *residual; /* may be NULL */
+} DnnReferenceConvOperands;
+
+void dnn_reference_conv(const DnnConv *conv, const DnnView *input,
+                        const DnnReferenceConvOperands *operands, const DnnView *output);
+void dnn_reference_pool(const DnnPool *pool, const DnnView *input, const DnnView *output);
+void dnn_reference_resize(const DnnResize *resize, const DnnView *input, const DnnView *output);
+
+void dnn_reference_reduce(const DnnReduce *reduce, const DnnView *input, const DnnView *output);
+void dnn_reference_softmax(int axis, const DnnView *input, const DnnView *output);
+
+void dnn_reference_reshape(const DnnView *input, const DnnView *output);
+void dnn_reference_transpose(const int *permutation, const DnnView *input, const DnnView *output);
+void dnn_reference_slice(const DnnSlice *slice, const DnnView *input, const DnnView *output);
+void dnn_reference_pad(const DnnPad *pad, const DnnView *input, const DnnView *output);
+
+/* Copies one input of a concatenation to position `start` of the output's `axis`. */
+void dnn_reference_concat_part(int axis, int start, const DnnView *input, const DnnView *output);

@@ -1,0 +1,19 @@
+/* What the passes need of a graph beyond building it. While a pass works, the nodes may be out of
+ * order and some may be dead; dnn_graph_tidy() mends both. */
+#pragma once
+
+#include "src/graph/graph.h"
+
+/* As dnn_graph_add_node(), but it never folds. */
+DnnTensor *dnn_graph_append_node(DnnGraph *graph, const char *name, DnnOp op,
+                                 const DnnParams *params, DnnTensor *const *inputs, int n_inputs,
+                                 GError **error);
+
+/* Keeps only `order`'s nodes, in that order, and the tensors that they or the ports use. */
+void dnn_graph_keep_nodes(DnnGraph *graph, const GPtrArray *order);
+
+/* Drops what no output needs and puts each node after its producers. */
+void dnn_graph_tidy(DnnGraph *graph);
+
+/* How many input slots and output ports read each tensor, by tensor index; to be freed. */
+int *dnn_graph_count_readers(const DnnGraph *graph);

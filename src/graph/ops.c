@@ -1,0 +1,123 @@
+#include "src/graph/ops.h"
+
+#include "kernels/cpu/reference/operators.h"
+#include "src/graph/rules.h"
+#include "src/graph/shape.h"
+
+static void run_conv(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    DnnReferenceConvOperands operands = {
+        .weights = in[DNN_CONV_WEIGHTS].data,
+        .bias = in[DNN_CONV_BIAS].data,
+        .slopes = in[DNN_CONV_SLOPES].data,
+        .residual = in[DNN_CONV_RESIDUAL].data ? &in[DNN_CONV_RESIDUAL] : NULL,
+    };
+    dnn_reference_conv(&node->params.conv, &in[DNN_CONV_INPUT], &operands, out);
+}
+
+static void run_pool(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_pool(&node->params.pool, in, out);
+}
+
+static void run_resize(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_resize(&node->params.resize, in, out);
+}
+
+static void run_unary(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_unary(&node->params.unary, in, out);
+}
+
+static void run_binary(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_binary(&node->params.binary, &in[0], &in[1], out);
+}
+
+static void run_reduce(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_reduce(&node->params.reduce, in, out);
+}
+
+static void run_softmax(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_softmax(node->params.axis, in, out);
+}
+
+static void run_reshape(G_GNUC_UNUSED const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_reshape(in, out);
+}
+
+static void run_transpose(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_transpose(node->params.permutation, in, out);
+}
+
+static void run_slice(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_slice(&node->params.slice, in, out);
+}
+
+static void run_concat(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    int axis = node->params.axis, start = 0;
+    for (int i = 0; i < node->n_inputs; i++) {
+        dnn_reference_concat_part(axis, start, &in[i], out);
+        start += in[i].shape.dims[axis];
+    }
+}
+
+static void run_pad(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_pad(&node->params.pad, in, out);
+}
+
+#define ANY_NUMBER 0
+
+static const struct {
+    const char *name;
+    int n_inputs;
+    DnnShapeRule *rule;
+    void (*run)(const DnnNode *node, const DnnView *inputs, const DnnView *output);
+} operators[DNN_N_OPS] = {
+    [DNN_OP_CONV] = {"conv", DNN_CONV_N_INPUTS, dnn_rule_conv, run_conv},
+    [DNN_OP_POOL] = {"pool", 1, dnn_rule_pool, run_pool},
+    [DNN_OP_RESIZE] = {"resize", 1, dnn_rule_resize, run_resize},
+    [DNN_OP_UNARY] = {"unary", 1, dnn_rule_unary, run_unary},
+    [DNN_OP_BINARY] = {"binary", 2, dnn_rule_binary, run_binary},
+    [DNN_OP_REDUCE] = {"reduce", 1, dnn_rule_reduce, run_reduce},
+    [DNN_OP_SOFTMAX] = {"softmax", 1, dnn_rule_softmax, run_softmax},
+    [DNN_OP_RESHAPE] = {"reshape", 1, dnn_rule_reshape, run_reshape},
+    [DNN_OP_TRANSPOSE] = {"transpose", 1, dnn_rule_transpose, run_transpose},
+    [DNN_OP_SLICE] = {"slice", 1, dnn_rule_slice, run_slice},
+    [DNN_OP_CONCAT] = {"concat", ANY_NUMBER, dnn_rule_concat, run_concat},
+    [DNN_OP_PAD] = {"pad", 1, dnn_rule_pad, run_pad},
+};
+
+const char *dnn_op_name(DnnOp op) {
+    return operators[op].name;
+}
+
+gboolean dnn_node_infer_shape(const DnnNode *node, DnnShape *shape, GError **error) {
+    int expected = operators[node->op].n_inputs;
+    if (node->n_inputs < 1 || (expected != ANY_NUMBER && node->n_inputs != expected))
+        return dnn_fail(error, DNN_ERROR_INVALID, "it has %d inputs; expected %d", node->n_inputs,
+                        MAX(expected, 1));
+    for (int i = 0; i < node->n_inputs; i++) {
+        const DnnTensor *input = node->inputs[i];
+        if (!input && (node->op != DNN_OP_CONV || i < DNN_CONV_RESIDUAL))
+            return dnn_fail(error, DNN_ERROR_INVALID, "input %d is missing", i);
+        if (input && dnn_shape_count(&input->shape) == 0)
+            return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "input %d is an empty tensor", i);
+    }
+    return operators[node->op].rule(node, shape, error);
+}
+
+guint64 dnn_node_multiply_adds(const DnnNode *node) {
+    guint64 results = dnn_shape_count(&node->output->shape);
+    if (node->op != DNN_OP_CONV)
+        return 0;
+    const DnnShape *weights = &node->inputs[DNN_CONV_WEIGHTS]->shape;
+    return results * (dnn_shape_count(weights) / weights->dims[0]);
+}
+
+guint64 dnn_node_work(const DnnNode *node) {
+    guint64 results = dnn_shape_count(&node->output->shape);
+    if (node->op == DNN_OP_POOL)
+        return results * node->params.pool.window.size[0] * node->params.pool.window.size[1];
+    return MAX(results, dnn_shape_count(&node->inputs[0]->shape)) + dnn_node_multiply_adds(node);
+}
+
+void dnn_node_evaluate(const DnnNode *node, const DnnView *inputs, const DnnView *output) {
+    operators[node->op].run(node, inputs, output);
+}

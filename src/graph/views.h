@@ -1,0 +1,22 @@
+/* The planner's first half: which tensors can lie inside others. */
+#pragma once
+
+#include "src/graph/plan.h"
+
+typedef struct {
+    int owner;     /* the tensor whose memory this one uses; itself, or -1 for no memory */
+    size_t offset; /* elements */
+    int pitch;
+} DnnHome;
+
+/* Returns each tensor's home, by tensor index and to be freed, and marks in `in_place` the copies
+ * that this saves. */
+DnnHome *dnn_find_homes(const DnnGraph *graph, const DnnPlanOptions *options, bool **in_place);
+
+static inline size_t dnn_plan_element_size(const DnnPlanOptions *options, int tensor) {
+    return options->element_sizes ? options->element_sizes[tensor] : sizeof(float);
+}
+
+static inline bool dnn_plan_joins_next(const DnnPlanOptions *options, guint node) {
+    return options->needs && options->needs[node].joins_next;
+}

@@ -19,6 +19,13 @@ gstdnn_lib = shared_library('gstdnn-1.0', library_sources,
   link_with: shared_lib,
   version: '0.1.0',
   install: true)
+import('pkgconfig').generate(
+  name: 'GStreamer DNN',
+  filebase: 'gstreamer-dnn-1.0',
+  description: 'Reads the results of neural-network video analytics',
+  libraries: ['-L${libdir}', '-lgstdnn-1.0'],
+  requires: ['gstreamer-1.0', 'gstreamer-video-1.0'],
+  subdirs: 'gstreamer-1.0')
 gstdnn_dep = declare_dependency(
   link_with: gstdnn_lib,
   include_directories: gst_include,

@@ -1,0 +1,11 @@
+element_sources = files(
+  'dnnpublish.c',
+  'json-line.c',
+  'plugin.c',
+)
+
+gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,
+  dependencies: [gstdnn_private_dep, draw_dep],
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_rpath: '$ORIGIN/..')

@@ -1,0 +1,8 @@
+public_headers = files(
+  'gst/dnn/dnn.h',
+  'gst/dnn/meta.h',
+  'gst/dnn/object.h',
+  'gst/dnn/prelude.h',
+  'gst/dnn/results.h',
+)
+install_headers(public_headers, subdir: 'gstreamer-1.0/gst/dnn')

@@ -1,1 +1,2 @@
-library_sources += files()
+library_sources += files('meta.c', 'public-object.c', 'public-results.c')
+shared_sources += files('results.c', 'roi.c')

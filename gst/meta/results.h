@@ -11,3 +11,7 @@ void gst_dnn_attach_results(GstBuffer *buffer, DnnResults *results);
 
 /* The buffer's results, or NULL without a meta. They live as long as the meta. */
 const DnnResults *gst_dnn_peek_results(GstBuffer *buffer);
+
+/* Makes the results refer to a frame of width x height, in which their old frame fills `area`. */
+void gst_dnn_place_results(DnnResults *results, const GstVideoRectangle *area, int width,
+                           int height);

@@ -1,0 +1,13 @@
+#include "config.h"
+
+#include "gst/elements/elements.h"
+
+static gboolean plugin_init(GstPlugin *plugin) {
+    gboolean registered = TRUE;
+    registered &= GST_ELEMENT_REGISTER(dnnpublish, plugin);
+    return registered;
+}
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, dnninfer,
+                  "Neural-network video analytics on OpenCL and the CPU", plugin_init, DNN_VERSION,
+                  "MIT/X11", PACKAGE, "Unknown package origin")

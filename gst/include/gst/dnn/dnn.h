@@ -1,0 +1,6 @@
+/* The public API of gst-dnninfer. Link with pkg-config's gstreamer-dnn-1.0. */
+#pragma once
+
+#include <gst/dnn/meta.h>
+#include <gst/dnn/object.h>
+#include <gst/dnn/results.h>

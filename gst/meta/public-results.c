@@ -1,0 +1,41 @@
+#include "gst/meta/public.h"
+
+G_DEFINE_BOXED_TYPE(GstDnnResults, gst_dnn_results, gst_dnn_results_copy, gst_dnn_results_free)
+
+static const DnnResults *inner(const GstDnnResults *results) {
+    return (const DnnResults *)results;
+}
+
+GstDnnResults *gst_dnn_results_copy(const GstDnnResults *results) {
+    g_return_val_if_fail(results, NULL);
+    return (GstDnnResults *)dnn_results_copy(inner(results));
+}
+
+void gst_dnn_results_free(GstDnnResults *results) {
+    g_return_if_fail(results);
+    dnn_results_free((DnnResults *)results);
+}
+
+void gst_dnn_results_get_frame_size(const GstDnnResults *results, gint *width, gint *height) {
+    g_return_if_fail(results);
+    SET_OUT(width, inner(results)->width);
+    SET_OUT(height, inner(results)->height);
+}
+
+void gst_dnn_results_get_pixel_aspect_ratio(const GstDnnResults *results, gint *numerator,
+                                            gint *denominator) {
+    g_return_if_fail(results);
+    SET_OUT(numerator, inner(results)->par_n);
+    SET_OUT(denominator, inner(results)->par_d);
+}
+
+guint gst_dnn_results_get_n_objects(const GstDnnResults *results) {
+    g_return_val_if_fail(results, 0);
+    return inner(results)->objects->len;
+}
+
+const GstDnnObject *gst_dnn_results_get_object(const GstDnnResults *results, guint index) {
+    if (index >= gst_dnn_results_get_n_objects(results))
+        return NULL;
+    return (const GstDnnObject *)dnn_results_object(inner(results), index);
+}

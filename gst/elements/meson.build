@@ -1,6 +1,11 @@
 element_sources = files(
+  'composition.c',
+  'display.c',
+  'dnnoverlay.c',
   'dnnpublish.c',
+  'handtestsrc.c',
   'json-line.c',
+  'overlay.c',
   'plugin.c',
 )
 

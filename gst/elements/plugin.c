@@ -4,7 +4,10 @@
 
 static gboolean plugin_init(GstPlugin *plugin) {
     gboolean registered = TRUE;
+    registered &= GST_ELEMENT_REGISTER(dnnoverlay, plugin);
     registered &= GST_ELEMENT_REGISTER(dnnpublish, plugin);
+    registered &= GST_ELEMENT_REGISTER(handtestsrc, plugin);
+    registered &= GST_ELEMENT_REGISTER(overlay, plugin);
     return registered;
 }
 

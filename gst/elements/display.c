@@ -1,0 +1,72 @@
+#include "gst/elements/display.h"
+
+/* Not autovideosink: with no desktop it goes on to sinks that take over the console, or that start
+ * and show nothing. */
+static const struct {
+    const char *variable, *factory;
+} window_sinks[] = {
+    {"DISPLAY", "xvimagesink"},
+    {"WAYLAND_DISPLAY", "waylandsink"},
+    {"DISPLAY", "ximagesink"},
+    {"WAYLAND_DISPLAY", "glimagesink"},
+};
+
+/* These sinks connect to their display on the way to READY. */
+static GstElement *open_sink(const char *factory) {
+    GstElement *sink = gst_element_factory_make(factory, NULL);
+    if (!sink)
+        return NULL;
+    gboolean opened = gst_element_set_state(sink, GST_STATE_READY) == GST_STATE_CHANGE_SUCCESS;
+    gst_element_set_state(sink, GST_STATE_NULL);
+    if (!opened) {
+        gst_object_unref(gst_object_ref_sink(sink));
+        return NULL;
+    }
+    /* Behind a slow model every frame is late, and late is better than never. */
+    g_object_set(sink, "max-lateness", (gint64)-1, NULL);
+    return sink;
+}
+
+static GstElement *open_window_sink(GError **error) {
+    const char *display = NULL;
+    for (guint i = 0; i < G_N_ELEMENTS(window_sinks); i++) {
+        const char *name = g_getenv(window_sinks[i].variable);
+        if (!name || !*name)
+            continue;
+        display = name;
+        GstElement *sink = open_sink(window_sinks[i].factory);
+        if (sink)
+            return sink;
+    }
+    if (display)
+        g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+                    "display %s cannot be opened, or GStreamer has no sink for it", display);
+    else
+        g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+                    "there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)");
+    return NULL;
+}
+
+GstElement *gst_dnn_display_new(GstElement *chosen, GError **error) {
+    /* The queue lets a frame be converted and wait for its time while the next is analysed. */
+    g_autoptr(GstElement) bin = gst_parse_launch_full(
+        "bin.( name=display queue name=first max-size-buffers=2 max-size-bytes=0 max-size-time=0 "
+        "! videoconvert ! videoscale name=last )",
+        NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+    if (!bin)
+        return NULL;
+    GstElement *sink = chosen ? chosen : open_window_sink(error);
+    if (!sink)
+        return NULL;
+
+    g_autoptr(GstElement) first = gst_bin_get_by_name(GST_BIN(bin), "first");
+    g_autoptr(GstElement) last = gst_bin_get_by_name(GST_BIN(bin), "last");
+    if (!gst_bin_add(GST_BIN(bin), sink) || !gst_element_link(last, sink)) {
+        g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+                    "%s is in use or does not take raw video", GST_ELEMENT_NAME(sink));
+        return NULL;
+    }
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(first, "sink");
+    gst_element_add_pad(bin, gst_ghost_pad_new("sink", pad));
+    return g_steal_pointer(&bin);
+}

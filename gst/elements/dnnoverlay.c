@@ -1,0 +1,161 @@
+/* dnnoverlay: draws the results that a buffer carries.
+ *
+ *   gst-launch-1.0 handtestsrc ! dnninfer model=hand.json ! dnnoverlay ! videoconvert !
+ *       autovideosink */
+#include "gst/elements/dnnoverlay.h"
+
+#include "gst/elements/composition.h"
+#include "gst/elements/elements.h"
+#include "gst/memory/frame.h"
+#include "gst/meta/results.h"
+#include "src/backend/cpu/cpu.h"
+#include "src/draw/painter.h"
+
+#define COMPOSITION_CAPS                                                                           \
+    "video/x-raw(" GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY                                           \
+    ", " GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION "), " GST_DNN_CAPS_FIELDS
+
+struct _GstDnnOverlay {
+    GstBaseTransform parent;
+    guint parts;          /* DnnDrawParts; atomic */
+    int peer_has_changed; /* atomic */
+
+    GstVideoInfo info;
+    gboolean peer_draws;
+    DnnPainter *painter;
+    DnnBackend *cpu;
+};
+
+G_DEFINE_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE(dnnoverlay, "dnnoverlay", GST_RANK_NONE, gst_dnn_overlay_get_type())
+
+static const struct {
+    const char *name, *nick, *blurb;
+    DnnDrawParts part;
+} switches[GST_DNN_OVERLAY_N_PROPERTIES] = {
+    {"show-boxes", "Show boxes", "Draw each object's box", DNN_DRAW_BOXES},
+    {"show-keypoints", "Show keypoints", "Draw keypoints and the skeleton between them",
+     DNN_DRAW_KEYPOINTS},
+    {"show-labels", "Show labels", "Write each object's class, track, confidence and attributes",
+     DNN_DRAW_LABELS},
+};
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec) {
+    guint *parts = &GST_DNN_OVERLAY(object)->parts;
+    if (g_value_get_boolean(value))
+        g_atomic_int_or(parts, switches[id - 1].part);
+    else
+        g_atomic_int_and(parts, ~switches[id - 1].part);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
+    guint parts = g_atomic_int_get(&GST_DNN_OVERLAY(object)->parts);
+    g_value_set_boolean(value, (parts & switches[id - 1].part) != 0);
+}
+
+static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
+                               GstCaps *caps, GstCaps *filter) {
+    g_autoptr(GstCaps) other = gst_dnn_composition_caps(caps, direction == GST_PAD_SINK);
+    return filter ? gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST)
+                  : g_steal_pointer(&other);
+}
+
+static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED GstCaps *out) {
+    GstDnnOverlay *self = GST_DNN_OVERLAY(base);
+    g_atomic_int_set(&self->peer_has_changed, TRUE);
+    return gst_video_info_from_caps(&self->info, caps);
+}
+
+static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
+    /* A flush may have cut the last question short. */
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE || GST_EVENT_TYPE(event) == GST_EVENT_SEEK)
+        g_atomic_int_set(&GST_DNN_OVERLAY(base)->peer_has_changed, TRUE);
+    return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->src_event(base, event);
+}
+
+static gboolean blend_on_host(GstDnnOverlay *self, GstBuffer *buffer, const DnnCanvas *canvas,
+                              GError **error) {
+    if (!self->cpu)
+        self->cpu = dnn_cpu_backend_new(&(DnnBackendOptions){.threads = 1}, error);
+    GstDnnFrame frame;
+    if (!self->cpu || !gst_dnn_frame_map(&frame, &self->info, buffer, GST_MAP_READWRITE, error))
+        return FALSE;
+    gboolean blended = dnn_backend_blend(self->cpu, &frame.frame, dnn_canvas_patches(canvas),
+                                         (int)canvas->patches->len, error);
+    gst_dnn_frame_unmap(&frame);
+    return blended;
+}
+
+/* Replaces the buffer if it has to change and is shared. */
+static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
+    const DnnResults *results = gst_dnn_peek_results(*buffer);
+    if (!results)
+        return TRUE;
+    GstVideoRectangle area = gst_dnn_visible_area(&self->info, *buffer);
+    g_auto(DnnCanvas) canvas = dnn_canvas_new(area.w, area.h, self->info.par_n, self->info.par_d);
+    dnn_painter_draw(self->painter, &canvas, results, g_atomic_int_get(&self->parts));
+    if (!canvas.patches->len)
+        return TRUE;
+
+    if (g_atomic_int_compare_and_exchange(&self->peer_has_changed, TRUE, FALSE))
+        self->peer_draws = gst_dnn_peer_draws_composition(GST_BASE_TRANSFORM_SRC_PAD(self));
+    *buffer = gst_buffer_make_writable(*buffer);
+    if (!self->peer_draws)
+        return blend_on_host(self, *buffer, &canvas, error);
+    gst_dnn_attach_composition(*buffer, &canvas);
+    return TRUE;
+}
+
+static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer) {
+    g_autoptr(GError) error = NULL;
+    *buffer = g_steal_pointer(&base->queued_buf);
+    if (!*buffer || draw(GST_DNN_OVERLAY(base), buffer, &error))
+        return GST_FLOW_OK;
+    gst_clear_buffer(buffer);
+    GST_ELEMENT_ERROR(base, STREAM, FAILED, ("cannot draw: %s", error->message), (NULL));
+    return GST_FLOW_ERROR;
+}
+
+static void finalize(GObject *object) {
+    GstDnnOverlay *self = GST_DNN_OVERLAY(object);
+    dnn_painter_free(self->painter);
+    g_clear_pointer(&self->cpu, dnn_backend_unref);
+    G_OBJECT_CLASS(gst_dnn_overlay_parent_class)->finalize(object);
+}
+
+static void gst_dnn_overlay_init(GstDnnOverlay *self) {
+    self->parts = DNN_DRAW_ALL;
+    self->painter = dnn_painter_new();
+    /* So the base class passes allocation queries on and leaves buffers to draw(). */
+    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
+}
+
+void gst_dnn_overlay_describe(GstElementClass *class) {
+    for (guint i = 0; i < G_N_ELEMENTS(switches); i++)
+        g_object_class_install_property(
+            G_OBJECT_CLASS(class), i + 1,
+            g_param_spec_boolean(switches[i].name, switches[i].nick, switches[i].blurb, TRUE,
+                                 G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                                     GST_PARAM_MUTABLE_PLAYING));
+    gst_dnn_add_pad(class, GST_PAD_SINK, GST_DNN_SYSTEM_CAPS);
+    gst_dnn_add_pad(class, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS "; " COMPOSITION_CAPS);
+}
+
+static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
+    GObjectClass *object = G_OBJECT_CLASS(class);
+    object->set_property = set_property;
+    object->get_property = get_property;
+    object->finalize = finalize;
+
+    GstElementClass *element = GST_ELEMENT_CLASS(class);
+    gst_element_class_set_static_metadata(element, "Result overlay", "Filter/Editor/Video",
+                                          "Draws boxes, labels and skeletons", GST_DNN_AUTHOR);
+    gst_dnn_overlay_describe(element);
+
+    GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
+    transform->transform_caps = transform_caps;
+    transform->set_caps = set_caps;
+    transform->src_event = src_event;
+    transform->generate_output = generate_output;
+}

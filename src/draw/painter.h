@@ -1,0 +1,26 @@
+/* Draws results as patches: boxes, skeletons and labels, sized to the frame. */
+#pragma once
+
+#include "src/draw/canvas.h"
+
+typedef enum {
+    DNN_DRAW_BOXES = 1 << 0,
+    DNN_DRAW_KEYPOINTS = 1 << 1,
+    DNN_DRAW_LABELS = 1 << 2,
+    DNN_DRAW_ALL = DNN_DRAW_BOXES | DNN_DRAW_KEYPOINTS | DNN_DRAW_LABELS,
+} DnnDrawParts;
+
+/* Keeps fonts between frames. One thread at a time. */
+typedef struct DnnPainter DnnPainter;
+
+DnnPainter *dnn_painter_new(void);
+void dnn_painter_free(DnnPainter *painter);
+
+/* Adds the patches. Results for a frame of another size are stretched over the canvas. */
+void dnn_painter_draw(DnnPainter *painter, DnnCanvas *canvas, const DnnResults *results,
+                      DnnDrawParts parts);
+
+/* The text of an object's label, such as "hand #3 91% · left", to be freed. */
+char *dnn_object_caption(const DnnObject *object);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnPainter, dnn_painter_free)

@@ -1,4 +1,4 @@
-engine_sources += files('backend.c', 'frame.c')
+engine_sources += files('backend.c', 'cache.c', 'choose.c', 'frame.c')
 
 subdir('cpu')
 subdir('opencl')

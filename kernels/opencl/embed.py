@@ -1,0 +1,28 @@
+"""Prints the given OpenCL files as the C table that sources.h declares."""
+
+import re
+import sys
+from pathlib import Path
+
+INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+
+
+def expand(path: Path) -> str:
+    """Resolves includes here, since a driver cannot find files that are not installed."""
+    return INCLUDE.sub(lambda match: expand(path.parent / match[1]), path.read_text("ascii"))
+
+
+def main() -> None:
+    paths = [Path(argument) for argument in sys.argv[1:]]
+    print('#include "kernels/opencl/sources.h"')
+    for path in paths:
+        codes = ",".join(str(ord(character)) for character in expand(path))
+        print(f"static const char {path.stem}_text[] = {{{codes},0}};")
+    print("const DnnClSource dnn_cl_sources[] = {")
+    for path in paths:
+        print(f'    {{"{path.name}", {path.stem}_text}},')
+    print("    {0, 0}};")
+
+
+if __name__ == "__main__":
+    main()

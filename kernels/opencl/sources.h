@@ -1,0 +1,10 @@
+/* The text of the .cl files in this folder, embedded at build time. */
+#pragma once
+
+typedef struct {
+    const char *file;
+    const char *text;
+} DnnClSource;
+
+/* Ends with a NULL file. */
+extern const DnnClSource dnn_cl_sources[];

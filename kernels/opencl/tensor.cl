@@ -1,0 +1,68 @@
+/* Tensors as kernel arguments. They are stored as float or half and always read as float.
+ *
+ * GROUP   work-items in a group, all along dimension 0
+ * HALVES  bit i is set if the kernel's i-th tensor is stored as half
+ * LANES   4 if every access may be an aligned vector of four channels, else 1
+ *
+ * Dimension 2 of a launch counts the slots of the batch. */
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+/* The layout is (first byte, bytes between slots, pitch, channels). */
+#define TENSOR(name) __global char *name##_buffer, uint4 name##_layout
+#define OPEN(name, position) open_tensor(name##_buffer, name##_layout, (HALVES >> (position)) & 1)
+
+#define HALF_LARGEST 65504.0f
+
+typedef struct {
+    __global char *data;
+    int pitch, channels;
+    int is_half;
+} Tensor;
+
+INLINE Tensor open_tensor(__global char *buffer, uint4 layout, int is_half) {
+    Tensor tensor = {buffer + layout.x + get_global_id(2) * layout.y, layout.z, layout.w, is_half};
+    return tensor;
+}
+
+/* Where element `index` of the dense tensor lies. */
+INLINE int locate(Tensor t, int index) {
+    return t.pitch == t.channels ? index : index / t.channels * t.pitch + index % t.channels;
+}
+
+INLINE float load1(Tensor t, int at) {
+    return t.is_half ? vload_half(at, (__global half *)t.data) : ((__global float *)t.data)[at];
+}
+
+/* Through a pointer cast, because vload4 promises no alignment and becomes four loads. */
+INLINE float4 load4(Tensor t, int at) {
+    return t.is_half ? vloada_half4(0, (__global half *)t.data + at)
+                     : *(__global float4 *)((__global float *)t.data + at);
+}
+
+/* Halves saturate: an infinity would turn into NaN in the next layer. */
+INLINE void store1(Tensor t, int at, float value) {
+    if (t.is_half)
+        vstore_half(clamp(value, -HALF_LARGEST, HALF_LARGEST), at, (__global half *)t.data);
+    else
+        ((__global float *)t.data)[at] = value;
+}
+
+INLINE void store4(Tensor t, int at, float4 value) {
+    if (t.is_half)
+        vstorea_half4(clamp(value, -HALF_LARGEST, HALF_LARGEST), 0, (__global half *)t.data + at);
+    else
+        *(__global float4 *)((__global float *)t.data + at) = value;
+}
+
+#if LANES == 4
+typedef float4 Lanes;
+#define load_lanes load4
+#define store_lanes store4
+#else
+typedef float Lanes;
+#define load_lanes load1
+#define store_lanes store1
+#endif

@@ -1,0 +1,64 @@
+#include "src/backend/opencl/objects.h"
+
+size_t dnn_cl_buffer_size(cl_mem buffer) {
+    size_t size = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    return size;
+}
+
+cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,
+                               GError **error) {
+    cl_mem buffer = dnn_cl_buffer_new(backend->context, size, data, error);
+    if (buffer)
+        backend->base.device_memory += size;
+    return buffer;
+}
+
+void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer) {
+    if (!buffer)
+        return;
+    backend->base.device_memory -= dnn_cl_buffer_size(buffer);
+    clReleaseMemObject(buffer);
+}
+
+static void free_backend(DnnBackend *base) {
+    DnnClBackend *backend = (DnnClBackend *)base;
+    while (!g_queue_is_empty(&backend->spare_frames))
+        dnn_cl_backend_free_buffer(backend, g_queue_pop_head(&backend->spare_frames));
+    g_clear_pointer(&backend->blend_kernel, clReleaseKernel);
+    g_mutex_clear(&backend->lock);
+    dnn_cl_context_unref(backend->context);
+    g_free(backend);
+}
+
+static const DnnBackendTable table = {
+    .free_backend = free_backend,
+    .upload = dnn_cl_upload,
+    .release = dnn_cl_release,
+    .blend = dnn_cl_blend,
+    .new_network = dnn_cl_network_new,
+    .free_network = dnn_cl_network_free,
+    .new_request = dnn_cl_request_new,
+    .free_request = dnn_cl_request_free,
+    .sample = dnn_cl_sample,
+    .write = dnn_cl_write,
+    .run = dnn_cl_run,
+    .wait = dnn_cl_request_wait,
+    .read = dnn_cl_read,
+    .select = dnn_cl_select,
+    .profile = dnn_cl_profile,
+};
+
+DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *options,
+                               G_GNUC_UNUSED GError **error) {
+    DnnBackendInfo info = {"opencl", g_strdup(context->device.name), *options};
+    if (info.options.precision == DNN_PRECISION_AUTO)
+        info.options.precision =
+            dnn_cl_device_is_gpu(&context->device) ? DNN_PRECISION_FP16 : DNN_PRECISION_FP32;
+
+    DnnClBackend *backend = g_new0(DnnClBackend, 1);
+    dnn_backend_init(&backend->base, &table, &info);
+    backend->context = dnn_cl_context_ref(context);
+    g_mutex_init(&backend->lock);
+    return &backend->base;
+}

@@ -1,0 +1,27 @@
+/* An opened device: its context, its queue for frames and the programs built so far. */
+#pragma once
+
+#include "src/backend/opencl/device.h"
+#include "src/backend/opencl/opencl.h"
+
+struct DnnClContext {
+    int references; /* under the list's lock */
+    /* The plugin and the library each link a copy of this code, and pass contexts between them,
+     * so a context names the list that it is in. */
+    struct DnnClOpenList *list;
+    DnnClDevice device;
+    cl_context handle;
+    cl_command_queue queue; /* in order; for transfers of frames and drawing on them */
+    char *identity;
+    GMutex programs_lock;
+    GHashTable *programs; /* file and options -> cl_program */
+};
+
+/* Works in an application's own context, and retains it. */
+DnnClContext *dnn_cl_context_wrap(cl_context handle, cl_device_id device, GError **error);
+
+cl_command_queue dnn_cl_queue_new(DnnClContext *context, cl_command_queue_properties properties,
+                                  GError **error);
+
+/* `data`, if not NULL, is copied and the buffer is then read-only. */
+cl_mem dnn_cl_buffer_new(DnnClContext *context, size_t size, const void *data, GError **error);

@@ -1,0 +1,167 @@
+#include "src/backend/opencl/device.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/backend/opencl/opencl.h"
+
+#define MAX_PLATFORMS 32
+#define MAX_DEVICES 64
+#define MAX_DIMENSIONS 8
+
+/* A property that the driver withholds stays zero, which makes the device unusable. */
+#define QUERY(id, property, field) clGetDeviceInfo(id, property, sizeof(field), &(field), NULL)
+
+DnnClDevice dnn_cl_device_query(cl_device_id id) {
+    DnnClDevice device = {.id = id};
+    cl_platform_id platform = NULL;
+    cl_bool available = CL_FALSE;
+    cl_bool has_compiler = CL_FALSE;
+    cl_bool unified = CL_FALSE;
+    size_t item_sizes[MAX_DIMENSIONS] = {0};
+
+    QUERY(id, CL_DEVICE_NAME, device.name);
+    QUERY(id, CL_DEVICE_VERSION, device.version);
+    QUERY(id, CL_DRIVER_VERSION, device.driver);
+    QUERY(id, CL_DEVICE_TYPE, device.type);
+    QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
+    QUERY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, device.megahertz);
+    QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.max_group);
+    QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes);
+    QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory);
+    QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, device.global_memory);
+    QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.max_allocation);
+    QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
+    QUERY(id, CL_DEVICE_AVAILABLE, available);
+    QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
+    if (clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) ==
+        CL_SUCCESS)
+        clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof device.platform, device.platform,
+                          NULL);
+
+    g_strstrip(device.name);
+    device.max_group = MIN(device.max_group, item_sizes[0]);
+    device.unified_memory = unified;
+    device.usable = available && has_compiler && device.max_group && device.max_allocation &&
+                    device.compute_units && strcmp(device.version, "OpenCL 1.2") >= 0;
+    return device;
+}
+
+/* Every device of every platform, in the loader's order. No platform is an error to the loader,
+ * and an empty list to us. */
+static GArray *list_devices(void) {
+    /* Some drivers, PoCL among them, are not safe to enter for the first time from two threads. */
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    GArray *devices = g_array_new(FALSE, FALSE, sizeof(DnnClDevice));
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint n_platforms = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
+        return devices;
+    for (cl_uint p = 0; p < MIN(n_platforms, MAX_PLATFORMS); p++) {
+        cl_device_id ids[MAX_DEVICES];
+        cl_uint count = 0;
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) !=
+            CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < MIN(count, MAX_DEVICES); d++) {
+            DnnClDevice device = dnn_cl_device_query(ids[d]);
+            g_array_append_val(devices, device);
+        }
+    }
+    return devices;
+}
+
+/* GPUs first, and among them one with memory of its own. */
+static bool is_better(const DnnClDevice *a, const DnnClDevice *b) {
+    if (dnn_cl_device_is_gpu(a) != dnn_cl_device_is_gpu(b))
+        return dnn_cl_device_is_gpu(a);
+    if (a->unified_memory != b->unified_memory)
+        return !a->unified_memory;
+    return (guint64)a->compute_units * a->megahertz > (guint64)b->compute_units * b->megahertz;
+}
+
+/* A number past the list is part of a name, such as "3060". */
+static bool matches(const GArray *devices, guint index, const char *wanted) {
+    const DnnClDevice *device = &g_array_index(devices, DnnClDevice, index);
+    guint64 number = 0;
+    if (g_ascii_string_to_unsigned(wanted, 10, 0, MAX(devices->len, 10) - 1, &number, NULL))
+        return number == index;
+    return strcasestr(device->name, wanted) || strcasestr(device->platform, wanted);
+}
+
+static const DnnClDevice *best_device(const GArray *devices, const char *wanted) {
+    const DnnClDevice *best = NULL;
+    for (guint i = 0; i < devices->len; i++) {
+        const DnnClDevice *device = &g_array_index(devices, DnnClDevice, i);
+        if (device->usable && matches(devices, i, wanted ? wanted : "") &&
+            (!best || is_better(device, best)))
+            best = device;
+    }
+    return best;
+}
+
+gboolean dnn_cl_device_find(const char *wanted, DnnClDevice *device, GError **error) {
+    g_autoptr(GArray) devices = list_devices();
+    const DnnClDevice *best = best_device(devices, wanted);
+    if (best) {
+        *device = *best;
+        return TRUE;
+    }
+    if (!best_device(devices, NULL))
+        return dnn_fail(error, DNN_ERROR_NOT_FOUND,
+                        "there is no usable OpenCL device; `dnntool devices` says why");
+
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < devices->len; i++) {
+        const DnnClDevice *other = &g_array_index(devices, DnnClDevice, i);
+        if (other->usable)
+            g_string_append_printf(names, "%s%u: %s", names->len ? ", " : "", i, other->name);
+    }
+    return dnn_fail(error, DNN_ERROR_INVALID, "no OpenCL device matches \"%s\"; the devices are %s",
+                    wanted, names->str);
+}
+
+gboolean dnn_cl_has_device(void) {
+    DnnClDevice device;
+    return dnn_cl_device_find(NULL, &device, NULL);
+}
+
+gboolean dnn_cl_has_gpu(void) {
+    DnnClDevice device;
+    return dnn_cl_device_find(NULL, &device, NULL) && dnn_cl_device_is_gpu(&device);
+}
+
+static void describe_device(GString *text, guint index, const DnnClDevice *device, bool best) {
+    const char *kind = device->type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
+    const char *note = best ? ", the default for OpenCL" : "";
+    g_autofree char *memory = g_format_size_full(device->global_memory, G_FORMAT_SIZE_IEC_UNITS);
+    g_string_append_printf(text, "  Device %u: %s (%s%s)\n", index, device->name,
+                           dnn_cl_device_is_gpu(device) ? "GPU" : kind,
+                           device->usable ? note : ", unusable: needs OpenCL 1.2 and a compiler");
+    g_string_append_printf(
+        text, "    %s, driver %s\n    %u compute units, %s%s, work-groups of %zu, %u KiB local\n",
+        device->version, device->driver, device->compute_units, memory,
+        device->unified_memory ? " shared with the host" : "", device->max_group,
+        (guint)(device->local_memory / 1024));
+}
+
+char *dnn_cl_describe(void) {
+    g_autoptr(GArray) devices = list_devices();
+    const DnnClDevice *best = best_device(devices, NULL);
+    GString *text = g_string_new(NULL);
+    Dl_info loader = {0};
+    dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &loader);
+    g_string_append_printf(text, "OpenCL loader: %s\n",
+                           loader.dli_fname ? loader.dli_fname : "unknown");
+    for (guint i = 0; i < devices->len; i++) {
+        const DnnClDevice *device = &g_array_index(devices, DnnClDevice, i);
+        if (i == 0 || strcmp(device->platform, device[-1].platform) != 0)
+            g_string_append_printf(text, "Platform: %s\n", device->platform);
+        describe_device(text, i, device, device == best);
+    }
+    if (devices->len == 0)
+        g_string_append(text, "No OpenCL device\n");
+    return g_string_free(text, FALSE);
+}

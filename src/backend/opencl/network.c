@@ -1,0 +1,171 @@
+/* Prepares a graph: storage types, the arena's plan, the steps and their programs. */
+#include <string.h>
+
+#include "src/backend/opencl/program.h"
+#include "src/backend/opencl/step.h"
+
+#define LARGEST_GROUP 256
+#define SMALL_GROUP 64
+#define ARENA_ALIGNMENT 256
+#define BUILD_THREADS 8
+
+/* Halves pay where a convolution will read them. What comes after the last one, such as box
+ * decoding and softmax, keeps its precision, and so does every output. */
+static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precision) {
+    guint8 *sizes = g_new(guint8, graph->tensors->len);
+    memset(sizes, sizeof(float), graph->tensors->len);
+    for (guint n = graph->nodes->len; precision == DNN_PRECISION_FP16 && n-- > 0;) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        if (node->op != DNN_OP_CONV && sizes[node->output->index] != sizeof(cl_half))
+            continue;
+        for (int i = 0; i < node->n_inputs; i++)
+            if (node->inputs[i] && !node->inputs[i]->data)
+                sizes[node->inputs[i]->index] = sizeof(cl_half);
+    }
+    for (guint i = 0; i < graph->outputs->len; i++)
+        sizes[dnn_graph_output(graph, i)->tensor->index] = sizeof(float);
+    return sizes;
+}
+
+static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
+    DnnPlanOptions options = {
+        .alignment = ARENA_ALIGNMENT,
+        .view_alignment = 4,
+        .max_block = MIN(network->backend->context->device.max_allocation, G_MAXINT),
+        .element_sizes = network->element_sizes,
+    };
+    network->plan = dnn_plan_new(graph, &options, error);
+    return network->plan != NULL;
+}
+
+static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
+    int group = MIN(network->max_group, SMALL_GROUP);
+    network->select = dnn_cl_step_new(NULL, "select.cl", "select_some", group);
+    network->sample = dnn_cl_step_new(NULL, "sample.cl", "sample", group);
+    if (graph->inputs->len)
+        dnn_cl_step_add_tensor(network->sample,
+                               dnn_cl_tensor_in_arena(network, dnn_graph_input(graph, 0)->tensor));
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        if (!(node->op == DNN_OP_CONV ? dnn_cl_add_conv : dnn_cl_add_general)(network, node,
+                                                                              error)) {
+            g_prefix_error(error, "node \"%s\": ", node->name);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+typedef struct {
+    DnnClContext *context;
+    const DnnClStep *step;
+    cl_program program;
+    size_t max_group; /* of the kernel, which can be less than the device's */
+    GError *error;
+} Build;
+
+static void run_build(gpointer data, G_GNUC_UNUSED gpointer unused) {
+    Build *build = data;
+    g_autofree char *options = dnn_cl_step_options(build->step);
+    build->program = dnn_cl_program_get(build->context, build->step->file, options, &build->error);
+    cl_kernel kernel = build->program
+                           ? dnn_cl_kernel_new(build->program, build->step->kernel, &build->error)
+                           : NULL;
+    if (!kernel)
+        return;
+    dnn_cl_check(clGetKernelWorkGroupInfo(kernel, build->context->device.id,
+                                          CL_KERNEL_WORK_GROUP_SIZE, sizeof build->max_group,
+                                          &build->max_group, NULL),
+                 "asking for a kernel's limits", &build->error);
+    clReleaseKernel(kernel);
+}
+
+static void free_build(gpointer data) {
+    g_clear_error(&((Build *)data)->error);
+    g_free(data);
+}
+
+/* Builds each distinct program once, several at a time. `fits` is cleared if a kernel cannot run
+ * in groups as large as its step's. */
+static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    g_ptr_array_extend(steps, network->steps, NULL, NULL);
+    g_ptr_array_add(steps, network->sample);
+    g_ptr_array_add(steps, network->select);
+
+    g_autoptr(GHashTable) distinct =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_build);
+    g_autofree Build **builds = g_new(Build *, steps->len);
+    int n_threads = MIN(BUILD_THREADS, (int)g_get_num_processors());
+    GThreadPool *pool = g_thread_pool_new(run_build, NULL, n_threads, TRUE, error);
+    if (!pool)
+        return FALSE;
+    for (guint i = 0; i < steps->len; i++) {
+        const DnnClStep *step = g_ptr_array_index(steps, i);
+        g_autofree char *options = dnn_cl_step_options(step);
+        g_autofree char *name = g_strconcat(step->file, options, NULL);
+        if ((builds[i] = g_hash_table_lookup(distinct, name)))
+            continue;
+        builds[i] =
+            g_memdup2(&(Build){.context = network->backend->context, .step = step}, sizeof(Build));
+        g_hash_table_insert(distinct, g_steal_pointer(&name), builds[i]);
+        g_thread_pool_push(pool, builds[i], NULL);
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+
+    bool all_fit = true;
+    for (guint i = 0; i < steps->len; i++) {
+        DnnClStep *step = g_ptr_array_index(steps, i);
+        if (builds[i]->error) {
+            g_propagate_error(error, g_steal_pointer(&builds[i]->error));
+            return FALSE;
+        }
+        step->program = builds[i]->program;
+        all_fit = all_fit && builds[i]->max_group >= (size_t)step->group;
+    }
+    *fits = all_fit;
+    return TRUE;
+}
+
+static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int max_group,
+                             bool *fits, GError **error) {
+    DnnClNetwork *network = g_new0(DnnClNetwork, 1);
+    network->backend = backend;
+    network->max_group = max_group;
+    network->element_sizes = choose_element_sizes(graph, backend->base.info.options.precision);
+    network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
+    network->buffers = g_ptr_array_new();
+    if (plan_arena(network, graph, error) && add_steps(network, graph, error) &&
+        build_steps(network, fits, error) && *fits)
+        return network;
+    dnn_cl_network_free(&network->base);
+    return NULL;
+}
+
+DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error) {
+    DnnClBackend *backend = (DnnClBackend *)base;
+    for (int group = LARGEST_GROUP; group > 0; group /= 2) {
+        if ((size_t)group > backend->context->device.max_group)
+            continue;
+        bool fits = true;
+        DnnClNetwork *network = prepare(backend, graph, group, &fits, error);
+        if (fits)
+            return (DnnNetwork *)network;
+    }
+    g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s runs our kernels at no work-group size",
+                backend->context->device.name);
+    return NULL;
+}
+
+void dnn_cl_network_free(DnnNetwork *base) {
+    DnnClNetwork *network = (DnnClNetwork *)base;
+    for (guint i = 0; i < network->buffers->len; i++)
+        dnn_cl_backend_free_buffer(network->backend, g_ptr_array_index(network->buffers, i));
+    g_ptr_array_unref(network->buffers);
+    g_ptr_array_unref(network->steps);
+    g_clear_pointer(&network->sample, dnn_cl_step_free);
+    g_clear_pointer(&network->select, dnn_cl_step_free);
+    g_clear_pointer(&network->plan, dnn_plan_free);
+    g_free(network->element_sizes);
+    g_free(network);
+}

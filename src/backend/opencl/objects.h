@@ -1,0 +1,77 @@
+/* The OpenCL backend's three objects, and its entries in the backend table. */
+#pragma once
+
+#include "src/backend/opencl/context.h"
+#include "src/backend/table.h"
+#include "src/graph/plan.h"
+
+typedef struct {
+    DnnBackend base;
+    DnnClContext *context;
+    GMutex lock;
+    GQueue spare_frames;    /* cl_mem, for uploads; under the lock */
+    cl_kernel blend_kernel; /* made at first use; under the lock */
+} DnnClBackend;
+
+typedef struct {
+    DnnNetwork base;
+    DnnClBackend *backend;
+    int max_group;         /* work-items; a power of two */
+    guint8 *element_sizes; /* by tensor index: 2 for half, else 4 */
+    DnnPlan *plan;
+    GPtrArray *steps;   /* DnnClStep, in order */
+    GPtrArray *buffers; /* cl_mem: weights and other constants */
+    struct DnnClStep *sample, *select;
+} DnnClNetwork;
+
+/* The device's list of one selection's records, and the host's copies. */
+typedef struct {
+    cl_mem list;
+    size_t list_size;
+    DnnClPinned copy;
+    size_t fetched; /* records in the copy */
+    size_t last_count;
+    GArray *records; /* float, sorted */
+} DnnClReadout;
+
+typedef struct {
+    DnnRequest base;
+    DnnClNetwork *network;
+    cl_command_queue queue;
+    cl_mem *blocks;     /* the arena; each holds all slots, one after the other */
+    cl_kernel *kernels; /* one per step, with its arguments set */
+    cl_kernel sample, select_some, select_all;
+    GArray *readouts; /* DnnClReadout */
+} DnnClRequest;
+
+/* Buffers that count in the backend's device memory. Freeing NULL does nothing. */
+cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,
+                               GError **error);
+void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer);
+size_t dnn_cl_buffer_size(cl_mem buffer);
+
+/* frames.c */
+gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error);
+void dnn_cl_release(DnnBackend *base, DnnFrame *frame);
+gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,
+                      GError **error);
+gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
+                       const DnnSampling *sampling, GError **error);
+
+/* network.c */
+DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error);
+void dnn_cl_network_free(DnnNetwork *base);
+
+/* request.c */
+DnnRequest *dnn_cl_request_new(DnnNetwork *base, int n_slots, GError **error);
+void dnn_cl_request_free(DnnRequest *base);
+gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values, GError **error);
+gboolean dnn_cl_run(DnnRequest *base, GError **error);
+gboolean dnn_cl_request_wait(DnnRequest *base, GError **error);
+gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error);
+gboolean dnn_cl_profile(DnnRequest *base, GArray *steps, GError **error);
+
+/* select.c */
+gboolean dnn_cl_select(DnnRequest *base, const DnnSelection *selections, int n_selections,
+                       DnnCandidates *candidates, GError **error);
+void dnn_cl_readout_clear(DnnClRequest *request, DnnClReadout *readout);

@@ -1,0 +1,11 @@
+/* Builds the embedded .cl files, each once per context, and from a cached binary where one is. */
+#pragma once
+
+#include "src/backend/opencl/context.h"
+
+/* `defines` are -D options. The context keeps the program. Any thread. */
+cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
+                              GError **error);
+
+/* Kernel objects are not safe to share between threads: each user makes its own. */
+cl_kernel dnn_cl_kernel_new(cl_program program, const char *name, GError **error);

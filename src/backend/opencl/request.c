@@ -1,0 +1,180 @@
+/* A queue, an arena and the kernel objects that are bound to it. */
+#include "src/backend/opencl/program.h"
+#include "src/backend/opencl/step.h"
+#include "src/graph/ops.h"
+#include "src/graph/shape.h"
+
+/* Mali drivers start nothing until a flush, so one now and then lets the device work while the
+ * rest is being queued. */
+#define STEPS_PER_FLUSH 24
+
+static const DnnClStep *step_at(const DnnClRequest *request, guint index) {
+    return g_ptr_array_index(request->network->steps, index);
+}
+
+static gboolean allocate_arena(DnnClRequest *request, int n_slots, GError **error) {
+    const DnnPlan *plan = request->network->plan;
+    for (int b = 0; b < plan->n_blocks; b++) {
+        size_t size = MAX(plan->blocks[b], 1) * n_slots;
+        /* Kernels take byte offsets as 32 bits. */
+        if (size > G_MAXUINT32)
+            return dnn_fail(error, DNN_ERROR_LIMIT,
+                            "a batch of %d needs %zu bytes in one buffer; the limit is 4 GiB",
+                            n_slots, size);
+        request->blocks[b] = dnn_cl_backend_allocate(request->network->backend, size, NULL, error);
+        if (!request->blocks[b])
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean make_kernels(DnnClRequest *request, GError **error) {
+    const DnnClNetwork *network = request->network;
+    for (guint i = 0; i < network->steps->len; i++) {
+        request->kernels[i] = dnn_cl_step_bind(step_at(request, i), request, error);
+        if (!request->kernels[i])
+            return FALSE;
+    }
+    cl_program select = network->select->program;
+    return (request->sample = dnn_cl_kernel_new(network->sample->program, "sample", error)) &&
+           (request->select_some = dnn_cl_kernel_new(select, "select_some", error)) &&
+           (request->select_all = dnn_cl_kernel_new(select, "select_all", error));
+}
+
+DnnRequest *dnn_cl_request_new(DnnNetwork *base, int n_slots, GError **error) {
+    DnnClNetwork *network = (DnnClNetwork *)base;
+    DnnClRequest *request = g_new0(DnnClRequest, 1);
+    request->network = network;
+    request->blocks = g_new0(cl_mem, network->plan->n_blocks);
+    request->kernels = g_new0(cl_kernel, network->steps->len);
+    request->readouts = g_array_new(FALSE, TRUE, sizeof(DnnClReadout));
+    request->queue = dnn_cl_queue_new(network->backend->context, 0, error);
+    if (request->queue && allocate_arena(request, n_slots, error) && make_kernels(request, error))
+        return &request->base;
+    dnn_cl_request_free(&request->base);
+    return NULL;
+}
+
+void dnn_cl_request_free(DnnRequest *base) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    const DnnClNetwork *network = request->network;
+    if (request->queue)
+        clFinish(request->queue);
+    for (guint i = 0; i < request->readouts->len; i++)
+        dnn_cl_readout_clear(request, &g_array_index(request->readouts, DnnClReadout, i));
+    for (guint i = 0; i < network->steps->len; i++)
+        g_clear_pointer(&request->kernels[i], clReleaseKernel);
+    for (int b = 0; b < network->plan->n_blocks; b++)
+        dnn_cl_backend_free_buffer(network->backend, request->blocks[b]);
+    g_clear_pointer(&request->sample, clReleaseKernel);
+    g_clear_pointer(&request->select_some, clReleaseKernel);
+    g_clear_pointer(&request->select_all, clReleaseKernel);
+    if (request->queue) {
+        clFinish(request->queue);
+        clReleaseCommandQueue(request->queue);
+    }
+    g_array_unref(request->readouts);
+    g_free(request->kernels);
+    g_free(request->blocks);
+    g_free(request);
+}
+
+static size_t offset_in_slot(const DnnClRequest *request, const DnnClTensor *tensor, int slot) {
+    return tensor->place.offset + slot * request->network->plan->blocks[tensor->place.block];
+}
+
+gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    const DnnPort *port = dnn_graph_input(base->network->graph, input);
+    DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
+    size_t count = dnn_shape_count(&port->shape);
+    g_autofree cl_half *halves =
+        tensor.element_size == sizeof(cl_half) ? g_new(cl_half, count) : NULL;
+    if (halves)
+        dnn_cl_to_halves(values, halves, count);
+    base->network->backend->uploaded += count * tensor.element_size;
+    /* A blocking write may return before the device has the data, which a benchmark would then
+     * count as the network's time. */
+    return dnn_cl_check(clEnqueueWriteBuffer(request->queue, request->blocks[tensor.place.block],
+                                             CL_TRUE, offset_in_slot(request, &tensor, slot),
+                                             count * tensor.element_size,
+                                             halves ? (const void *)halves : values, 0, NULL, NULL),
+                        "writing an input", error) &&
+           dnn_cl_request_wait(base, error);
+}
+
+gboolean dnn_cl_run(DnnRequest *base, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    bool flushes = request->network->backend->context->device.unified_memory;
+    cl_int status = CL_SUCCESS;
+    for (guint i = 0; i < request->network->steps->len && status == CL_SUCCESS; i++) {
+        status = dnn_cl_step_launch(step_at(request, i), request->kernels[i], request->queue,
+                                    base->count, NULL);
+        if (status == CL_SUCCESS && flushes && (i + 1) % STEPS_PER_FLUSH == 0)
+            status = clFlush(request->queue);
+    }
+    return dnn_cl_check(status, "launching a kernel", error);
+}
+
+gboolean dnn_cl_request_wait(DnnRequest *base, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    if (base->network->backend->info.options.busy_wait)
+        return dnn_cl_check(clFinish(request->queue), "waiting for the device", error);
+    cl_event done = NULL;
+    gboolean ok = dnn_cl_check(clEnqueueMarkerWithWaitList(request->queue, 0, NULL, &done),
+                               "marking the queue", error) &&
+                  dnn_cl_check(clFlush(request->queue), "flushing the queue", error) &&
+                  dnn_cl_wait(done, error);
+    g_clear_pointer(&done, clReleaseEvent);
+    return ok;
+}
+
+gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    const DnnPort *port = dnn_graph_output(base->network->graph, output);
+    DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
+    size_t size = dnn_shape_count(&port->shape) * sizeof(float);
+    base->network->backend->downloaded += size;
+    /* Wait first, asleep: a blocking read would spin. */
+    return dnn_cl_request_wait(base, error) &&
+           dnn_cl_check(clEnqueueReadBuffer(request->queue, request->blocks[tensor.place.block],
+                                            CL_TRUE, offset_in_slot(request, &tensor, slot), size,
+                                            values, 0, NULL, NULL),
+                        "reading an output", error);
+}
+
+static DnnStepTime time_of(const DnnClStep *step, cl_event event) {
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    DnnStepTime time = {.node = step->node,
+                        .multiply_adds = dnn_node_multiply_adds(step->node),
+                        .milliseconds = (double)(end - start) * 1e-6};
+    g_strlcpy(time.kernel, step->label, sizeof time.kernel);
+    return time;
+}
+
+/* On a queue of its own, since profiling slows a queue down. */
+gboolean dnn_cl_profile(DnnRequest *base, GArray *steps, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    if (!dnn_cl_request_wait(base, error))
+        return FALSE;
+    cl_command_queue queue =
+        dnn_cl_queue_new(request->network->backend->context, CL_QUEUE_PROFILING_ENABLE, error);
+    if (!queue)
+        return FALSE;
+    guint count = request->network->steps->len;
+    g_autofree cl_event *events = g_new0(cl_event, count);
+    cl_int status = CL_SUCCESS;
+    for (guint i = 0; i < count && status == CL_SUCCESS; i++)
+        status = dnn_cl_step_launch(step_at(request, i), request->kernels[i], queue, 1, &events[i]);
+    cl_int finished = clFinish(queue);
+    for (guint i = 0; i < count && events[i]; i++) {
+        DnnStepTime time = time_of(step_at(request, i), events[i]);
+        g_array_append_val(steps, time);
+        clReleaseEvent(events[i]);
+    }
+    clReleaseCommandQueue(queue);
+    return dnn_cl_check(status != CL_SUCCESS ? status : finished, "profiling", error);
+}

@@ -1,0 +1,1 @@
+install_data('hand.json', 'hand-lite.json', install_dir: manifest_dir)

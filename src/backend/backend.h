@@ -40,6 +40,10 @@ void dnn_backend_unref(DnnBackend *backend);
 const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend);
 DnnTraffic dnn_backend_traffic(DnnBackend *backend);
 
+static inline bool dnn_backend_is_opencl(const DnnBackend *backend) {
+    return g_str_equal(dnn_backend_info(backend)->name, "opencl");
+}
+
 /* Starts to copy a host frame to where the backend samples it, if that is not the host, and sets
  * `frame->device`. The host pixels must stay valid until dnn_backend_release(), which the caller
  * owes after success. */

@@ -3,7 +3,7 @@
 #include "src/backend/cpu/cpu.h"
 #include "src/backend/opencl/opencl.h"
 
-static gboolean takes_opencl(DnnBackendKind kind, const char *device, const char **reason) {
+gboolean dnn_backend_takes_opencl(DnnBackendKind kind, const char *device, const char **reason) {
     if (kind != DNN_BACKEND_AUTO) {
         *reason = "it was asked for";
         return kind == DNN_BACKEND_OPENCL;
@@ -25,7 +25,7 @@ DnnBackend *dnn_backend_open(DnnBackendKind kind, const char *device,
                              const DnnBackendOptions *options, char **reason, GError **error) {
     const char *why = NULL;
     DnnBackend *backend = NULL;
-    if (takes_opencl(kind, device, &why)) {
+    if (dnn_backend_takes_opencl(kind, device, &why)) {
         g_autoptr(DnnClContext) context = dnn_cl_context_open(device, error);
         backend = context ? dnn_cl_backend_new(context, options, error) : NULL;
     } else {

@@ -10,3 +10,6 @@ typedef enum { DNN_BACKEND_AUTO, DNN_BACKEND_OPENCL, DNN_BACKEND_CPU } DnnBacken
  * an error. `reason`, if not NULL, gets the reason for the choice, to be freed. */
 DnnBackend *dnn_backend_open(DnnBackendKind kind, const char *device,
                              const DnnBackendOptions *options, char **reason, GError **error);
+
+/* The rule above, without opening anything. `reason` gets a static string. */
+gboolean dnn_backend_takes_opencl(DnnBackendKind kind, const char *device, const char **reason);

@@ -1,1 +1,3 @@
-engine_sources += files('results.c')
+engine_sources += files('cascade.c', 'decoder.c', 'instance.c', 'keys.c', 'labels.c', 'landmarks.c',
+  'manifest.c', 'model.c', 'nms.c', 'paths.c', 'race.c', 'region.c', 'results.c', 'service.c',
+  'ssd.c', 'stage.c', 'stream.c', 'text.c')

@@ -1,0 +1,167 @@
+#include "src/vision/cascade.h"
+
+#include "src/vision/stage.h"
+
+/* A device gains from large batches; the CPU runs the slots in turn and gains nothing. */
+#define MOST_DEVICE_SLOTS 64
+#define REHEARSAL_WIDTH 1280
+#define REHEARSAL_HEIGHT 720
+
+typedef struct {
+    DnnRequest *request;
+    int n_slots, most_slots;
+} Arena;
+
+struct DnnRunner {
+    DnnCascade *cascade;
+    Arena arenas[DNN_MAX_STAGES];
+};
+
+DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error) {
+    g_autoptr(DnnCascade) cascade = g_atomic_rc_box_new0(DnnCascade);
+    cascade->model = dnn_model_ref(model);
+    cascade->backend = dnn_backend_ref(backend);
+    for (int i = 0; i < model->manifest->n_stages; i++)
+        if (!(cascade->networks[i] = dnn_network_new(backend, model->graphs[i], error)))
+            return NULL;
+    return g_steal_pointer(&cascade);
+}
+
+DnnCascade *dnn_cascade_ref(DnnCascade *cascade) {
+    return g_atomic_rc_box_acquire(cascade);
+}
+
+static void clear_cascade(gpointer data) {
+    DnnCascade *cascade = data;
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        g_clear_pointer(&cascade->networks[i], dnn_network_unref);
+    dnn_backend_unref(cascade->backend);
+    dnn_model_unref(cascade->model);
+}
+
+void dnn_cascade_unref(DnnCascade *cascade) {
+    g_atomic_rc_box_release_full(cascade, clear_cascade);
+}
+
+DnnRunner *dnn_runner_new(DnnCascade *cascade) {
+    const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
+    bool batches = dnn_backend_is_opencl(cascade->backend) && !info->options.low_memory;
+    DnnRunner *runner = g_new0(DnnRunner, 1);
+    runner->cascade = dnn_cascade_ref(cascade);
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        runner->arenas[i].most_slots = batches ? MOST_DEVICE_SLOTS : 1;
+    return runner;
+}
+
+void dnn_runner_free(DnnRunner *runner) {
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        g_clear_pointer(&runner->arenas[i].request, dnn_request_free);
+    dnn_cascade_unref(runner->cascade);
+    g_free(runner);
+}
+
+/* Grows by doubling. Where the device has no room for that, smaller batches will do. */
+static gboolean reserve(Arena *arena, DnnNetwork *network, guint wanted, GError **error) {
+    int n_slots = 1;
+    while ((guint)n_slots < wanted && n_slots < arena->most_slots)
+        n_slots *= 2;
+    if (n_slots <= arena->n_slots)
+        return TRUE;
+    DnnRequest *request = dnn_request_new(network, n_slots, n_slots == 1 ? error : NULL);
+    if (!request) {
+        arena->most_slots = MAX(n_slots / 2, 1);
+        return n_slots > 1 && reserve(arena, network, wanted, error);
+    }
+    g_clear_pointer(&arena->request, dnn_request_free);
+    arena->request = request;
+    arena->n_slots = n_slots;
+    return TRUE;
+}
+
+static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, int count,
+                          GError **error) {
+    DnnRequest *request = runner->arenas[stage].request;
+    const DnnDecoder *decoder = runner->cascade->model->manifest->stages[stage].decoder;
+    float threshold = 1;
+    for (int i = 0; i < count; i++) {
+        const DnnProgress *progress = crops[i].progress;
+        threshold = MIN(threshold, dnn_progress_limits(progress, stage).threshold);
+        if (!dnn_request_sample(request, i, &progress->job->frame, &crops[i].sampling, error))
+            return FALSE;
+    }
+    DnnSelection selections[DNN_MAX_SELECTIONS];
+    DnnCandidates candidates[MOST_DEVICE_SLOTS * DNN_MAX_SELECTIONS];
+    dnn_decoder_select(decoder, threshold, selections);
+    if (!dnn_request_run(request, count, error) ||
+        !dnn_request_select(request, selections, decoder->n_selections, candidates, error))
+        return FALSE;
+    for (int i = 0; i < count; i++)
+        dnn_crop_decode(&crops[i], stage, &candidates[(size_t)i * decoder->n_selections]);
+    return TRUE;
+}
+
+static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, GError **error) {
+    Arena *arena = &runner->arenas[stage];
+    if (!reserve(arena, runner->cascade->networks[stage], crops->len, error))
+        return FALSE;
+    for (guint first = 0; first < crops->len; first += arena->n_slots) {
+        int count = MIN(arena->n_slots, (int)(crops->len - first));
+        if (!run_batch(runner, stage, &g_array_index(crops, DnnCrop, first), count, error)) {
+            /* What was queued may still read the frames, which the caller is about to let go. */
+            dnn_request_wait(arena->request, NULL);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error) {
+    const DnnModel *model = runner->cascade->model;
+    g_autofree DnnProgress *progress = g_new(DnnProgress, n_jobs);
+    g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
+    for (int i = 0; i < n_jobs; i++)
+        dnn_progress_init(&progress[i], model, jobs[i]);
+
+    gboolean ok = TRUE;
+    for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
+        g_array_set_size(crops, 0);
+        for (int i = 0; i < n_jobs; i++)
+            dnn_progress_list_crops(&progress[i], stage, crops);
+        ok = run_stage(runner, stage, crops, error);
+    }
+    for (int i = 0; i < n_jobs; i++) {
+        if (ok)
+            dnn_progress_finish(&progress[i]);
+        dnn_progress_clear(&progress[i]);
+    }
+    return ok;
+}
+
+static gboolean rehearse_stages(DnnRunner *runner, DnnJob *job, GError **error) {
+    const DnnModel *model = runner->cascade->model;
+    g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
+    DnnProgress progress;
+    dnn_progress_init(&progress, model, job);
+    gboolean ok = TRUE;
+    for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
+        DnnCrop crop = {&progress, model->samplings[stage], NULL};
+        dnn_region_aim(dnn_region_of_frame(&job->frame), DNN_FIT_STRETCH, false, &job->frame,
+                       &crop.sampling);
+        ok = run_stage(runner, stage, g_array_append_val(g_array_set_size(crops, 0), crop), error);
+    }
+    dnn_progress_clear(&progress);
+    return ok;
+}
+
+gint64 dnn_runner_rehearse(DnnRunner *runner, GError **error) {
+    DnnBackend *backend = runner->cascade->backend;
+    g_autofree guint8 *pixels = g_malloc0((size_t)REHEARSAL_WIDTH * REHEARSAL_HEIGHT * 3);
+    DnnJob job = {.frame = dnn_frame_from_rgb(pixels, REHEARSAL_WIDTH, REHEARSAL_HEIGHT),
+                  .limits = DNN_MANIFEST_LIMITS};
+    gint64 start = g_get_monotonic_time();
+    if (!dnn_backend_upload(backend, &job.frame, error))
+        return -1;
+    gboolean ok = rehearse_stages(runner, &job, error);
+    dnn_backend_release(backend, &job.frame);
+    return ok ? g_get_monotonic_time() - start : -1;
+}

@@ -1,0 +1,32 @@
+/* Runs a model's stages on a backend, for a batch of frames at a time. */
+#pragma once
+
+#include "src/vision/job.h"
+
+/* A model prepared for a backend. Counted, immutable, any thread. */
+typedef struct {
+    DnnModel *model;
+    DnnBackend *backend;
+    DnnNetwork *networks[DNN_MAX_STAGES];
+} DnnCascade;
+
+/* Keeps references to the model and the backend. */
+DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error);
+DnnCascade *dnn_cascade_ref(DnnCascade *cascade);
+void dnn_cascade_unref(DnnCascade *cascade);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnCascade, dnn_cascade_unref)
+
+/* The arenas that run a cascade; they grow to the largest batch seen. One thread at a time. */
+typedef struct DnnRunner DnnRunner;
+
+DnnRunner *dnn_runner_new(DnnCascade *cascade);
+void dnn_runner_free(DnnRunner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRunner, dnn_runner_free)
+
+/* Each stage takes the regions of all the frames as one batch. All jobs succeed, or none. No two
+ * may share what they carry. */
+gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error);
+
+/* Uploads a 720p frame and runs every stage on it once, whatever they find. Returns the
+ * microseconds that this took, or -1. */
+gint64 dnn_runner_rehearse(DnnRunner *runner, GError **error);

@@ -1,0 +1,22 @@
+/* One frame's way through a model. */
+#pragma once
+
+#include "src/vision/model.h"
+
+/* What a stream carries from one frame to the next. It starts zeroed. */
+typedef struct {
+    GArray *regions[DNN_MAX_STAGES]; /* DnnRegion, for each stage that tracks */
+    DnnRegion frame;                 /* the picture that they lie in */
+} DnnCarried;
+
+void dnn_carried_clear(DnnCarried *carried);
+
+typedef struct {
+    DnnFrame frame;      /* in memory that the backend can read */
+    DnnLimits limits;    /* for the first stage; a negative one is the manifest's */
+    GPtrArray *classes;  /* the interned labels to keep; NULL or empty: all */
+    DnnCarried *carried; /* NULL if frames are unrelated; changed only when the job succeeds */
+    DnnResults *results; /* set when the job succeeds; the caller's to free */
+} DnnJob;
+
+#define DNN_MANIFEST_LIMITS ((DnnLimits){-1, -1, -1})

@@ -1,0 +1,323 @@
+#include "src/vision/keys.h"
+
+#include <float.h>
+#include <json-glib/json-glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "src/vision/text.h"
+
+#define LONGEST_COMPARED_KEY 64
+
+struct DnnKeys {
+    DnnKeys *root;
+    JsonObject *object; /* NULL if absent */
+    char *prefix;       /* "stages[0].input." */
+    GPtrArray *asked;   /* interned keys */
+    bool abandoned;
+    /* The root alone has these. */
+    char *file;
+    JsonParser *parser;
+    GPtrArray *all;
+    GError *fault;
+};
+
+static void free_keys(gpointer data) {
+    DnnKeys *keys = data;
+    g_free(keys->prefix);
+    g_ptr_array_unref(keys->asked);
+    g_free(keys);
+}
+
+/* Takes the prefix. */
+static DnnKeys *new_keys(DnnKeys *root, JsonObject *object, char *prefix) {
+    DnnKeys *keys = g_new(DnnKeys, 1);
+    *keys = (DnnKeys){.root = root ? root : keys, .object = object, .asked = g_ptr_array_new()};
+    keys->prefix = prefix;
+    if (!root)
+        keys->all = g_ptr_array_new_with_free_func(free_keys);
+    g_ptr_array_add(keys->root->all, keys);
+    return keys;
+}
+
+/* json-glib recurses without a bound. It also reads comments and single quotes, behind which
+ * brackets could hide from this count, so those are refused here, as JSON itself refuses them. */
+static gboolean check_nesting(const char *name, const char *text, GError **error) {
+    int depth = 0;
+    int line = 1;
+    bool in_string = false;
+    for (const char *c = text; *c; c++) {
+        line += *c == '\n';
+        if (in_string && *c == '\\' && c[1])
+            c++;
+        else if (*c == '"')
+            in_string = !in_string;
+        else if (!in_string && strchr("/#'", *c))
+            return dnn_fail(error, DNN_ERROR_INVALID, "%s:%d: JSON has no %s", name, line,
+                            *c == '\'' ? "single quotes" : "comments");
+        else if (!in_string)
+            depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
+        if (depth > DNN_MAX_JSON_DEPTH)
+            return dnn_fail(error, DNN_ERROR_LIMIT, "%s:%d: nested more than %d deep", name, line,
+                            DNN_MAX_JSON_DEPTH);
+    }
+    return TRUE;
+}
+
+static gboolean parse(JsonParser *parser, const char *name, const char *text, GError **error) {
+    const char *start = text + strspn(text, " \t\r\n");
+    if (*start != '{')
+        return dnn_fail(error, DNN_ERROR_INVALID, "%s: %s; expected a JSON object", name,
+                        !*start         ? "the file is empty"
+                        : *start == '<' ? "this is an HTML or XML page"
+                                        : "it does not start with {");
+    if (!check_nesting(name, text, error))
+        return FALSE;
+    g_autoptr(GError) fault = NULL;
+    if (json_parser_load_from_data(parser, text, -1, &fault))
+        return TRUE;
+    /* The message is "<data>:LINE:COLUMN: what". */
+    const char *place = strchr(fault->message, ':');
+    return dnn_fail(error, DNN_ERROR_INVALID, "%s%s%s", name, place ? place : ": not JSON",
+                    fault->code == JSON_PARSER_ERROR_TRAILING_COMMA ? " (a trailing comma)" : "");
+}
+
+DnnKeys *dnn_keys_parse(const char *name, const char *text, GError **error) {
+    g_autoptr(JsonParser) parser = json_parser_new_immutable();
+    if (!parse(parser, name, text, error))
+        return NULL;
+    DnnKeys *root =
+        new_keys(NULL, json_node_get_object(json_parser_get_root(parser)), g_strdup(""));
+    root->file = g_strdup(name);
+    root->parser = g_steal_pointer(&parser);
+    return root;
+}
+
+DnnKeys *dnn_keys_open(const char *path, GError **error) {
+    g_autofree char *text = dnn_text_read(path, error);
+    return text ? dnn_keys_parse(path, text, error) : NULL;
+}
+
+void dnn_keys_free(DnnKeys *root) {
+    g_clear_error(&root->fault);
+    g_object_unref(root->parser);
+    g_free(root->file);
+    g_ptr_array_unref(root->all);
+}
+
+static int edit_distance(const char *a, const char *b) {
+    int length = (int)MIN(strlen(b), LONGEST_COMPARED_KEY);
+    int row[LONGEST_COMPARED_KEY + 1];
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= length; j++) {
+            int replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static gboolean check_unknown(const DnnKeys *keys, GError **error) {
+    g_autoptr(GList) members = json_object_get_members(keys->object);
+    for (GList *member = members; member; member = member->next) {
+        if (g_ptr_array_find_with_equal_func(keys->asked, member->data, g_str_equal, NULL))
+            continue;
+        const char *nearest = "";
+        for (guint i = 0; i < keys->asked->len; i++) {
+            const char *known = g_ptr_array_index(keys->asked, i);
+            if (!i || edit_distance(known, member->data) < edit_distance(nearest, member->data))
+                nearest = known;
+        }
+        return dnn_fail(error, DNN_ERROR_INVALID,
+                        "%s: unknown key \"%s%s\"; the nearest known key is \"%s\"",
+                        keys->root->file, keys->prefix, (char *)member->data, nearest);
+    }
+    return TRUE;
+}
+
+gboolean dnn_keys_finish(DnnKeys *root, GError **error) {
+    for (guint i = 0; i < root->all->len; i++) {
+        const DnnKeys *keys = g_ptr_array_index(root->all, i);
+        if (keys->object && !keys->abandoned && !check_unknown(keys, error))
+            return FALSE;
+    }
+    if (!root->fault)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&root->fault));
+    return FALSE;
+}
+
+void dnn_keys_fail(DnnKeys *keys, const char *key, const char *format, ...) {
+    if (keys->root->fault)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(&keys->root->fault, DNN_ERROR, DNN_ERROR_INVALID, "%s: \"%s%s\" %s",
+                keys->root->file, keys->prefix, key, message);
+}
+
+void dnn_keys_abandon(DnnKeys *keys) {
+    keys->abandoned = true;
+}
+
+static JsonNode *member(DnnKeys *keys, const char *key) {
+    g_ptr_array_add(keys->asked, (char *)g_intern_string(key));
+    return keys->object ? json_object_get_member(keys->object, key) : NULL;
+}
+
+static void reject(DnnKeys *keys, const char *key, JsonNode *found, const char *expected) {
+    g_autofree char *text = json_to_string(found, FALSE);
+    g_autofree char *start = g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), 60));
+    dnn_keys_fail(keys, key, "is %s; expected %s", start, expected);
+}
+
+static bool holds(JsonNode *node, GType type) {
+    return node && JSON_NODE_HOLDS_VALUE(node) && json_node_get_value_type(node) == type;
+}
+
+bool dnn_keys_has(DnnKeys *keys, const char *key) {
+    return member(keys, key) != NULL;
+}
+
+bool dnn_keys_is_string(DnnKeys *keys, const char *key) {
+    return holds(member(keys, key), G_TYPE_STRING);
+}
+
+void dnn_keys_require(DnnKeys *keys, const char *key) {
+    if (!member(keys, key))
+        dnn_keys_fail(keys, key, "is missing");
+}
+
+static double to_number(DnnKeys *keys, const char *key, JsonNode *node, double fallback, double min,
+                        double max, bool whole) {
+    if (!node)
+        return fallback;
+    bool numeric = holds(node, G_TYPE_INT64) || holds(node, G_TYPE_DOUBLE);
+    double value = numeric ? json_node_get_double(node) : NAN;
+    if (value >= min && value <= max && (!whole || value == floor(value)))
+        return value;
+    char low[G_ASCII_DTOSTR_BUF_SIZE];
+    char high[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autofree char *range = g_strdup_printf("a %snumber from %s to %s", whole ? "whole " : "",
+                                             g_ascii_formatd(low, sizeof low, "%.10g", min),
+                                             g_ascii_formatd(high, sizeof high, "%.10g", max));
+    reject(keys, key, node, max == FLT_MAX ? "a number" : range);
+    return fallback;
+}
+
+double dnn_keys_number(DnnKeys *keys, const char *key, double fallback, double min, double max) {
+    return to_number(keys, key, member(keys, key), fallback, min, max, false);
+}
+
+int dnn_keys_int(DnnKeys *keys, const char *key, int fallback, int min, int max) {
+    return (int)to_number(keys, key, member(keys, key), fallback, min, max, true);
+}
+
+bool dnn_keys_bool(DnnKeys *keys, const char *key, bool fallback) {
+    JsonNode *node = member(keys, key);
+    if (holds(node, G_TYPE_BOOLEAN))
+        return json_node_get_boolean(node);
+    if (node)
+        reject(keys, key, node, "true or false");
+    return fallback;
+}
+
+static const char *to_string(DnnKeys *keys, const char *key, JsonNode *node, const char *fallback) {
+    const char *text = holds(node, G_TYPE_STRING) ? json_node_get_string(node) : "";
+    if (*text && g_utf8_validate(text, -1, NULL) && !dnn_text_has_control(text))
+        return text;
+    if (node)
+        reject(keys, key, node,
+               *text ? "text without control characters; write a backslash as \\\\" : "text");
+    return fallback;
+}
+
+const char *dnn_keys_string(DnnKeys *keys, const char *key, const char *fallback) {
+    return to_string(keys, key, member(keys, key), fallback);
+}
+
+int dnn_keys_choice(DnnKeys *keys, const char *key, const char *const *choices, int fallback) {
+    JsonNode *node = member(keys, key);
+    if (!node)
+        return fallback;
+    for (int i = 0; holds(node, G_TYPE_STRING) && choices[i]; i++)
+        if (g_ascii_strcasecmp(json_node_get_string(node), choices[i]) == 0)
+            return i;
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    g_autofree char *expected = g_strconcat("one of ", list, NULL);
+    reject(keys, key, node, expected);
+    return fallback;
+}
+
+/* NULL if the key is absent or wrong. */
+static JsonArray *array_of(DnnKeys *keys, const char *key, int least, int most, const char *what) {
+    JsonNode *node = member(keys, key);
+    JsonArray *array = node && JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;
+    int length = array ? (int)json_array_get_length(array) : -1;
+    if (!node || (length >= least && length <= most))
+        return array;
+    g_autofree char *expected = least == most
+                                    ? g_strdup_printf("an array of %d %s", most, what)
+                                    : g_strdup_printf("an array of %d to %d %s", least, most, what);
+    reject(keys, key, node, expected);
+    return NULL;
+}
+
+static int length_of(JsonArray *array) {
+    return array ? (int)json_array_get_length(array) : 0;
+}
+
+int dnn_keys_floats(DnnKeys *keys, const char *key, float *values, int least, int most) {
+    JsonArray *array = array_of(keys, key, least, most, "numbers");
+    for (int i = 0; i < length_of(array); i++)
+        values[i] = (float)to_number(keys, key, json_array_get_element(array, i), 1, -FLT_MAX,
+                                     FLT_MAX, false);
+    return length_of(array);
+}
+
+int dnn_keys_ints(DnnKeys *keys, const char *key, int *values, int least, int most, int min,
+                  int max) {
+    JsonArray *array = array_of(keys, key, least, most, "whole numbers");
+    for (int i = 0; i < length_of(array); i++)
+        values[i] =
+            (int)to_number(keys, key, json_array_get_element(array, i), min, min, max, true);
+    return length_of(array);
+}
+
+GPtrArray *dnn_keys_strings(DnnKeys *keys, const char *key) {
+    JsonArray *array = array_of(keys, key, 1, 1000000, "strings");
+    GPtrArray *strings = array ? g_ptr_array_new() : NULL;
+    for (int i = 0; i < length_of(array); i++) {
+        const char *text = to_string(keys, key, json_array_get_element(array, i), "");
+        g_ptr_array_add(strings, (char *)g_intern_string(text));
+    }
+    return strings;
+}
+
+static DnnKeys *to_object(DnnKeys *keys, const char *key, JsonNode *node) {
+    bool is_object = node && JSON_NODE_HOLDS_OBJECT(node);
+    if (node && !is_object)
+        reject(keys, key, node, "an object");
+    return new_keys(keys->root, is_object ? json_node_get_object(node) : NULL,
+                    g_strconcat(keys->prefix, key, ".", NULL));
+}
+
+DnnKeys *dnn_keys_object(DnnKeys *keys, const char *key) {
+    return to_object(keys, key, member(keys, key));
+}
+
+int dnn_keys_count(DnnKeys *keys, const char *key, int most) {
+    return length_of(array_of(keys, key, 1, most, "objects"));
+}
+
+DnnKeys *dnn_keys_element(DnnKeys *keys, const char *key, int index) {
+    g_autofree char *name = g_strdup_printf("%s[%d]", key, index);
+    return to_object(keys, name,
+                     json_array_get_element(json_node_get_array(member(keys, key)), index));
+}

@@ -1,0 +1,190 @@
+#include "src/vision/model.h"
+
+#include <glib/gstdio.h>
+
+#include "src/graph/shape.h"
+#include "src/import/import.h"
+#include "src/vision/labels.h"
+#include "src/vision/paths.h"
+
+static char *find_weights(const DnnManifest *manifest, const DnnStage *stage, GError **error) {
+    g_autoptr(GError) missing = NULL;
+    char *path = dnn_find_beside(manifest->path, stage->model, &missing);
+    if (path)
+        return path;
+    bool plain = g_regex_match_simple("^[\\w./-]+$", manifest->name, 0, 0);
+    g_autofree char *name = plain ? g_strdup(manifest->name) : g_shell_quote(manifest->name);
+    g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "%s%s%s", missing->message,
+                stage->source.sha256 ? ". Download it with: dnntool fetch " : "",
+                stage->source.sha256 ? name : "");
+    return NULL;
+}
+
+static gboolean load_graph(DnnModel *model, int index, GError **error) {
+    const DnnStage *stage = &model->manifest->stages[index];
+    g_autofree char *path = find_weights(model->manifest, stage, error);
+    if (!path)
+        return FALSE;
+    DnnImportOptions options = {.width = stage->input.size[0], .height = stage->input.size[1]};
+    GStatBuf status = {0};
+    g_stat(path, &status);
+    g_string_append_printf(model->identity, "%s %zu %ld.%ld %dx%d\n", path, (size_t)status.st_size,
+                           (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, options.width,
+                           options.height);
+    model->graphs[index] = dnn_import(path, &options, error);
+    return model->graphs[index] != NULL;
+}
+
+static gboolean check_input(const DnnGraph *graph, const DnnInputRule *rule, GError **error) {
+    if (graph->inputs->len != 1)
+        return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "%s has %u inputs; expected one image",
+                        graph->name, graph->inputs->len);
+    const DnnPort *port = dnn_graph_input(graph, 0);
+    const DnnShape *shape = &port->tensor->shape;
+    int channels = rule->order == DNN_ORDER_GRAY ? 1 : 3;
+    g_autofree char *found = dnn_shape_to_string(&port->shape);
+    if (shape->rank != 4 || shape->dims[0] != 1 || shape->dims[3] != channels)
+        return dnn_fail(error, DNN_ERROR_INVALID,
+                        "the input of %s is %s; expected one image of %d channel%s", graph->name,
+                        found, channels, channels == 1 ? ", as \"order\" is gray" : "s");
+    if (rule->size[0] && (rule->size[0] != shape->dims[2] || rule->size[1] != shape->dims[1]))
+        return dnn_fail(error, DNN_ERROR_INVALID, "\"size\" is [%d, %d], but the input of %s is %s",
+                        rule->size[0], rule->size[1], graph->name, found);
+    return TRUE;
+}
+
+static DnnSampling sampling_for(const DnnPort *port, const DnnInputRule *rule) {
+    DnnSampling sampling = {.width = port->tensor->shape.dims[2],
+                            .height = port->tensor->shape.dims[1],
+                            .border = rule->border,
+                            .fill = rule->fill,
+                            .order = rule->order};
+    for (int c = 0; c < 3; c++) {
+        float mean = rule->mean[c];
+        float std = rule->std[c];
+        if (!rule->normalizes) {
+            mean = port->type == DNN_TYPE_INT8 ? 128 : 0;
+            std = port->type == DNN_TYPE_FLOAT32 ? 255 : 1;
+        }
+        sampling.scale[c] = 1 / std;
+        sampling.offset[c] = -mean / std;
+    }
+    return sampling;
+}
+
+static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const char *override,
+                            GError **error) {
+    g_autofree char *path = g_strdup(override);
+    if (!path && stage->labels_file &&
+        !(path = dnn_find_beside(manifest->path, stage->labels_file, error)))
+        return FALSE;
+    if (path) {
+        g_clear_pointer(&stage->labels, g_ptr_array_unref);
+        if (!(stage->labels = dnn_labels_read(path, error)))
+            return FALSE;
+    }
+    int classes = stage->decoder->n_classes;
+    return !stage->labels || (int)stage->labels->len >= classes ||
+           dnn_fail(error, DNN_ERROR_INVALID, "%s has %u labels, but %s has %d classes",
+                    path ? path : "\"labels\"", stage->labels->len, stage->model, classes);
+}
+
+/* Keypoints that the manifest does not name are named by their numbers. */
+static gboolean settle_skeleton(DnnStage *stage, GError **error) {
+    int count = stage->decoder->n_keypoints;
+    if (stage->skeleton && stage->skeleton->n_points != count)
+        return dnn_fail(error, DNN_ERROR_INVALID,
+                        "\"keypoints\" has %d names, but %s gives %d points",
+                        stage->skeleton->n_points, stage->model, count);
+    if (!stage->skeleton && count) {
+        stage->skeleton = dnn_skeleton_new(count, 0);
+        for (int i = 0; i < count; i++)
+            stage->skeleton->names[i] = dnn_labels_get(NULL, i);
+    }
+    stage->decoder->skeleton = stage->skeleton;
+    return TRUE;
+}
+
+static gboolean check_rule(const char *key, const DnnRegionRule *rule, const DnnStage *source,
+                           GError **error) {
+    int needed = dnn_region_rule_points_needed(rule);
+    return needed <= source->decoder->n_keypoints ||
+           dnn_fail(error, DNN_ERROR_INVALID, "\"%s\" uses keypoint %d, but \"%s\" gives %d points",
+                    key, needed - 1, source->name, source->decoder->n_keypoints);
+}
+
+static gboolean load_stage(DnnModel *model, int index, const char *labels_file, GError **error) {
+    DnnStage *stages = model->manifest->stages;
+    DnnStage *stage = &stages[index];
+    if (!load_graph(model, index, error) ||
+        !check_input(model->graphs[index], &stage->input, error))
+        return FALSE;
+    const DnnGraph *graph = model->graphs[index];
+    model->samplings[index] = sampling_for(dnn_graph_input(graph, 0), &stage->input);
+    model->tracks = model->tracks || stage->tracks;
+    stage->decoder->width = model->samplings[index].width;
+    stage->decoder->height = model->samplings[index].height;
+    return stage->decoder->type->bind(stage->decoder, graph, error) &&
+           load_labels(model->manifest, stage, labels_file, error) &&
+           settle_skeleton(stage, error) && check_rule("track", &stage->track, stage, error) &&
+           (stage->parent < 0 ||
+            check_rule("region", &stage->region, &stages[stage->parent], error));
+}
+
+DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error) {
+    DnnManifest *manifest = dnn_manifest_load(name, error);
+    if (!manifest)
+        return NULL;
+    g_autoptr(DnnModel) model = g_atomic_rc_box_new0(DnnModel);
+    model->manifest = manifest;
+    model->identity = g_string_new(NULL);
+    for (int i = 0; i < manifest->n_stages; i++) {
+        if (!load_stage(model, i, i == 0 ? labels_file : NULL, error)) {
+            g_prefix_error(error, "%s: ", manifest->path);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&model);
+}
+
+DnnModel *dnn_model_ref(DnnModel *model) {
+    return g_atomic_rc_box_acquire(model);
+}
+
+static void clear_model(gpointer data) {
+    DnnModel *model = data;
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        g_clear_pointer(&model->graphs[i], dnn_graph_unref);
+    dnn_manifest_free(model->manifest);
+    g_string_free(model->identity, TRUE);
+}
+
+void dnn_model_unref(DnnModel *model) {
+    g_atomic_rc_box_release_full(model, clear_model);
+}
+
+static bool reports(const DnnManifest *manifest, const char *label) {
+    for (const DnnStage *stage = manifest->stages; stage < manifest->stages + manifest->n_stages;
+         stage++)
+        for (int id = 0; dnn_stage_reports(stage) && id < stage->decoder->n_classes; id++)
+            if (dnn_labels_get(stage->labels, id) == label)
+                return true;
+    return false;
+}
+
+GPtrArray *dnn_model_parse_classes(const DnnModel *model, const char *list, GError **error) {
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    for (char **name = names; *name; name++) {
+        const char *label = g_intern_string(g_strstrip(*name));
+        if (!*label)
+            continue;
+        if (!reports(model->manifest, label)) {
+            g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "%s has no class \"%s\"",
+                        model->manifest->path, label);
+            return NULL;
+        }
+        g_ptr_array_add(classes, (char *)label);
+    }
+    return g_steal_pointer(&classes);
+}

@@ -1,0 +1,23 @@
+/* A manifest with its networks and labels loaded and checked against each other, for no backend in
+ * particular. Counted and immutable. */
+#pragma once
+
+#include "src/vision/manifest.h"
+
+typedef struct {
+    DnnManifest *manifest;
+    DnnGraph *graphs[DNN_MAX_STAGES];
+    DnnSampling samplings[DNN_MAX_STAGES]; /* all but the transform */
+    GString *identity;                     /* changes when one of the networks' files does */
+    bool tracks;                           /* a frame's regions depend on the frame before */
+} DnnModel;
+
+/* `labels_file`, if not NULL, replaces the first stage's labels. Never uses the network: where
+ * weights are missing, the error gives the command that fetches them. */
+DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error);
+DnnModel *dnn_model_ref(DnnModel *model);
+void dnn_model_unref(DnnModel *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnModel, dnn_model_unref)
+
+/* The labels in a comma-separated list, interned. One that the model never reports is an error. */
+GPtrArray *dnn_model_parse_classes(const DnnModel *model, const char *list, GError **error);

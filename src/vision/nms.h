@@ -1,0 +1,18 @@
+/* Non-maximum suppression. */
+#pragma once
+
+#include "src/vision/results.h"
+
+typedef enum {
+    DNN_NMS_PER_CLASS,
+    DNN_NMS_ACROSS_CLASSES,
+    DNN_NMS_WEIGHTED, /* per class; the best box becomes the score-weighted mean of its cluster */
+    DNN_NMS_NONE,
+} DnnNmsKind;
+
+/* Intersection over union. */
+float dnn_box_overlap(DnnBox a, DnnBox b);
+
+/* Leaves the best `most` objects that overlap no better one by more than `overlap`, best first.
+ * The array must free its objects. */
+void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most);

@@ -1,0 +1,171 @@
+#include "src/vision/region.h"
+
+#include <math.h>
+
+#include "src/vision/nms.h"
+
+typedef struct {
+    float x, y;
+} Point;
+
+static void read_points(DnnPointList *list, DnnKeys *keys, const char *key) {
+    list->count =
+        dnn_keys_ints(keys, key, list->indices, 1, DNN_MAX_LISTED_POINTS, 0, DNN_MAX_KEYPOINTS - 1);
+}
+
+void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys) {
+    if (dnn_keys_has(keys, "upright")) {
+        DnnKeys *upright = dnn_keys_object(keys, "upright");
+        dnn_keys_require(upright, "from");
+        dnn_keys_require(upright, "to");
+        read_points(&rule->from, upright, "from");
+        read_points(&rule->to, upright, "to");
+    }
+    read_points(&rule->points, keys, "points");
+    dnn_keys_floats(keys, "shift", rule->shift, 2, 2);
+    rule->scale = (float)dnn_keys_number(keys, "scale", 1, 0.01, 100);
+    rule->square = dnn_keys_bool(keys, "square", false);
+}
+
+int dnn_region_rule_points_needed(const DnnRegionRule *rule) {
+    const DnnPointList *lists[] = {&rule->from, &rule->to, &rule->points};
+    int needed = 0;
+    for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
+        for (int i = 0; i < lists[l]->count; i++)
+            needed = MAX(needed, lists[l]->indices[i] + 1);
+    return needed;
+}
+
+static float aspect_of(const DnnFrame *frame) {
+    return frame->par_n > 0 && frame->par_d > 0 ? (float)frame->par_n / (float)frame->par_d : 1;
+}
+
+static Point turn(Point p, float angle) {
+    return (Point){p.x * cosf(angle) - p.y * sinf(angle), p.x * sinf(angle) + p.y * cosf(angle)};
+}
+
+static const DnnBox no_box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+
+static void extend(DnnBox *box, Point p) {
+    *box = (DnnBox){fminf(box->x0, p.x), fminf(box->y0, p.y), fmaxf(box->x1, p.x),
+                    fmaxf(box->y1, p.y)};
+}
+
+static DnnRegion region_of_box(DnnBox box) {
+    return (DnnRegion){(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, box.x1 - box.x0,
+                       box.y1 - box.y0, 0};
+}
+
+DnnRegion dnn_region_of_frame(const DnnFrame *frame) {
+    return region_of_box((DnnBox){0, 0, (float)frame->picture.width * aspect_of(frame),
+                                  (float)frame->picture.height});
+}
+
+static Point square_point(const DnnObject *object, int index, float aspect) {
+    return (Point){object->keypoints[index].x * aspect, object->keypoints[index].y};
+}
+
+static Point mean_of(const DnnPointList *list, const DnnObject *object, float aspect) {
+    Point sum = {0, 0};
+    for (int i = 0; i < list->count; i++) {
+        Point p = square_point(object, list->indices[i], aspect);
+        sum = (Point){sum.x + p.x, sum.y + p.y};
+    }
+    return (Point){sum.x / (float)list->count, sum.y / (float)list->count};
+}
+
+static DnnRegion turned_bounds(const DnnPointList *list, const DnnObject *object, float aspect,
+                               float angle) {
+    DnnBox bounds = no_box;
+    for (int i = 0; i < list->count; i++)
+        extend(&bounds, turn(square_point(object, list->indices[i], aspect), -angle));
+    DnnRegion region = region_of_box(bounds);
+    Point centre = turn((Point){region.x, region.y}, angle);
+    return (DnnRegion){centre.x, centre.y, region.width, region.height, angle};
+}
+
+/* `by` is in the region's own axes. */
+static void move(DnnRegion *region, Point by) {
+    Point turned = turn(by, region->angle);
+    region->x += turned.x;
+    region->y += turned.y;
+}
+
+DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
+                            const DnnFrame *frame) {
+    float aspect = aspect_of(frame);
+    DnnBox box = object->box;
+    DnnRegion region = region_of_box((DnnBox){box.x0 * aspect, box.y0, box.x1 * aspect, box.y1});
+    if (rule->from.count) {
+        Point from = mean_of(&rule->from, object, aspect);
+        Point to = mean_of(&rule->to, object, aspect);
+        region.angle = atan2f(to.x - from.x, from.y - to.y);
+    }
+    if (rule->points.count)
+        region = turned_bounds(&rule->points, object, aspect, region.angle);
+    move(&region, (Point){rule->shift[0] * region.width, rule->shift[1] * region.height});
+    if (rule->square)
+        region.width = region.height = fmaxf(region.width, region.height);
+    region.width *= rule->scale;
+    region.height *= rule->scale;
+    return region;
+}
+
+static DnnBox box_of(const DnnRegion *r) {
+    return (DnnBox){r->x - r->width / 2, r->y - r->height / 2, r->x + r->width / 2,
+                    r->y + r->height / 2};
+}
+
+float dnn_region_overlap(const DnnRegion *a, const DnnRegion *b) {
+    return dnn_box_overlap(box_of(a), box_of(b));
+}
+
+void dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
+                    DnnSampling *sampling) {
+    Point size = {(float)sampling->width, (float)sampling->height};
+    Point step = {region.width / size.x, region.height / size.y};
+    if (fit != DNN_FIT_STRETCH)
+        step.x = step.y = fit == DNN_FIT_LETTERBOX ? fmaxf(step.x, step.y) : fminf(step.x, step.y);
+    move(&region, top_left ? (Point){-region.width / 2, -region.height / 2}
+                           : (Point){-step.x * size.x / 2, -step.y * size.y / 2});
+    Point right = turn((Point){step.x, 0}, region.angle);
+    Point down = turn((Point){0, step.y}, region.angle);
+    const Point columns[3] = {right, down, {region.x, region.y}};
+    for (int i = 0; i < 3; i++) {
+        sampling->transform[0][i] = columns[i].x / aspect_of(frame);
+        sampling->transform[1][i] = columns[i].y;
+    }
+}
+
+static Point project(const DnnSampling *sampling, float x, float y) {
+    const float(*t)[3] = sampling->transform;
+    return (Point){t[0][0] * x + t[0][1] * y + t[0][2], t[1][0] * x + t[1][1] * y + t[1][2]};
+}
+
+gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object) {
+    DnnBox box = object->box;
+    float sum = object->confidence; /* finite only if every term is */
+    object->box = no_box;
+    for (int corner = 0; corner < 4; corner++) {
+        Point p = project(sampling, corner & 1 ? box.x1 : box.x0, corner & 2 ? box.y1 : box.y0);
+        extend(&object->box, p);
+        sum += p.x + p.y;
+    }
+    float depth_scale = hypotf(sampling->transform[0][0], sampling->transform[1][0]);
+    for (int i = 0; object->skeleton && i < object->skeleton->n_points; i++) {
+        DnnKeypoint *point = &object->keypoints[i];
+        Point p = project(sampling, point->x, point->y);
+        *point = (DnnKeypoint){p.x, p.y, point->z * depth_scale, point->confidence};
+        sum += p.x + p.y + point->z + point->confidence;
+    }
+    for (guint i = 0; object->attributes && i < object->attributes->len; i++)
+        sum += g_array_index(object->attributes, DnnAttribute, i).confidence;
+    return isfinite(sum);
+}
+
+DnnBox dnn_keypoint_bounds(const DnnObject *object) {
+    DnnBox bounds = no_box;
+    for (int i = 0; i < object->skeleton->n_points; i++)
+        extend(&bounds, square_point(object, i, 1));
+    return bounds;
+}

@@ -1,0 +1,33 @@
+/* Threads that run a cascade for any number of streams. Whatever is queued when a thread comes
+ * free makes its next batch, so a batch never waits for a stream. Counted; any thread. */
+#pragma once
+
+#include "src/vision/cascade.h"
+
+typedef struct DnnService DnnService;
+typedef struct DnnTask DnnTask;
+
+struct DnnTask {
+    DnnJob job;
+    /* Called on one of the service's threads, with `error` or `job.results` set. It must not drop
+     * the last reference to the service. */
+    void (*done)(DnnTask *task);
+    GError *error;
+    gint64 run_time; /* microseconds, of its whole batch */
+    int batch_size;
+};
+
+/* On OpenCL it rehearses once, so that the first frame meets no delay of the driver's and a broken
+ * device shows at once. `batch_size` is the most frames in a batch; 0: automatic. */
+DnnService *dnn_service_new(DnnCascade *cascade, int batch_size, GError **error);
+DnnService *dnn_service_ref(DnnService *service);
+/* Every task must be done before the last reference goes. */
+void dnn_service_unref(DnnService *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnService, dnn_service_unref)
+
+const DnnCascade *dnn_service_cascade(const DnnService *service);
+
+/* After a batch has failed, the device counts as lost, and every later task fails likewise. */
+void dnn_service_submit(DnnService *service, DnnTask *task);
+/* Takes back a task that has not started, and says whether it did. */
+gboolean dnn_service_withdraw(DnnService *service, DnnTask *task);

@@ -1,0 +1,40 @@
+#include "src/vision/text.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#define UTF8_MARK "\xEF\xBB\xBF"
+
+static gboolean check_file(const char *path, GError **error) {
+    GStatBuf status;
+    if (g_stat(path, &status) != 0)
+        return TRUE; /* reading it gives the reason */
+    if (!S_ISREG(status.st_mode))
+        return dnn_fail(error, DNN_ERROR_INVALID, "%s: not a regular file", path);
+    return status.st_size <= DNN_MAX_TEXT_BYTES ||
+           dnn_fail(error, DNN_ERROR_LIMIT, "%s: %zu bytes; a text file may have %d at most", path,
+                    (size_t)status.st_size, DNN_MAX_TEXT_BYTES);
+}
+
+char *dnn_text_read(const char *path, GError **error) {
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    if (!check_file(path, error) || !g_file_get_contents(path, &bytes, &size, error))
+        return NULL;
+    gboolean utf16 = g_str_has_prefix(bytes, "\xFF\xFE") || g_str_has_prefix(bytes, "\xFE\xFF");
+    gsize length = 0;
+    g_autofree char *text =
+        g_convert(bytes, (gssize)size, "UTF-8", utf16 ? "UTF-16" : "UTF-8", NULL, &length, NULL);
+    if (!text || strlen(text) != length) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "%s: not UTF-8 text; save it as UTF-8",
+                    path);
+        return NULL;
+    }
+    return g_strdup(text + (g_str_has_prefix(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0));
+}
+
+gboolean dnn_text_has_control(const char *text) {
+    while (*text && !g_ascii_iscntrl(*text))
+        text++;
+    return *text != '\0';
+}

@@ -1,0 +1,11 @@
+/* The text files that users write. */
+#pragma once
+
+#include "src/graph/error.h"
+
+#define DNN_MAX_TEXT_BYTES (4 << 20)
+
+/* The file as UTF-8 without a byte-order mark, to be freed. UTF-16 is read if it has its mark. */
+char *dnn_text_read(const char *path, GError **error);
+
+gboolean dnn_text_has_control(const char *text);

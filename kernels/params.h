@@ -33,6 +33,15 @@ typedef enum {
     /* The functions above can end a convolution; the ones below stand alone. */
     DNN_UNARY_TANH,
     DNN_UNARY_EXP,
+    DNN_UNARY_LOG,
+    DNN_UNARY_SQRT,
+    DNN_UNARY_ABS,
+    DNN_UNARY_ERF,
+    DNN_UNARY_SOFTPLUS, /* log(1 + exp(x)) */
+    DNN_UNARY_ELU,      /* x < 0 ? a * (exp(x) - 1) : x */
+    DNN_UNARY_FLOOR,
+    DNN_UNARY_ROUND, /* halves go to the even neighbour */
+    DNN_UNARY_TRUNCATE,
 } DnnUnaryKind;
 
 #define DNN_UNARY_LAST_FUSABLE DNN_UNARY_HARD_SWISH
@@ -50,6 +59,10 @@ typedef enum {
     DNN_BINARY_MIN,
     DNN_BINARY_MAX,
     DNN_BINARY_PRELU, /* x < 0 ? x * y : x */
+    DNN_BINARY_POW,
+    DNN_BINARY_EQUAL, /* 1 or 0 */
+    DNN_BINARY_LESS,  /* 1 or 0 */
+    DNN_BINARY_MASK,  /* x != 0 ? y : 0 */
 } DnnBinaryKind;
 
 /* Broadcasts as numpy does, then applies a fusable activation other than PRELU. */
@@ -115,3 +128,19 @@ typedef struct {
     float value;
     int before[DNN_MAX_RANK], after[DNN_MAX_RANK];
 } DnnPad;
+
+/* The indices of the `count` largest values along an axis, largest first; among equals, the lower
+ * index first. */
+typedef struct {
+    int axis, count;
+} DnnTopK;
+
+/* SSD's last step: suppression within each class, then the best `count` of all classes. A result is
+ * (0, class, score, x0, y0, x1, y1), ordered by class and score; an unused one is (-1, 0, ...). */
+typedef struct {
+    int count;
+    int background; /* the class to leave out, or -1 */
+    float threshold, iou_threshold;
+} DnnSuppress;
+
+#define DNN_DETECTION_FIELDS 7

@@ -4,6 +4,9 @@
 
 #include "src/graph/graph.h"
 
+/* A tensor with neither values nor a producer. */
+DnnTensor *dnn_graph_add_tensor(DnnGraph *graph, const DnnShape *shape, GError **error);
+
 /* As dnn_graph_add_node(), but it never folds. */
 DnnTensor *dnn_graph_append_node(DnnGraph *graph, const char *name, DnnOp op,
                                  const DnnParams *params, DnnTensor *const *inputs, int n_inputs,
@@ -17,3 +20,13 @@ void dnn_graph_tidy(DnnGraph *graph);
 
 /* How many input slots and output ports read each tensor, by tensor index; to be freed. */
 int *dnn_graph_count_readers(const DnnGraph *graph);
+
+/* The passes of dnn_graph_optimize(), in its order. Each starts from a tidy graph. */
+gboolean dnn_graph_settle_layout(DnnGraph *graph, GError **error);
+void dnn_graph_simplify(DnnGraph *graph);
+gboolean dnn_graph_fuse(DnnGraph *graph, GError **error);
+
+/* The node that computes `tensor`, if it is an `op`; else NULL. */
+static inline DnnNode *dnn_producer(const DnnTensor *tensor, DnnOp op) {
+    return tensor->producer && tensor->producer->op == op ? tensor->producer : NULL;
+}

@@ -62,7 +62,7 @@ void dnn_graph_unref(DnnGraph *graph) {
     g_atomic_rc_box_release_full(graph, clear_graph);
 }
 
-static DnnTensor *add_tensor(DnnGraph *graph, const DnnShape *shape, GError **error) {
+DnnTensor *dnn_graph_add_tensor(DnnGraph *graph, const DnnShape *shape, GError **error) {
     if (!dnn_shape_check(shape, error))
         return NULL;
     if (graph->tensors->len >= DNN_MAX_TENSORS) {
@@ -88,7 +88,7 @@ static void add_port(GArray *ports, const char *name, DnnType type, DnnTensor *t
 
 DnnTensor *dnn_graph_add_input(DnnGraph *graph, const char *name, DnnType type,
                                const DnnShape *shape, GError **error) {
-    DnnTensor *tensor = add_tensor(graph, shape, error);
+    DnnTensor *tensor = dnn_graph_add_tensor(graph, shape, error);
     if (tensor && dnn_shape_count(shape) == 0) {
         g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "it has an axis of size 0");
         tensor = NULL;
@@ -117,7 +117,7 @@ static gboolean allocate_values(DnnGraph *graph, DnnTensor *tensor, GError **err
 
 DnnTensor *dnn_graph_add_constant(DnnGraph *graph, const DnnShape *shape, const float *values,
                                   GError **error) {
-    DnnTensor *tensor = add_tensor(graph, shape, error);
+    DnnTensor *tensor = dnn_graph_add_tensor(graph, shape, error);
     if (!tensor || !allocate_values(graph, tensor, error))
         return NULL;
     if (values)
@@ -162,11 +162,11 @@ static DnnTensor *add(DnnGraph *graph, const char *name, DnnNode *draft, gboolea
                       GError **error) {
     DnnShape shape = {0};
     if (dnn_node_infer_shape(draft, &shape, error))
-        draft->output = add_tensor(graph, &shape, error);
+        draft->output = dnn_graph_add_tensor(graph, &shape, error);
     if (draft->output && (may_fold && has_only_constants(draft) ? fold(graph, draft, error)
                                                                 : keep(graph, draft, name, error)))
         return draft->output;
-    g_prefix_error(error, "node '%s' (%s): ", name, dnn_op_name(draft->op));
+    g_prefix_error(error, "%s: ", dnn_op_name(draft->op));
     return NULL;
 }
 

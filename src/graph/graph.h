@@ -30,6 +30,11 @@ typedef enum {
     DNN_OP_SLICE,     /* slice */
     DNN_OP_CONCAT,    /* axis; any number of inputs */
     DNN_OP_PAD,       /* pad */
+    DNN_OP_MATMUL,    /* [batch, m, k] times [batch, k, n] */
+    /* The operators below run on the host; no device backend sees them. */
+    DNN_OP_TOP_K,    /* top_k */
+    DNN_OP_GATHER,   /* axis; values, and for each result its index on that axis */
+    DNN_OP_SUPPRESS, /* suppress; boxes [n, 4], scores [n, classes] and their TOP_K on axis 0 */
     DNN_N_OPS,
 } DnnOp;
 
@@ -56,6 +61,8 @@ typedef union {
     int permutation[DNN_MAX_RANK];
     DnnSlice slice;
     DnnPad pad;
+    DnnTopK top_k;
+    DnnSuppress suppress;
 } DnnParams;
 
 struct DnnNode {

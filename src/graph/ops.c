@@ -62,6 +62,22 @@ static void run_pad(const DnnNode *node, const DnnView *in, const DnnView *out) 
     dnn_reference_pad(&node->params.pad, in, out);
 }
 
+static void run_matmul(G_GNUC_UNUSED const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_matmul(&in[0], &in[1], out);
+}
+
+static void run_top_k(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_top_k(&node->params.top_k, in, out);
+}
+
+static void run_gather(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_gather(node->params.axis, &in[0], &in[1], out);
+}
+
+static void run_suppress(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_suppress(&node->params.suppress, &in[0], &in[1], &in[2], out);
+}
+
 #define ANY_NUMBER 0
 
 static const struct {
@@ -82,6 +98,10 @@ static const struct {
     [DNN_OP_SLICE] = {"slice", 1, dnn_rule_slice, run_slice},
     [DNN_OP_CONCAT] = {"concat", ANY_NUMBER, dnn_rule_concat, run_concat},
     [DNN_OP_PAD] = {"pad", 1, dnn_rule_pad, run_pad},
+    [DNN_OP_MATMUL] = {"matmul", 2, dnn_rule_matmul, run_matmul},
+    [DNN_OP_TOP_K] = {"top-k", 1, dnn_rule_top_k, run_top_k},
+    [DNN_OP_GATHER] = {"gather", 2, dnn_rule_gather, run_gather},
+    [DNN_OP_SUPPRESS] = {"suppress", 3, dnn_rule_suppress, run_suppress},
 };
 
 const char *dnn_op_name(DnnOp op) {
@@ -105,6 +125,8 @@ gboolean dnn_node_infer_shape(const DnnNode *node, DnnShape *shape, GError **err
 
 guint64 dnn_node_multiply_adds(const DnnNode *node) {
     guint64 results = dnn_shape_count(&node->output->shape);
+    if (node->op == DNN_OP_MATMUL)
+        return results * node->inputs[0]->shape.dims[2];
     if (node->op != DNN_OP_CONV)
         return 0;
     const DnnShape *weights = &node->inputs[DNN_CONV_WEIGHTS]->shape;

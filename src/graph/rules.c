@@ -151,3 +151,56 @@ gboolean dnn_rule_pad(const DnnNode *node, DnnShape *shape, GError **error) {
     }
     return TRUE;
 }
+
+gboolean dnn_rule_matmul(const DnnNode *node, DnnShape *shape, GError **error) {
+    const DnnShape *left = &node->inputs[0]->shape, *right = &node->inputs[1]->shape;
+    if (left->rank != 3)
+        return dnn_fail_shape(error, "the first input", left, "3 axes");
+    if (right->rank != 3 || right->dims[0] != left->dims[0] || right->dims[1] != left->dims[2])
+        return dnn_fail_shape(error, "the second input", right, "%dx%dxN", left->dims[0],
+                              left->dims[2]);
+    *shape = (DnnShape){3, {left->dims[0], left->dims[1], right->dims[2]}};
+    return TRUE;
+}
+
+static gboolean check_indexed_axis(int axis, const DnnShape *shape, GError **error) {
+    return check_axis(axis, shape, error) &&
+           (shape->dims[axis] <= DNN_MAX_INDEX ||
+            dnn_fail(error, DNN_ERROR_LIMIT, "axis %d has %d elements; the limit for indices is %d",
+                     axis, shape->dims[axis], DNN_MAX_INDEX));
+}
+
+gboolean dnn_rule_top_k(const DnnNode *node, DnnShape *shape, GError **error) {
+    const DnnTopK *top_k = &node->params.top_k;
+    *shape = node->inputs[0]->shape;
+    if (!check_indexed_axis(top_k->axis, shape, error))
+        return FALSE;
+    if (top_k->count < 1 || top_k->count > shape->dims[top_k->axis])
+        return dnn_fail(error, DNN_ERROR_INVALID, "it takes the best %d; expected 1 to %d",
+                        top_k->count, shape->dims[top_k->axis]);
+    shape->dims[top_k->axis] = top_k->count;
+    return TRUE;
+}
+
+gboolean dnn_rule_gather(const DnnNode *node, DnnShape *shape, GError **error) {
+    const DnnShape *input = &node->inputs[0]->shape;
+    *shape = node->inputs[1]->shape;
+    gboolean fits = shape->rank == input->rank;
+    for (int axis = 0; axis < shape->rank; axis++)
+        fits = fits && (axis == node->params.axis || shape->dims[axis] <= input->dims[axis]);
+    return check_indexed_axis(node->params.axis, input, error) &&
+           (fits || dnn_fail_shape(error, "the index tensor", shape, "it to fit the input"));
+}
+
+gboolean dnn_rule_suppress(const DnnNode *node, DnnShape *shape, GError **error) {
+    const DnnShape *boxes = &node->inputs[0]->shape, *scores = &node->inputs[1]->shape;
+    const DnnNode *ranking = node->inputs[2]->producer;
+    if (scores->rank != 2 || !dnn_shape_equal(boxes, &(DnnShape){2, {scores->dims[0], 4}}))
+        return dnn_fail_shape(error, "the box tensor", boxes, "%dx4", scores->dims[0]);
+    if (!ranking || ranking->op != DNN_OP_TOP_K || ranking->params.top_k.axis != 0 ||
+        !dnn_shape_equal(&ranking->inputs[0]->shape, scores))
+        return dnn_fail(error, DNN_ERROR_INVALID, "the third input is not the scores' ranking");
+    *shape = (DnnShape){2, {node->params.suppress.count, DNN_DETECTION_FIELDS}};
+    return shape->dims[0] > 0 ||
+           dnn_fail(error, DNN_ERROR_INVALID, "it keeps %d results; expected some", shape->dims[0]);
+}

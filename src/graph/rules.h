@@ -9,6 +9,7 @@ typedef gboolean DnnShapeRule(const DnnNode *node, DnnShape *shape, GError **err
 DnnShapeRule dnn_rule_conv, dnn_rule_pool, dnn_rule_resize;
 DnnShapeRule dnn_rule_unary, dnn_rule_binary, dnn_rule_reduce, dnn_rule_softmax;
 DnnShapeRule dnn_rule_reshape, dnn_rule_transpose, dnn_rule_slice, dnn_rule_concat, dnn_rule_pad;
+DnnShapeRule dnn_rule_matmul, dnn_rule_top_k, dnn_rule_gather, dnn_rule_suppress;
 
 /* Fails with "WHAT is 1x2x3; expected EXPECTED". */
 gboolean dnn_fail_shape(GError **error, const char *what, const DnnShape *found,

@@ -81,3 +81,23 @@ void dnn_reference_pad(const DnnPad *pad, const DnnView *input, const DnnView *o
         }
     }
 }
+
+static ptrdiff_t wrap_index(float index, int size) {
+    double wrapped = index < 0 ? (double)index + size : index;
+    if (wrapped >= size)
+        return size - 1;
+    return wrapped > 0 ? (ptrdiff_t)wrapped : 0;
+}
+
+void dnn_reference_gather(int axis, const DnnView *input, const DnnView *indices,
+                          const DnnView *output) {
+    const DnnShape *shape = &output->shape;
+    DnnStrides from = dnn_strides(input);
+    ptrdiff_t step = from.along[axis], count = dnn_span(shape, 0, shape->rank);
+    from.along[axis] = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        ptrdiff_t index = wrap_index(*dnn_element(indices, i), input->shape.dims[axis]);
+        *dnn_element(output, i) =
+            input->data[dnn_offset(shape, shape->rank, &from, i) + index * step];
+    }
+}

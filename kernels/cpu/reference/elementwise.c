@@ -34,6 +34,24 @@ float dnn_reference_activate(const DnnUnary *unary, float x) {
         return tanhf(x);
     case DNN_UNARY_EXP:
         return expf(x);
+    case DNN_UNARY_LOG:
+        return logf(x);
+    case DNN_UNARY_SQRT:
+        return sqrtf(x);
+    case DNN_UNARY_ABS:
+        return fabsf(x);
+    case DNN_UNARY_ERF:
+        return erff(x);
+    case DNN_UNARY_SOFTPLUS:
+        return fmaxf(x, 0) + log1pf(expf(-fabsf(x)));
+    case DNN_UNARY_ELU:
+        return x < 0 ? unary->a * expm1f(x) : x;
+    case DNN_UNARY_FLOOR:
+        return floorf(x);
+    case DNN_UNARY_ROUND:
+        return rintf(x);
+    case DNN_UNARY_TRUNCATE:
+        return truncf(x);
     }
     return x;
 }
@@ -63,6 +81,14 @@ static float combine(DnnBinaryKind kind, float x, float y) {
         return y > x ? y : x;
     case DNN_BINARY_PRELU:
         return x < 0 ? x * y : x;
+    case DNN_BINARY_POW:
+        return powf(x, y);
+    case DNN_BINARY_EQUAL:
+        return x == y ? 1 : 0;
+    case DNN_BINARY_LESS:
+        return x < y ? 1 : 0;
+    case DNN_BINARY_MASK:
+        return x != 0 ? y : 0;
     }
     return x + y;
 }

@@ -24,6 +24,14 @@ void dnn_reference_resize(const DnnResize *resize, const DnnView *input, const D
 
 void dnn_reference_reduce(const DnnReduce *reduce, const DnnView *input, const DnnView *output);
 void dnn_reference_softmax(int axis, const DnnView *input, const DnnView *output);
+void dnn_reference_matmul(const DnnView *left, const DnnView *right, const DnnView *output);
+void dnn_reference_top_k(const DnnTopK *top_k, const DnnView *input, const DnnView *output);
+void dnn_reference_suppress(const DnnSuppress *suppress, const DnnView *boxes,
+                            const DnnView *scores, const DnnView *ranking, const DnnView *output);
+
+/* A negative index counts from the end, and one outside the axis is clamped to it. */
+void dnn_reference_gather(int axis, const DnnView *input, const DnnView *indices,
+                          const DnnView *output);
 
 void dnn_reference_reshape(const DnnView *input, const DnnView *output);
 void dnn_reference_transpose(const int *permutation, const DnnView *input, const DnnView *output);

@@ -63,3 +63,67 @@ void dnn_reference_softmax(int axis, const DnnView *input, const DnnView *output
     for (ptrdiff_t i = 0; i < lines; i++)
         softmax_line(input, output, line_at(&input->shape, axis, axis, i));
 }
+
+void dnn_reference_matmul(const DnnView *left, const DnnView *right, const DnnView *output) {
+    ptrdiff_t rows = dnn_rows(&output->shape), depth = left->shape.dims[2];
+    for (ptrdiff_t row = 0; row < rows; row++) {
+        const float *matrix = right->data + row / left->shape.dims[1] * depth * right->pitch;
+        for (int column = 0; column < output->shape.dims[2]; column++) {
+            double sum = 0;
+            for (ptrdiff_t i = 0; i < depth; i++)
+                sum +=
+                    (double)left->data[row * left->pitch + i] * matrix[i * right->pitch + column];
+            output->data[row * output->pitch + column] = (float)sum;
+        }
+    }
+}
+
+/* The best indices so far, with the worst of them at the root. It lies in the output. */
+typedef struct {
+    const DnnView *input, *output;
+    Line values, slots;
+} Heap;
+
+static float *heap_slot(const Heap *heap, ptrdiff_t i) {
+    return on_line(heap->output, heap->slots, i);
+}
+
+static bool is_worse(const Heap *heap, float index, float other) {
+    float a = *on_line(heap->input, heap->values, (ptrdiff_t)index);
+    float b = *on_line(heap->input, heap->values, (ptrdiff_t)other);
+    return a < b || (a == b && index > other);
+}
+
+static void sift_down(const Heap *heap, ptrdiff_t size, ptrdiff_t at, float index) {
+    for (ptrdiff_t child = 2 * at + 1; child < size; at = child, child = 2 * at + 1) {
+        if (child + 1 < size &&
+            is_worse(heap, *heap_slot(heap, child + 1), *heap_slot(heap, child)))
+            child++;
+        if (!is_worse(heap, *heap_slot(heap, child), index))
+            break;
+        *heap_slot(heap, at) = *heap_slot(heap, child);
+    }
+    *heap_slot(heap, at) = index;
+}
+
+static void rank_line(const Heap *heap) {
+    ptrdiff_t size = heap->slots.length;
+    for (ptrdiff_t i = size - 1; i >= 0; i--)
+        sift_down(heap, size, i, (float)i);
+    for (ptrdiff_t i = size; i < heap->values.length; i++)
+        if (is_worse(heap, *heap_slot(heap, 0), (float)i))
+            sift_down(heap, size, 0, (float)i);
+    while (--size > 0) {
+        float worst = *heap_slot(heap, 0);
+        sift_down(heap, size, 0, *heap_slot(heap, size));
+        *heap_slot(heap, size) = worst;
+    }
+}
+
+void dnn_reference_top_k(const DnnTopK *top_k, const DnnView *input, const DnnView *output) {
+    ptrdiff_t lines = dnn_span(&output->shape, 0, output->shape.rank) / top_k->count;
+    int axis = top_k->axis;
+    for (ptrdiff_t i = 0; i < lines; i++)
+        rank_line(&(Heap){input, output, line_at(&input->shape, axis, axis, i),
+                          line_at(&output->shape, axis, axis, i)});
+}

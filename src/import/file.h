@@ -1,0 +1,13 @@
+/* Reads the files that a model consists of. Errors leave it to the caller to name the file. */
+#pragma once
+
+#include <glib.h>
+
+/* Only regular files within the size limit: a pipe or a device could block for good. */
+GBytes *dnn_read_file(const char *path, GError **error);
+
+/* Also says so if the file is empty, or what a failed download or clone leaves in its place. */
+GBytes *dnn_read_model_file(const char *path, GError **error);
+
+/* Whatever the letter case. `extension` has its dot. */
+gboolean dnn_has_extension(const char *path, const char *extension);

@@ -1,0 +1,167 @@
+#include "src/import/importer.h"
+
+#include <string.h>
+
+#include "src/graph/limits.h"
+#include "src/graph/passes.h"
+#include "src/import/file.h"
+
+#define MAX_PORTS 1024
+
+static const DnnFormat *const formats[] = {&dnn_format_tflite};
+
+/* Sets the height and width of an image, which has its few channels first or last. */
+static void set_image_size(DnnShape *shape, const DnnImportOptions *options) {
+    int *dims = shape->dims;
+    bool is_first = dims[1] > 0 && dims[1] <= 4, is_last = dims[3] > 0 && dims[3] <= 4;
+    if (is_first && is_last)
+        is_first = dims[1] == 3 || dims[3] != 3;
+    int height = is_last && !is_first ? 1 : 2;
+    if (dims[height == 1 ? 3 : 1] < 0)
+        dims[height == 1 ? 3 : 1] = 3;
+    dims[height] = options->height;
+    dims[height + 1] = options->width;
+}
+
+static char *describe_declared(const DnnShape *shape) {
+    g_autofree char *numbers = dnn_shape_to_string(shape);
+    GString *text = g_string_new(numbers);
+    g_string_replace(text, "-1", "?", 0);
+    return g_string_free(text, FALSE);
+}
+
+static void check_settled(DnnBuilder *b, const char *name, const DnnShape *declared,
+                          const DnnShape *shape) {
+    bool is_open = shape->rank < 0, differs = declared->rank >= 0 && declared->rank != shape->rank;
+    for (int i = 0; i < shape->rank; i++) {
+        is_open |= shape->dims[i] < 0;
+        differs |=
+            i < declared->rank && declared->dims[i] >= 0 && declared->dims[i] != shape->dims[i];
+    }
+    g_autofree char *expected =
+        declared->rank < 0 ? g_strdup("unknown") : describe_declared(declared);
+    g_autofree char *found = describe_declared(shape);
+    if (differs)
+        dnn_build_fail(b, DNN_ERROR_INVALID, "input '%s' was given as %s; the model takes %s", name,
+                       found, expected);
+    else if (is_open)
+        dnn_build_fail(b, DNN_ERROR_INVALID,
+                       "the shape of input '%s' is open (%s); give it with \"size\" in the "
+                       "manifest's \"input\", or with dnntool's --shape",
+                       name, expected);
+}
+
+DnnTensor *dnn_import_add_input(DnnImport *import, const char *name, DnnType type,
+                                DnnShape declared) {
+    const DnnImportOptions *options = import->options;
+    DnnBuilder *b = &import->b;
+    int index = (int)b->graph->inputs->len;
+    DnnShape shape = declared;
+    if (index < options->n_shapes)
+        shape = options->shapes[index];
+    else if (index == 0 && shape.rank == 4 && options->width > 0 && options->height > 0)
+        set_image_size(&shape, options);
+    if (shape.rank > 0 && shape.dims[0] < 0)
+        shape.dims[0] = 1;
+    check_settled(b, name, &declared, &shape);
+    if (index >= MAX_PORTS)
+        dnn_build_fail(b, DNN_ERROR_LIMIT, "the model is past the limit of %d inputs", MAX_PORTS);
+
+    DnnTensor *tensor =
+        b->error ? NULL : dnn_graph_add_input(b->graph, name, type, &shape, &b->error);
+    if (tensor && options->values && index < options->n_shapes)
+        g_hash_table_insert(b->input_values, tensor, (gpointer)options->values[index]);
+    return tensor ? tensor : dnn_build_scalar(b, 0);
+}
+
+void dnn_import_refuse(DnnImport *import, const char *kind, const char *detail) {
+    const guint most = 256;
+    g_autofree char *entry = detail ? g_strdup_printf("%s (%s)", kind, detail) : g_strdup(kind);
+    if (import->refused->len < most &&
+        !g_ptr_array_find_with_equal_func(import->refused, entry, g_str_equal, NULL))
+        g_ptr_array_add(import->refused, g_steal_pointer(&entry));
+}
+
+gboolean dnn_import_end_node(DnnImport *import, const char *kind) {
+    DnnBuilder *b = &import->b;
+    if (!b->error)
+        return TRUE;
+    if (b->error->code == DNN_ERROR_UNSUPPORTED) {
+        dnn_import_refuse(import, kind, b->error->message);
+        g_clear_error(&b->error);
+    } else {
+        g_prefix_error(&b->error, "node '%s' (%s): ", b->name, kind);
+    }
+    return FALSE;
+}
+
+static void check_outputs(DnnBuilder *b) {
+    guint count = b->graph->outputs->len;
+    if (count < 1 || count > MAX_PORTS)
+        dnn_build_fail(b, DNN_ERROR_INVALID, "the model has %u outputs; expected 1 to %d", count,
+                       MAX_PORTS);
+    for (guint i = 0; i < count; i++)
+        if (dnn_shape_count(&dnn_graph_output(b->graph, i)->shape) == 0)
+            dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "output '%s' is empty",
+                           dnn_graph_output(b->graph, i)->name);
+}
+
+static void read_graph(DnnImport *import) {
+    DnnBuilder *b = &import->b;
+    const DnnFormat *format = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats) && !format; i++)
+        format = formats[i]->recognises(import) ? formats[i] : NULL;
+    if (!format) {
+        dnn_build_fail(b, DNN_ERROR_INVALID, "this is not an ONNX, TFLite or Caffe model");
+        return;
+    }
+    format->read(import);
+    if (import->refused->len) {
+        g_ptr_array_add(import->refused, NULL);
+        g_autofree char *list = g_strjoinv(", ", (char **)import->refused->pdata);
+        g_clear_error(&b->error);
+        dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "unsupported %s operators: %s", format->name,
+                       list);
+    }
+    if ((guint)import->options->n_shapes > b->graph->inputs->len)
+        dnn_build_fail(b, DNN_ERROR_INVALID, "%d inputs were given; the model has %u",
+                       import->options->n_shapes, b->graph->inputs->len);
+    check_outputs(b);
+    if (!b->error)
+        dnn_graph_optimize(b->graph, &b->error);
+}
+
+DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError **error) {
+    static const DnnImportOptions defaults;
+    g_autoptr(DnnGraph) graph = dnn_graph_new(path);
+    g_autoptr(GPtrArray) refused = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) input_values = g_hash_table_new(NULL, NULL);
+    DnnImport import = {
+        .b = {.graph = graph, .name = "", .input_values = input_values},
+        .path = path,
+        .options = options ? options : &defaults,
+        .refused = refused,
+    };
+    g_autoptr(GBytes) bytes = dnn_read_model_file(path, &import.b.error);
+    if (bytes) {
+        import.data = g_bytes_get_data(bytes, &import.size);
+        read_graph(&import);
+    }
+    g_autoptr(GError) failure = import.b.error;
+    if (!failure)
+        return g_steal_pointer(&graph);
+
+    /* The message quotes names from the file, which may be any bytes. */
+    g_autofree char *message = g_strdup_printf("%s: %s", path, failure->message);
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_set_error_literal(error, DNN_ERROR, failure->code, valid);
+    return NULL;
+}
+
+GPtrArray *dnn_import_list_operators(const char *format) {
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (strcmp(formats[i]->name, format) == 0)
+            formats[i]->list_operators(names);
+    return names;
+}

@@ -1,0 +1,77 @@
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "config.h"
+#include "src/tool/commands.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"inspect", dnn_command_inspect, "Show a model's inputs, outputs, operators and cost"},
+};
+
+int dnn_tool_fail(const GError *error) {
+    fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
+    if (error->domain != G_OPTION_ERROR)
+        return DNN_EXIT_FAILED;
+    fprintf(stderr, "Try '%s --help'.\n", g_get_prgname());
+    return DNN_EXIT_WRONG_CALL;
+}
+
+gboolean dnn_tool_parse(GOptionContext *context, int argc, char **argv, int n_operands,
+                        GError **error) {
+    if (!g_option_context_parse(context, &argc, &argv, error))
+        return FALSE;
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], "--") == 0) {
+            memmove(&argv[i], &argv[i + 1], (--argc - i) * sizeof *argv);
+            break;
+        }
+    if (argc - 1 != n_operands)
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "found %d arguments; expected %d",
+                    argc - 1, n_operands);
+    return argc - 1 == n_operands;
+}
+
+static void print_usage(FILE *stream) {
+    fputs("Usage: dnntool COMMAND [ARGUMENT...]\n\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'dnntool COMMAND --help' shows a command's options.\n", stream);
+}
+
+static int dispatch(int argc, char **argv) {
+    const char *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(word, commands[i].name) != 0)
+            continue;
+        g_autofree char *name = g_strconcat("dnntool ", word, NULL);
+        g_set_prgname(name);
+        return commands[i].run(argc - 1, argv + 1);
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("dnntool " DNN_VERSION);
+        return DNN_EXIT_DONE;
+    }
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+        print_usage(stdout);
+        return DNN_EXIT_DONE;
+    }
+    if (*word)
+        fprintf(stderr, "dnntool: there is no command '%s'\n", word);
+    print_usage(stderr);
+    return DNN_EXIT_WRONG_CALL;
+}
+
+int main(int argc, char **argv) {
+    /* Only the character set: numbers keep their decimal point, for the programs that read them. */
+    setlocale(LC_CTYPE, "");
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("dnntool: standard output");
+    return DNN_EXIT_FAILED;
+}

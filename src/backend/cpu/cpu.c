@@ -1,7 +1,9 @@
 #include "src/backend/cpu/cpu.h"
 
 #include "kernels/cpu/picture.h"
-#include "src/backend/table.h"
+#include "src/backend/cpu/cores.h"
+#include "src/backend/cpu/levels.h"
+#include "src/backend/cpu/objects.h"
 
 static void free_backend(DnnBackend *backend) {
     g_free(backend);
@@ -9,24 +11,50 @@ static void free_backend(DnnBackend *backend) {
 
 static gboolean blend(DnnBackend *backend G_GNUC_UNUSED, DnnFrame *frame, const DnnPatch *patches,
                       int n_patches, GError **error) {
-    if (!frame->picture.planes[0])
-        return dnn_fail(error, DNN_ERROR_INVALID, "the CPU cannot reach a frame on a device");
+    if (!dnn_cpu_check_frame(frame, error))
+        return FALSE;
     for (int i = 0; i < n_patches; i++)
         dnn_reference_blend(&frame->picture, &patches[i]);
     return TRUE;
 }
 
-static const DnnBackendTable table = {.free_backend = free_backend, .blend = blend};
+static const DnnBackendTable table = {
+    .free_backend = free_backend,
+    .blend = blend,
+    .new_network = dnn_cpu_network_new,
+    .free_network = dnn_cpu_network_free,
+    .new_request = dnn_cpu_request_new,
+    .free_request = dnn_cpu_request_free,
+    .sample = dnn_cpu_request_sample,
+    .write = dnn_cpu_request_write,
+    .run = dnn_cpu_request_run,
+    .read = dnn_cpu_request_read,
+    .select = dnn_cpu_request_select,
+    .profile = dnn_cpu_request_profile,
+};
 
-const char *dnn_cpu_level_name(GError **error G_GNUC_UNUSED) {
-    return "scalar";
+const char *dnn_cpu_level_name(GError **error) {
+    const DnnCpuLevel *level = dnn_cpu_choose_level(error);
+    return level ? level->name : NULL;
 }
 
 DnnBackend *dnn_cpu_backend_new(const DnnBackendOptions *options, GError **error) {
-    DnnBackendInfo info = {"cpu", g_strdup(dnn_cpu_level_name(error)), *options};
+    const DnnCpuLevel *level = dnn_cpu_choose_level(error);
+    if (!level)
+        return NULL;
+    DnnCpuBackend *backend = g_new0(DnnCpuBackend, 1);
+    backend->cores = dnn_cpu_usable_cores();
+    const int threads =
+        dnn_min(options->threads > 0 ? options->threads : backend->cores, DNN_MAX_THREADS);
+    backend->target = (DnnCpuTarget){level, threads, options->low_memory};
+
+    DnnBackendInfo info = {
+        .name = "cpu",
+        .device = g_strdup_printf("%s, %d thread%s", level->name, threads, threads > 1 ? "s" : ""),
+        .options = *options,
+    };
     info.options.precision = DNN_PRECISION_FP32;
-    info.options.threads = 1;
-    DnnBackend *backend = g_new0(DnnBackend, 1);
-    dnn_backend_init(backend, &table, &info);
-    return backend;
+    info.options.threads = threads;
+    dnn_backend_init(&backend->base, &table, &info);
+    return &backend->base;
 }

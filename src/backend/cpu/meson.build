@@ -1,1 +1,16 @@
-engine_sources += files('cpu.c')
+engine_sources += files(
+  'conv.c',
+  'cores.c',
+  'costs.c',
+  'cpu.c',
+  'levels.c',
+  'memory.c',
+  'network.c',
+  'request.c',
+  'select.c',
+  'step-chain.c',
+  'step-conv.c',
+  'step-copy.c',
+  'step-math.c',
+  'team.c',
+)

@@ -1,0 +1,53 @@
+/* AVX-512: 32 registers of 16 floats. simd/simd.h has the contract. */
+#pragma once
+
+#include <immintrin.h>
+
+#define LEVEL_NAME "avx512"
+#define LEVEL(name) dnn_avx512_##name
+#define LANES 16
+#define PANEL_VECTORS 4
+#define TILE_PIXELS(vectors) ((vectors) == 4 ? 6 : 8)
+#define DEPTHWISE_ROWS 2
+
+typedef float Vec __attribute__((vector_size(64)));
+
+INLINE Vec vec_set(float value) {
+    return _mm512_set1_ps(value);
+}
+
+INLINE Vec vec_load(const float *from) {
+    return _mm512_loadu_ps(from);
+}
+
+INLINE void vec_store(float *to, Vec value) {
+    _mm512_storeu_ps(to, value);
+}
+
+INLINE __mmask16 first_lanes(int n) {
+    return (__mmask16)((1U << n) - 1);
+}
+
+INLINE Vec vec_load_n(const float *from, int n) {
+    return _mm512_maskz_loadu_ps(first_lanes(n), from);
+}
+
+INLINE void vec_store_n(float *to, Vec value, int n) {
+    _mm512_mask_storeu_ps(to, first_lanes(n), value);
+}
+
+INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE Vec vec_min(Vec a, Vec b) {
+    return _mm512_min_ps(a, b);
+}
+
+INLINE Vec vec_max(Vec a, Vec b) {
+    return _mm512_max_ps(a, b);
+}
+
+INLINE Vec vec_scale_negative(Vec x, Vec scale) {
+    return _mm512_mask_mul_ps(x, _mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_LT_OQ), x, scale);
+}

@@ -1,0 +1,107 @@
+/* The fast kernels of one CPU level. Each computes a part of its output, so that threads can share
+ * the work, and no value depends on how the parts were cut. */
+#pragma once
+
+#include "kernels/params.h"
+#include "kernels/picture.h"
+
+/* from..to - 1 */
+typedef struct {
+    int from, to;
+} DnnRange;
+
+/* One image of a tensor, or some of its rows: row y lies (y - top) % held rows after `data`. */
+typedef struct {
+    float *data;
+    int height, width, channels;
+    int pitch; /* see DnnView */
+    int top, held;
+} DnnImage;
+
+static inline float *dnn_image_row(const DnnImage *image, int y) {
+    return image->data + (ptrdiff_t)((y - image->top) % image->held) * image->width * image->pitch;
+}
+
+/* One group of a convolution, or a whole depthwise one. Weights, bias and slopes are padded with
+ * zeros to whole vectors; pack.h gives the weights' order. */
+typedef struct {
+    DnnImage input, output;
+    DnnImage residual; /* no channels if there is none */
+    DnnConv conv;
+    int panel; /* output channels computed together: whole vectors, `max_panel` at most */
+    const float *weights, *bias, *slopes;
+    const float *zeros; /* as many as a panel or the input has channels, whichever is more */
+} DnnLayer;
+
+static inline bool dnn_window_is_pointwise(const DnnWindow *window) {
+    for (int i = 0; i < 2; i++)
+        if (window->size[i] != 1 || window->stride[i] != 1 || window->pad_before[i] ||
+            window->pad_after[i])
+            return false;
+    return true;
+}
+
+/* Whether a depthwise window has a kernel of its own: 3x3 or 5x5, with stride 1 or 2. */
+static inline bool dnn_depthwise_is_tiled(const DnnWindow *window) {
+    return window->size[0] == window->size[1] && (window->size[0] == 3 || window->size[0] == 5) &&
+           window->stride[0] == window->stride[1] && window->stride[0] <= 2 &&
+           window->dilation[0] == 1 && window->dilation[1] == 1;
+}
+
+/* An operand of an elementwise kernel. */
+typedef struct {
+    const float *data;
+    int pitch;  /* 0 repeats the first row */
+    bool splat; /* a row is one value, repeated */
+} DnnOperand;
+
+typedef struct {
+    float *data;
+    int rows, columns, pitch;
+} DnnMatrix;
+
+typedef struct {
+    const char *name;
+    int lanes;     /* floats in a vector */
+    int max_panel; /* channels */
+
+    /* Output pixels are counted row by row, and must not wrap around the rows held. `channels`
+     * starts at a panel. Unless the window is pointwise, the input is whole. */
+    void (*convolve)(const DnnLayer *layer, DnnRange pixels, DnnRange channels);
+    /* `channels` starts at a vector. */
+    void (*depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange channels);
+    /* See winograd.h. Images are whole, and `channels` starts at a panel. */
+    void (*winograd)(const DnnLayer *layer, int points, DnnRange tiles, DnnRange channels,
+                     float *scratch);
+
+    void (*pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *output, DnnRange rows);
+    void (*resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
+                   DnnRange rows);
+
+    /* Any fusable function but PRELU, and TANH and EXP. */
+    void (*unary)(const DnnUnary *unary, DnnOperand input, DnnMatrix output);
+    /* ADD to PRELU. */
+    void (*binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, DnnMatrix output);
+    /* SUM, MEAN or MAX of each column. */
+    void (*reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
+
+    /* As dnn_reference_sample(), for some rows of the tensor. */
+    void (*sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
+                   DnnRange rows);
+} DnnCpuLevel;
+
+static inline int dnn_min(int a, int b) {
+    return a < b ? a : b;
+}
+
+static inline int dnn_max(int a, int b) {
+    return a > b ? a : b;
+}
+
+static inline int dnn_divide_up(int value, int divisor) {
+    return value / divisor + (value % divisor > 0);
+}
+
+static inline int dnn_round_up(int value, int multiple) {
+    return dnn_divide_up(value, multiple) * multiple;
+}

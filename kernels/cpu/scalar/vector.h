@@ -1,0 +1,50 @@
+/* Any processor: no intrinsics and no flags. The compiler lowers these four lanes to whatever the
+ * architecture's baseline has. simd/simd.h has the contract. */
+#pragma once
+
+#include <stdint.h>
+
+#define LEVEL_NAME "scalar"
+#define LEVEL(name) dnn_scalar_##name
+#define LANES 4
+#define PANEL_VECTORS 2
+#define TILE_PIXELS(vectors) ((vectors) == 2 ? 5 : 8)
+#define DEPTHWISE_ROWS 1
+
+typedef float Vec __attribute__((vector_size(16)));
+typedef float UnalignedVec __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t Choice __attribute__((vector_size(16)));
+
+INLINE Vec vec_set(float value) {
+    return (Vec){value, value, value, value};
+}
+
+INLINE Vec vec_load(const float *from) {
+    return *(const UnalignedVec *)from;
+}
+
+INLINE void vec_store(float *to, Vec value) {
+    *(UnalignedVec *)to = value;
+}
+
+#include "kernels/cpu/simd/partial4.h"
+
+INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
+    return a * b + c;
+}
+
+INLINE Vec choose(Choice first, Vec a, Vec b) {
+    return (Vec)((first & (Choice)a) | (~first & (Choice)b));
+}
+
+INLINE Vec vec_min(Vec a, Vec b) {
+    return choose(a < b, a, b);
+}
+
+INLINE Vec vec_max(Vec a, Vec b) {
+    return choose(a > b, a, b);
+}
+
+INLINE Vec vec_scale_negative(Vec x, Vec scale) {
+    return choose(x < vec_set(0), x * scale, x);
+}

@@ -1,0 +1,74 @@
+/* The fusable activations. */
+#pragma once
+
+#include "kernels/cpu/simd/simd.h"
+
+/* e^x within 3e-7 of its value, for x clamped to where that is a normal float. */
+INLINE Vec vec_exp(Vec x) {
+    /* Adding this leaves the nearest whole number, plus the exponent's bias, in the low bits. */
+    const Vec shifter = vec_set(0x1.8p23F + 127);
+    x = vec_clamp(x, vec_set(-87), vec_set(87));
+    Vec shifted = vec_fma(x, vec_set(1.44269504F), shifter);
+    Vec whole = shifted - shifter;
+    /* ln 2 in two parts, of which the first multiplies exactly. */
+    Vec rest = vec_fma(whole, vec_set(-0.693359375F), x);
+    rest = vec_fma(whole, vec_set(2.12194440e-4F), rest);
+
+    Vec series = vec_fma(vec_set(1.0F / 720), rest, vec_set(1.0F / 120));
+    series = vec_fma(series, rest, vec_set(1.0F / 24));
+    series = vec_fma(series, rest, vec_set(1.0F / 6));
+    series = vec_fma(series, rest, vec_set(0.5F));
+    series = vec_fma(series, rest, vec_set(1));
+    series = vec_fma(series, rest, vec_set(1));
+    return series * (Vec)((BitVec)shifted << 23);
+}
+
+INLINE Vec hard_sigmoid(Vec x, Vec slope, Vec offset) {
+    return vec_clamp(vec_fma(x, slope, offset), vec_zero(), vec_set(1));
+}
+
+/* Applies the function to values[pixels][vectors]. PRELU reads a slope vector for each vector. */
+INLINE void activate(Vec *values, int pixels, int vectors, const DnnUnary *unary,
+                     const float *slopes) {
+    const int n = pixels * vectors;
+    const Vec one = vec_set(1);
+    switch (unary->kind) {
+    case DNN_UNARY_CLAMP:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] = vec_clamp(values[i], vec_set(unary->a), vec_set(unary->b));
+        break;
+    case DNN_UNARY_LEAKY_RELU:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] = vec_scale_negative(values[i], vec_set(unary->a));
+        break;
+    case DNN_UNARY_PRELU:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] = vec_scale_negative(values[i], vec_load(&slopes[i % vectors * LANES]));
+        break;
+    case DNN_UNARY_SIGMOID:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] = one / (one + vec_exp(-values[i]));
+        break;
+    case DNN_UNARY_SILU:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] = values[i] / (one + vec_exp(-values[i]));
+        break;
+    case DNN_UNARY_HARD_SIGMOID:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] = hard_sigmoid(values[i], vec_set(unary->a), vec_set(unary->b));
+        break;
+    case DNN_UNARY_HARD_SWISH:
+        UNROLL
+        for (int i = 0; i < n; i++)
+            values[i] *= hard_sigmoid(values[i], vec_set(1.0F / 6), vec_set(0.5F));
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,207 @@
+/* Direct convolution. A tile of pixels by output channels stays in registers while each input
+ * value is broadcast against a panel of weights. Every pixel of a tile has its own pointer, which
+ * points at zeros in the padding, so the input is never copied. */
+#include "kernels/cpu/simd/epilogue.h"
+
+#define MAX_PIXELS 8
+#define SHORT_TILE 4
+
+/* Where each pixel's window starts, which may be in the padding. */
+typedef struct {
+    ptrdiff_t offsets[MAX_PIXELS];
+    int y[MAX_PIXELS], x[MAX_PIXELS];
+    bool inside; /* no window touches the padding; else y and x are set */
+} Tile;
+
+typedef struct {
+    const float *weights;
+    int channel;
+    /* The next panel is prefetched at a pace that ends with this one's last tile. Large layers
+     * would otherwise take turns at waiting for memory and computing. */
+    const char *ahead;
+    ptrdiff_t ahead_step;
+} Panel;
+
+typedef struct {
+    int y, x;
+} Cursor;
+
+/* Pixels past `count` repeat the last one, here and below. */
+INLINE void locate_points(Tile *tile, const DnnImage *input, int first, int count, int pixels) {
+    ptrdiff_t offset = ((ptrdiff_t)first - (ptrdiff_t)input->top * input->width) * input->pitch;
+    UNROLL
+    for (int p = 0; p < pixels; p++) {
+        tile->offsets[p] = offset;
+        offset += p + 1 < count ? input->pitch : 0;
+    }
+    tile->inside = true;
+}
+
+INLINE void locate_windows(Tile *tile, const DnnLayer *layer, Cursor *at, int count, int pixels) {
+    const DnnImage *input = &layer->input;
+    const DnnWindow *window = &layer->conv.window;
+    const int last_y = input->height - 1 - (window->size[0] - 1) * window->dilation[0];
+    const int last_x = input->width - 1 - (window->size[1] - 1) * window->dilation[1];
+    int margins = 0; /* negative if any is */
+    int y = 0;
+    int x = 0;
+    UNROLL
+    for (int p = 0; p < pixels; p++) {
+        if (p < count) {
+            y = at->y * window->stride[0] - window->pad_before[0];
+            x = at->x * window->stride[1] - window->pad_before[1];
+            margins |= y | x | (last_y - y) | (last_x - x);
+            if (++at->x == layer->output.width)
+                *at = (Cursor){at->y + 1, 0};
+        }
+        tile->y[p] = y;
+        tile->x[p] = x;
+        tile->offsets[p] = ((ptrdiff_t)y * input->width + x) * input->pitch;
+    }
+    tile->inside = margins >= 0;
+}
+
+INLINE void point_at_tap(const float **inputs, const DnnLayer *layer, const Tile *tile, int dy,
+                         int dx, int pixels) {
+    const DnnImage *input = &layer->input;
+    const ptrdiff_t tap = ((ptrdiff_t)dy * input->width + dx) * input->pitch;
+    if (tile->inside) {
+        UNROLL
+        for (int p = 0; p < pixels; p++)
+            inputs[p] = input->data + (tile->offsets[p] + tap);
+        return;
+    }
+    UNROLL
+    for (int p = 0; p < pixels; p++) {
+        bool inside = (unsigned)(tile->y[p] + dy) < (unsigned)input->height &&
+                      (unsigned)(tile->x[p] + dx) < (unsigned)input->width;
+        inputs[p] = inside ? input->data + (tile->offsets[p] + tap) : layer->zeros;
+    }
+}
+
+/* The inner loop of every dense convolution. Moves the panel past the weights that it used. */
+INLINE void multiply(Vec *sums, const float *const *inputs, ptrdiff_t depth, Panel *panel,
+                     int pixels, int vectors) {
+    ptrdiff_t k = 0;
+    do {
+        Vec weights[PANEL_VECTORS];
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            weights[v] = vec_load(&panel->weights[v * LANES]);
+        UNROLL
+        for (int p = 0; p < pixels; p++) {
+            Vec value = vec_set(inputs[p][k]);
+            UNROLL
+            for (int v = 0; v < vectors; v++)
+                sums[p * vectors + v] = vec_fma(value, weights[v], sums[p * vectors + v]);
+        }
+        panel->weights += (ptrdiff_t)vectors * LANES;
+        __builtin_prefetch(panel->ahead, 0, 2);
+        panel->ahead += panel->ahead_step;
+    } while (++k < depth);
+}
+
+INLINE void sum_windows(Vec *sums, const DnnLayer *layer, const Tile *tile, Panel *panel,
+                        int pixels, int vectors) {
+    const DnnImage *input = &layer->input;
+    const DnnWindow *window = &layer->conv.window;
+    /* Where a window's row is one run of memory, a stem's three channels make a long loop. */
+    const bool whole_rows =
+        tile->inside && window->dilation[1] == 1 && input->pitch == input->channels;
+    const int taps = whole_rows ? window->size[1] : 1;
+    int i = 0;
+    int j = 0;
+    do {
+        const float *inputs[MAX_PIXELS];
+        point_at_tap(inputs, layer, tile, j * window->dilation[0], i * window->dilation[1], pixels);
+        multiply(sums, inputs, (ptrdiff_t)taps * input->channels, panel, pixels, vectors);
+        i += taps;
+        if (i == window->size[1]) {
+            i = 0;
+            j++;
+        }
+    } while (j < window->size[0]);
+}
+
+INLINE void run_tiles(const DnnLayer *layer, Panel *shared, DnnRange range, int pixels,
+                      int vectors) {
+    const bool pointwise = dnn_window_is_pointwise(&layer->conv.window);
+    Cursor cursor = {range.from / layer->output.width, range.from % layer->output.width};
+    const Place start = place_after(layer, place_of_row(layer, cursor.y), cursor.x);
+    Panel panel = *shared;
+    Tile tile = {0};
+    for (int first = range.from; first < range.to; first += pixels) {
+        const int count = dnn_min(pixels, range.to - first);
+        if (pointwise)
+            locate_points(&tile, &layer->input, first, count, pixels);
+        else
+            locate_windows(&tile, layer, &cursor, count, pixels);
+
+        Vec sums[MAX_PIXELS * PANEL_VECTORS];
+        UNROLL
+        for (int i = 0; i < pixels * vectors; i++)
+            sums[i] = vec_load(&layer->bias[panel.channel + i % vectors * LANES]);
+        panel.weights = shared->weights;
+        sum_windows(sums, layer, &tile, &panel, pixels, vectors);
+        finish(layer, sums, pixels, vectors, count, place_after(layer, start, first - range.from),
+               panel.channel);
+    }
+    shared->ahead = panel.ahead;
+}
+
+typedef void TileRunner(const DnnLayer *layer, Panel *panel, DnnRange range);
+
+/* Shorter tiles finish a range without computing many pixels twice. */
+typedef struct {
+    int pixels;
+    TileRunner *full, *shortened, *single;
+} TileShapes;
+
+#define DEFINE_RUNNER(name, pixels, vectors)                                                       \
+    static void name(const DnnLayer *layer, Panel *panel, DnnRange range) {                        \
+        run_tiles(layer, panel, range, pixels, vectors);                                           \
+    }
+#define DEFINE_SHAPES(vectors)                                                                     \
+    DEFINE_RUNNER(full_##vectors, TILE_PIXELS(vectors), vectors)                                   \
+    DEFINE_RUNNER(shortened_##vectors, SHORT_TILE, vectors)                                        \
+    DEFINE_RUNNER(single_##vectors, 1, vectors)                                                    \
+    static const TileShapes shapes_##vectors = {TILE_PIXELS(vectors), full_##vectors,              \
+                                                shortened_##vectors, single_##vectors}
+
+DEFINE_SHAPES(1);
+DEFINE_SHAPES(2);
+#if PANEL_VECTORS == 4
+DEFINE_SHAPES(3);
+DEFINE_SHAPES(4);
+static const TileShapes *const shapes[] = {&shapes_1, &shapes_2, &shapes_3, &shapes_4};
+#else
+static const TileShapes *const shapes[] = {&shapes_1, &shapes_2};
+#endif
+
+static void run_panel(const DnnLayer *layer, DnnRange pixels, int channel) {
+    const DnnWindow *window = &layer->conv.window;
+    const ptrdiff_t depth = (ptrdiff_t)window->size[0] * window->size[1] * layer->input.channels;
+    const int vectors =
+        dnn_divide_up(dnn_min(layer->panel, layer->output.channels - channel), LANES);
+    const TileShapes *shape = shapes[vectors - 1];
+    const int count = pixels.to - pixels.from;
+
+    Panel panel = {.weights = layer->weights + channel * depth, .channel = channel};
+    panel.ahead = (const char *)(panel.weights + depth * vectors * LANES);
+    panel.ahead_step =
+        dnn_divide_up(vectors * (int)sizeof(Vec), dnn_divide_up(count, shape->pixels));
+
+    const int rest = count % shape->pixels > SHORT_TILE ? 0 : count % shape->pixels;
+    if (rest < count)
+        shape->full(layer, &panel, (DnnRange){pixels.from, pixels.to - rest});
+    if (rest)
+        (rest == 1 ? shape->single : shape->shortened)(layer, &panel,
+                                                       (DnnRange){pixels.to - rest, pixels.to});
+}
+
+void LEVEL(convolve)(const DnnLayer *layer, DnnRange pixels, DnnRange channels) {
+    if (pixels.from >= pixels.to)
+        return;
+    for (int channel = channels.from; channel < channels.to; channel += layer->panel)
+        run_panel(layer, pixels, channel);
+}

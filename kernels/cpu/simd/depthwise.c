@@ -1,0 +1,201 @@
+/* Depthwise convolution, a vector of channels at a time. A tile of output pixels stays in
+ * registers, and each input pixel is loaded once for all the windows of the tile that hold it.
+ * Padding is skipped, by branches that go the same way for every vector of the tile. */
+#include "kernels/cpu/simd/epilogue.h"
+
+#define WIDE 8
+#define NARROW 6
+#define MAX_SIZE 5
+#define MAX_STRIDE 2
+#define MAX_INPUT_ROWS ((DEPTHWISE_ROWS - 1) * MAX_STRIDE + MAX_SIZE)
+
+/* The output rows that are computed together. */
+typedef struct {
+    int count;
+    Place places[DEPTHWISE_ROWS];
+    const float *inputs[MAX_INPUT_ROWS]; /* NULL for a row that is padding or not needed */
+} Band;
+
+/* The input columns under a tile. */
+typedef struct {
+    ptrdiff_t offset; /* of the first, which may be padding */
+    unsigned present; /* a bit for each that is not */
+} Columns;
+
+typedef struct {
+    int size, stride, pixels;
+} Shape;
+
+INLINE Columns columns_under(const DnnLayer *layer, int x, Shape shape) {
+    const int first = x * shape.stride - layer->conv.window.pad_before[1];
+    const int span = (shape.pixels - 1) * shape.stride + shape.size;
+    const int from = dnn_min(span, dnn_max(0, -first));
+    const int to = dnn_max(from, dnn_min(span, layer->input.width - first));
+    return (Columns){(ptrdiff_t)first * layer->input.pitch, (1U << to) - (1U << from)};
+}
+
+/* Adds input column `column` to the windows of one output row that hold it. */
+INLINE void spread(Vec *sums, Vec value, const Vec *weights, int column, Shape shape) {
+    UNROLL
+    for (int i = 0; i < shape.size; i++) {
+        const int p = (column - i) / shape.stride;
+        if (column >= i && (column - i) % shape.stride == 0 && p < shape.pixels)
+            sums[p] = vec_fma(value, weights[i], sums[p]);
+    }
+}
+
+/* Adds the band's input row `row` to the output rows whose windows hold it. */
+INLINE void add_row(Vec sums[][WIDE], const float *input, ptrdiff_t pitch, Columns columns,
+                    const float *weights, int lanes, int row, Shape shape) {
+    Vec taps[DEPTHWISE_ROWS][MAX_SIZE];
+    bool holds[DEPTHWISE_ROWS];
+    UNROLL
+    for (int r = 0; r < DEPTHWISE_ROWS; r++) {
+        const int j = row - r * shape.stride;
+        holds[r] = j >= 0 && j < shape.size;
+        UNROLL
+        for (int i = 0; i < shape.size; i++)
+            taps[r][i] = holds[r] ? vec_load(&weights[(j * shape.size + i) * LANES]) : vec_zero();
+    }
+    input += columns.offset;
+    UNROLL
+    for (int column = 0; column < (shape.pixels - 1) * shape.stride + shape.size; column++) {
+        if (__builtin_expect(columns.present >> column & 1, 1)) {
+            const Vec value = vec_load_n(input, lanes);
+            UNROLL
+            for (int r = 0; r < DEPTHWISE_ROWS; r++)
+                if (holds[r])
+                    spread(sums[r], value, taps[r], column, shape);
+        }
+        input += pitch;
+        /* Keeps this one addition, and the test above one instruction. Left alone, the compiler
+         * computes every column's offset and flag ahead of the loops and spills them. */
+        __asm__("" : "+r"(input), "+r"(columns.present));
+    }
+}
+
+INLINE void run_tile(const DnnLayer *layer, const Band *band, int x, DnnRange channels,
+                     Shape shape) {
+    const Columns columns = columns_under(layer, x, shape);
+    const int count = dnn_min(shape.pixels, layer->output.width - x);
+    for (int channel = channels.from; channel < channels.to; channel += LANES) {
+        const float *weights = layer->weights + (ptrdiff_t)channel * shape.size * shape.size;
+        const int lanes = lanes_at(channel, layer->output.channels);
+        Vec sums[DEPTHWISE_ROWS][WIDE];
+        UNROLL
+        for (int r = 0; r < DEPTHWISE_ROWS; r++)
+            UNROLL
+        for (int p = 0; p < shape.pixels; p++)
+            sums[r][p] = vec_load(layer->bias + channel);
+
+        UNROLL
+        for (int row = 0; row < (DEPTHWISE_ROWS - 1) * shape.stride + shape.size; row++)
+            if (band->inputs[row])
+                add_row(sums, band->inputs[row] + channel, layer->input.pitch, columns, weights,
+                        lanes, row, shape);
+
+        UNROLL
+        for (int r = 0; r < DEPTHWISE_ROWS; r++)
+            if (r < band->count)
+                finish(layer, sums[r], shape.pixels, 1, count,
+                       place_after(layer, band->places[r], x), channel);
+    }
+}
+
+typedef void TileRunner(const DnnLayer *layer, const Band *band, int x, DnnRange channels);
+
+#define DEFINE_RUNNER(name, size, stride, pixels)                                                  \
+    static void name(const DnnLayer *layer, const Band *band, int x, DnnRange channels) {          \
+        run_tile(layer, band, x, channels, (Shape){size, stride, pixels});                         \
+    }
+#define DEFINE_RUNNERS(size, stride)                                                               \
+    DEFINE_RUNNER(wide_##size##_##stride, size, stride, WIDE)                                      \
+    DEFINE_RUNNER(narrow_##size##_##stride, size, stride, NARROW)                                  \
+    static const Runners runners_##size##_##stride = {wide_##size##_##stride,                      \
+                                                      narrow_##size##_##stride}
+
+typedef struct {
+    TileRunner *wide, *narrow;
+} Runners;
+
+DEFINE_RUNNERS(3, 1);
+DEFINE_RUNNERS(3, 2);
+DEFINE_RUNNERS(5, 1);
+DEFINE_RUNNERS(5, 2);
+
+static Band band_at(const DnnLayer *layer, int y, int count) {
+    const DnnWindow *window = &layer->conv.window;
+    const int first = y * window->stride[0] - window->pad_before[0];
+    Band band = {.count = count};
+    for (int r = 0; r < count; r++)
+        band.places[r] = place_of_row(layer, y + r);
+    for (int row = 0; row < (count - 1) * window->stride[0] + window->size[0]; row++)
+        if (first + row >= 0 && first + row < layer->input.height)
+            band.inputs[row] = dnn_image_row(&layer->input, first + row);
+    return band;
+}
+
+static void run_tiled(const DnnLayer *layer, const Runners *runners, DnnRange rows,
+                      DnnRange channels) {
+    const int width = layer->output.width;
+    for (int y = rows.from; y < rows.to; y += DEPTHWISE_ROWS) {
+        const Band band = band_at(layer, y, dnn_min(DEPTHWISE_ROWS, rows.to - y));
+        for (int x = 0; x < width;) {
+            /* Narrow tiles are taken as soon as they cover the rest with no tile more. */
+            const bool narrow = dnn_divide_up(width - x, NARROW) == dnn_divide_up(width - x, WIDE);
+            (narrow ? runners->narrow : runners->wide)(layer, &band, x, channels);
+            x += narrow ? NARROW : WIDE;
+        }
+    }
+}
+
+/* Any window: each tap is loaded for each pixel. */
+static void run_any_tile(const DnnLayer *layer, int y, int x, Place place, int channel) {
+    const DnnImage *input = &layer->input;
+    const DnnWindow *window = &layer->conv.window;
+    const float *weights = layer->weights + (ptrdiff_t)channel * window->size[0] * window->size[1];
+    const int lanes = lanes_at(channel, layer->output.channels);
+    Vec sums[WIDE];
+    UNROLL
+    for (int p = 0; p < WIDE; p++)
+        sums[p] = vec_load(layer->bias + channel);
+
+    for (int j = 0; j < window->size[0]; j++) {
+        const int row = y * window->stride[0] - window->pad_before[0] + j * window->dilation[0];
+        if (row < 0 || row >= input->height)
+            continue;
+        const float *values = dnn_image_row(input, row) + channel;
+        for (int i = 0; i < window->size[1]; i++) {
+            const Vec weight = vec_load(weights + ((ptrdiff_t)j * window->size[1] + i) * LANES);
+            ptrdiff_t column =
+                x * window->stride[1] - window->pad_before[1] + i * window->dilation[1];
+            UNROLL
+            for (int p = 0; p < WIDE; p++) {
+                if ((size_t)column < (size_t)input->width)
+                    sums[p] =
+                        vec_fma(vec_load_n(values + column * input->pitch, lanes), weight, sums[p]);
+                column += window->stride[1];
+            }
+        }
+    }
+    finish(layer, sums, WIDE, 1, dnn_min(WIDE, layer->output.width - x), place, channel);
+}
+
+static void run_any(const DnnLayer *layer, DnnRange rows, DnnRange channels) {
+    for (int y = rows.from; y < rows.to; y++) {
+        const Place row = place_of_row(layer, y);
+        for (int x = 0; x < layer->output.width; x += WIDE)
+            for (int channel = channels.from; channel < channels.to; channel += LANES)
+                run_any_tile(layer, y, x, place_after(layer, row, x), channel);
+    }
+}
+
+void LEVEL(depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange channels) {
+    static const Runners *const runners[2][2] = {{&runners_3_1, &runners_3_2},
+                                                 {&runners_5_1, &runners_5_2}};
+    const DnnWindow *window = &layer->conv.window;
+    if (dnn_depthwise_is_tiled(window))
+        run_tiled(layer, runners[window->size[0] == 5][window->stride[0] == 2], rows, channels);
+    else
+        run_any(layer, rows, channels);
+}

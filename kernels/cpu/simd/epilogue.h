@@ -1,0 +1,62 @@
+/* What every convolution does with its sums: residual, activation and store. */
+#pragma once
+
+#include "kernels/cpu/simd/activation.h"
+
+/* Where a run of output pixels and their residuals start, at channel 0. */
+typedef struct {
+    float *output;
+    const float *residual;
+} Place;
+
+INLINE Place place_of_row(const DnnLayer *layer, int y) {
+    return (Place){dnn_image_row(&layer->output, y),
+                   layer->residual.channels ? dnn_image_row(&layer->residual, y) : layer->zeros};
+}
+
+/* A missing residual has pitch 0, so it stays where it is. */
+INLINE Place place_after(const DnnLayer *layer, Place place, ptrdiff_t pixels) {
+    return (Place){place.output + pixels * layer->output.pitch,
+                   place.residual + pixels * layer->residual.pitch};
+}
+
+INLINE void add_residual(const DnnLayer *layer, Vec *sums, int pixels, int vectors, int count,
+                         const float *from, int channel) {
+    const DnnImage *residual = &layer->residual;
+    if (channel >= residual->channels)
+        return;
+    from += channel;
+    UNROLL
+    for (int p = 0; p < pixels; p++) {
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[p * vectors + v] +=
+                vec_load_n(&from[v * LANES], lanes_at(channel + v * LANES, residual->channels));
+        from += p + 1 < count ? residual->pitch : 0;
+    }
+}
+
+/* Takes sums[pixels][vectors], which include the bias, and stores the first `count` pixels. Only
+ * the last vector may reach past the output's channels. */
+INLINE void finish(const DnnLayer *layer, Vec *sums, int pixels, int vectors, int count,
+                   Place place, int channel) {
+    if (!layer->conv.residual_last)
+        add_residual(layer, sums, pixels, vectors, count, place.residual, channel);
+    activate(sums, pixels, vectors, &layer->conv.activation, layer->slopes + channel);
+    if (layer->conv.residual_last)
+        add_residual(layer, sums, pixels, vectors, count, place.residual, channel);
+
+    const int last = vectors - 1;
+    const int lanes = lanes_at(channel + last * LANES, layer->output.channels);
+    const ptrdiff_t pitch = layer->output.pitch;
+    float *to = place.output + channel;
+    UNROLL
+    for (int p = 0; p < pixels; p++)
+        if (p < count) {
+            UNROLL
+            for (int v = 0; v < last; v++)
+                vec_store(&to[v * LANES], sums[p * vectors + v]);
+            vec_store_n(&to[last * LANES], sums[p * vectors + last], lanes);
+            to += pitch;
+        }
+}

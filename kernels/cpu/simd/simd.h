@@ -1,0 +1,62 @@
+/* The kernels in this folder are compiled once for each level, against that level's vector.h:
+ *
+ *   LEVEL_NAME, LEVEL(name)     the level's name, and the prefix of its symbols
+ *   Vec, LANES                  a vector of floats, on which + - * / work
+ *   PANEL_VECTORS               the most vectors of output channels in a convolution's tile
+ *   TILE_PIXELS(vectors)        the pixels in that tile, 8 at most, so that it fits the registers
+ *   DEPTHWISE_ROWS              the output rows in a depthwise tile, likewise
+ *   vec_set, vec_load, vec_store    memory need not be aligned
+ *   vec_load_n, vec_store_n     touch only the first n lanes, 0..LANES; the others load as zero
+ *   vec_fma(a, b, c)            a * b + c
+ *   vec_min(a, b), vec_max(a, b)    b if a is NaN
+ *   vec_scale_negative(x, s)    x < 0 ? x * s : x
+ *
+ * Tiles are arrays of vectors whose sizes are constants once a function is inlined. With their
+ * loops unrolled, they live in registers. */
+#pragma once
+
+#include <stdint.h>
+
+#include "kernels/cpu/level.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+
+#include "vector.h"
+
+typedef int32_t IntVec __attribute__((vector_size(sizeof(Vec))));
+typedef uint32_t BitVec __attribute__((vector_size(sizeof(Vec))));
+
+INLINE Vec vec_zero(void) {
+    return vec_set(0);
+}
+
+INLINE Vec vec_clamp(Vec x, Vec low, Vec high) {
+    return vec_min(high, vec_max(low, x));
+}
+
+INLINE Vec vec_mix(Vec from, Vec to, Vec share) {
+    return vec_fma(to - from, share, from);
+}
+
+/* The lanes in use in the vector that starts at `channel`. */
+INLINE int lanes_at(int channel, int channels) {
+    return dnn_max(0, dnn_min(LANES, channels - channel));
+}
+
+void LEVEL(convolve)(const DnnLayer *layer, DnnRange pixels, DnnRange channels);
+void LEVEL(depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange channels);
+void LEVEL(winograd)(const DnnLayer *layer, int points, DnnRange tiles, DnnRange channels,
+                     float *scratch);
+void LEVEL(pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *output, DnnRange rows);
+void LEVEL(resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
+                   DnnRange rows);
+void LEVEL(unary)(const DnnUnary *unary, DnnOperand input, DnnMatrix output);
+void LEVEL(binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, DnnMatrix output);
+void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
+void LEVEL(sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
+                   DnnRange rows);

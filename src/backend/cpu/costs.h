@@ -1,0 +1,44 @@
+/* Every choice that trades one cost for another. None of them is needed for a right result. Only
+ * the choice of Winograd changes the rounding, so it must not depend on the number of threads. */
+#pragma once
+
+#include "src/backend/cpu/conv.h"
+
+/* Cuts `length` into `parts` of whole units, as even as can be. The last takes what is left. */
+typedef struct {
+    int length, unit, parts;
+} DnnCpuCut;
+
+static inline DnnRange dnn_cpu_part(DnnCpuCut cut, int part) {
+    gint64 units = (cut.length + cut.unit / 2) / cut.unit;
+    return (DnnRange){(int)(units * part / cut.parts) * cut.unit,
+                      part + 1 == cut.parts ? cut.length
+                                            : (int)(units * (part + 1) / cut.parts) * cut.unit};
+}
+
+/* The tasks of one group of one image: every part of `space` with every part of `channels`. */
+typedef struct {
+    DnnCpuCut space; /* pixels; rows if depthwise or a chain; tiles with Winograd */
+    DnnCpuCut channels;
+    bool by_channels; /* neighbouring tasks, and so a thread's, share weights rather than input */
+} DnnCpuSplit;
+
+/* Points along a tile's side, or 0 for the direct algorithm. */
+int dnn_cpu_choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv *conv);
+
+/* The output channels that a dense convolution computes together. */
+int dnn_cpu_choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv);
+
+DnnCpuSplit dnn_cpu_choose_split(const DnnCpuTarget *target, const DnnCpuConv *conv);
+
+/* Whether a depthwise convolution should take its input in strips from the dense one before it. */
+bool dnn_cpu_choose_to_join_expansion(const DnnCpuTarget *target, const DnnCpuConv *depthwise);
+/* Whether it should hand its output in strips to the pointwise one after it. */
+bool dnn_cpu_choose_to_join_projection(const DnnCpuTarget *target, const DnnCpuConv *depthwise);
+/* A chain's output rows in one strip, and in each task. */
+int dnn_cpu_choose_strip_rows(const DnnCpuConv *depthwise);
+DnnCpuCut dnn_cpu_choose_bands(const DnnCpuTarget *target, const DnnCpuConv *depthwise,
+                               bool expands);
+
+/* Cuts a step that reads or writes about `elements` floats and computes little. */
+DnnCpuCut dnn_cpu_choose_cut(const DnnCpuTarget *target, int length, int unit, size_t elements);

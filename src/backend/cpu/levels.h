@@ -1,0 +1,9 @@
+/* The CPU levels of this build, and the choice among them. */
+#pragma once
+
+#include <glib.h>
+
+#include "kernels/cpu/level.h"
+
+/* The best level that the processor and DNNINFER_CPU allow. Fails if that names no level. */
+const DnnCpuLevel *dnn_cpu_choose_level(GError **error);

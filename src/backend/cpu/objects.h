@@ -1,0 +1,56 @@
+/* The CPU backend's three objects, and the entries of its table. */
+#pragma once
+
+#include "src/backend/cpu/step.h"
+#include "src/backend/cpu/team.h"
+#include "src/backend/table.h"
+
+typedef struct {
+    DnnBackend base;
+    DnnCpuTarget target;
+    int cores;
+} DnnCpuBackend;
+
+typedef struct {
+    DnnNetwork base;
+    GArray *steps; /* DnnCpuStep */
+    DnnPlan *plan; /* of one block at most */
+} DnnCpuNetwork;
+
+typedef struct {
+    char *arena;
+    DnnView *views; /* by tensor index */
+} DnnCpuSlot;
+
+typedef struct {
+    DnnRequest base;
+    DnnTeam *team;
+    GArray *records; /* float: the candidates of the last selection */
+    DnnCpuSlot *slots;
+} DnnCpuRequest;
+
+DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, const DnnGraph *graph, GError **error);
+void dnn_cpu_network_free(DnnNetwork *network);
+
+DnnRequest *dnn_cpu_request_new(DnnNetwork *network, int n_slots, GError **error);
+void dnn_cpu_request_free(DnnRequest *request);
+gboolean dnn_cpu_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
+                                const DnnSampling *sampling, GError **error);
+gboolean dnn_cpu_request_write(DnnRequest *request, int slot, int input, const float *values,
+                               GError **error);
+gboolean dnn_cpu_request_run(DnnRequest *request, GError **error);
+gboolean dnn_cpu_request_read(DnnRequest *request, int slot, int output, float *values,
+                              GError **error);
+gboolean dnn_cpu_request_select(DnnRequest *request, const DnnSelection *selections,
+                                int n_selections, DnnCandidates *candidates, GError **error);
+gboolean dnn_cpu_request_profile(DnnRequest *request, GArray *steps, GError **error);
+
+static inline const DnnView *dnn_cpu_port_view(const DnnRequest *request, int slot,
+                                               const DnnPort *port) {
+    return &((const DnnCpuRequest *)request)->slots[slot].views[port->tensor->index];
+}
+
+static inline gboolean dnn_cpu_check_frame(const DnnFrame *frame, GError **error) {
+    return frame->picture.planes[0] ||
+           dnn_fail(error, DNN_ERROR_INVALID, "the CPU cannot reach a frame that is on a device");
+}

@@ -1,0 +1,132 @@
+/* Every operator but the convolution. */
+#include "tests/kernels/graphs.h"
+
+#define MAX_OPERANDS 3
+
+typedef struct {
+    const char *name;
+    DnnOp op;
+    DnnParams params;
+    DnnShape operands[MAX_OPERANDS]; /* up to one of rank 0 */
+    int constant;                    /* which of them is a constant, counted from 1 */
+} Case;
+
+#define POOL(kind, ...)                                                                            \
+    DNN_OP_POOL, {                                                                                 \
+        .pool = { DNN_POOL_##kind, __VA_ARGS__ }                                                   \
+    }
+#define RESIZE(...)                                                                                \
+    DNN_OP_RESIZE, {                                                                               \
+        .resize = { __VA_ARGS__ }                                                                  \
+    }
+#define UNARY(kind, a, b)                                                                          \
+    DNN_OP_UNARY, {                                                                                \
+        .unary = { DNN_UNARY_##kind, a, b }                                                        \
+    }
+#define BINARY(kind, then)                                                                         \
+    DNN_OP_BINARY, {                                                                               \
+        .binary = { DNN_BINARY_##kind, {DNN_UNARY_##then, 0.1F, 1} }                               \
+    }
+#define REDUCE(kind, first, last)                                                                  \
+    DNN_OP_REDUCE, {                                                                               \
+        .reduce = { DNN_REDUCE_##kind, first, last }                                               \
+    }
+#define PAD(mode, ...)                                                                             \
+    DNN_OP_PAD, {                                                                                  \
+        .pad = { DNN_PAD_##mode, 1.5F, __VA_ARGS__ }                                               \
+    }
+
+/* clang-format off */
+static const Case cases[] = {
+    {"pool/max-2x2", POOL(MAX, {{2, 2}, {2, 2}, {1, 1}}), {{4, {2, 24, 26, 32}}}},
+    {"pool/max-padded", POOL(MAX, {{3, 3}, {2, 2}, {1, 1}, {1, 1}, {1, 1}}), {{4, {1, 9, 12, 17}}}},
+    {"pool/max-wide", POOL(MAX, {{13, 9}, {1, 1}, {1, 1}, {6, 4}, {6, 4}}), {{4, {1, 7, 13, 8}}}},
+    {"pool/max-dilated", POOL(MAX, {{3, 2}, {1, 2}, {2, 3}, {2, 1}, {1, 1}}, false, true), {{4, {1, 8, 9, 3}}}},
+    {"pool/average", POOL(AVERAGE, {{3, 3}, {2, 1}, {1, 1}, {1, 1}, {1, 1}}), {{4, {1, 8, 7, 33}}}},
+    {"pool/average-counted", POOL(AVERAGE, {{3, 4}, {2, 3}, {1, 1}, {1, 1}, {1, 1}}, true, true), {{4, {1, 8, 9, 5}}}},
+    {"pool/average-whole", POOL(AVERAGE, {{31, 33}, {1, 1}, {1, 1}}), {{4, {1, 31, 33, 12}}}},
+
+    {"resize/double", RESIZE(true, {24, 26}, {2, 2}, {-1, -1}, {4, 4}), {{4, {1, 12, 13, 32}}}},
+    {"resize/corners", RESIZE(true, {11, 4}, {4, 8}, {0, 0}, {10, 3}), {{4, {2, 5, 9, 17}}}},
+    {"resize/nearest", RESIZE(false, {13, 14}, {5, 1}, {0, 0}, {13, 2}), {{4, {1, 5, 7, 3}}}},
+
+    {"unary/clamp", UNARY(CLAMP, -0.5F, 1), {{4, {1, 45, 47, 17}}}},
+    {"unary/leaky-relu", UNARY(LEAKY_RELU, 0.1F, 0), {{2, {7, 33}}}},
+    {"unary/sigmoid", UNARY(SIGMOID, 0, 0), {{3, {1, 101, 1}}}},
+    {"unary/silu", UNARY(SILU, 0, 0), {{4, {1, 3, 5, 32}}}},
+    {"unary/hard-sigmoid", UNARY(HARD_SIGMOID, 0.4F, 0.5F), {{1, {19}}}},
+    {"unary/hard-swish", UNARY(HARD_SWISH, 0, 0), {{2, {5, 8}}}},
+    {"unary/tanh", UNARY(TANH, 0, 0), {{2, {9, 5}}}},
+    {"unary/exp", UNARY(EXP, 0, 0), {{2, {31, 2}}}},
+
+    {"binary/add", BINARY(ADD, CLAMP), {{4, {1, 33, 35, 24}}, {4, {1, 33, 35, 24}}}},
+    {"binary/sub-from-scalar", BINARY(SUB, NONE), {{1, {1}}, {3, {2, 7, 3}}}, 1},
+    {"binary/mul-channels", BINARY(MUL, SILU), {{4, {1, 5, 7, 33}}, {4, {1, 1, 1, 33}}}},
+    {"binary/mul-pixels", BINARY(MUL, NONE), {{4, {1, 5, 7, 1}}, {4, {1, 5, 7, 17}}}},
+    {"binary/add-column", BINARY(ADD, NONE), {{2, {37, 1}}, {2, {37, 1}}}},
+    {"binary/div-constant", BINARY(DIV, NONE), {{3, {1, 9, 2}}, {3, {1, 9, 2}}}, 2},
+    {"binary/min-outer", BINARY(MIN, NONE), {{2, {6, 1}}, {2, {1, 19}}}},
+    {"binary/max-crossed", BINARY(MAX, LEAKY_RELU), {{4, {2, 1, 5, 8}}, {3, {3, 1, 8}}}},
+    {"binary/prelu", BINARY(PRELU, NONE), {{4, {1, 4, 5, 20}}, {1, {20}}}, 2},
+
+    {"reduce/mean-image", REDUCE(MEAN, 1, 2), {{4, {2, 17, 19, 72}}}},
+    {"reduce/sum-rows", REDUCE(SUM, 1, 1), {{4, {2, 5, 3, 17}}}},
+    {"reduce/max-columns", REDUCE(MAX, 2, 2), {{4, {1, 3, 131, 5}}}},
+    {"reduce/mean-channels", REDUCE(MEAN, 2, 3), {{4, {1, 4, 3, 33}}}},
+    {"softmax/channels", DNN_OP_SOFTMAX, {.axis = 2}, {{3, {1, 35, 2}}}},
+    {"softmax/long", DNN_OP_SOFTMAX, {.axis = 1}, {{2, {2, 1001}}}},
+    {"softmax/middle", DNN_OP_SOFTMAX, {.axis = 1}, {{3, {2, 7, 5}}}},
+
+    {"reshape/same-rows", DNN_OP_RESHAPE, {.shape = {3, {1, 35, 12}}}, {{4, {1, 5, 7, 12}}}},
+    {"reshape/other-rows", DNN_OP_RESHAPE, {.shape = {3, {1, 1152, 18}}}, {{4, {1, 24, 24, 36}}}},
+    {"transpose/channels-first", DNN_OP_TRANSPOSE, {.permutation = {0, 3, 1, 2}}, {{4, {2, 23, 25, 17}}}},
+    {"transpose/rank-6", DNN_OP_TRANSPOSE, {.permutation = {4, 1, 3, 0, 2, 5}}, {{6, {2, 3, 2, 5, 3, 9}}}},
+    {"slice/every-other", DNN_OP_SLICE, {.slice = {{0, 1, 0, 0}, {1, 2, 2, 1}, {1, 6, 7, 3}}}, {{4, {1, 12, 13, 3}}}},
+    {"slice/backward", DNN_OP_SLICE, {.slice = {{4, 2, 16}, {-2, 0, -1}, {3, 4, 15}}}, {{3, {5, 3, 17}}}},
+    {"slice/channels", DNN_OP_SLICE, {.slice = {{0, 4}, {1, 1}, {9, 8}}}, {{2, {9, 16}}}},
+    {"concat/channels", DNN_OP_CONCAT, {.axis = 2}, {{3, {2, 5, 3}}, {3, {2, 5, 16}}, {3, {2, 5, 1}}}, 2},
+    {"concat/rows", DNN_OP_CONCAT, {.axis = 1}, {{3, {2, 5, 18}}, {3, {2, 501, 18}}}},
+    {"pad/channels", PAD(CONSTANT, {0}, {0, 0, 0, 32}), {{4, {1, 19, 21, 32}}}},
+    {"pad/constant", PAD(CONSTANT, {1, 2, 0, 1}, {0, 1, 3, 2}), {{4, {1, 4, 5, 3}}}},
+    {"pad/edge", PAD(EDGE, {0, 2, 1}, {0, 1, 3}), {{4, {1, 4, 5, 8}}}},
+    {"pad/reflect", PAD(REFLECT, {0, 2, 1}, {0, 1, 3}), {{4, {1, 4, 5, 5}}}},
+};
+/* clang-format on */
+
+static DnnTensor *build_case(Builder *builder, const void *data) {
+    const Case *test = data;
+    DnnTensor *inputs[MAX_OPERANDS];
+    int n = 0;
+    for (; n < MAX_OPERANDS && test->operands[n].rank; n++)
+        inputs[n] = n + 1 == test->constant ? build_constant(builder, test->operands[n], 2)
+                                            : build_operand(builder, test->operands[n]);
+    return build_node(builder, test->op, test->params, inputs, n);
+}
+
+static void check_case(const Check *check, const void *data) {
+    check_graph(check, build_case, data);
+}
+
+/* Arguments up to 200 in size, at which an exponential overflows a float. */
+static DnnTensor *build_saturated(Builder *builder, const void *data) {
+    const Case *test = data;
+    DnnTensor *factors[] = {build_operand(builder, SHAPE(7, 9)),
+                            build_constant(builder, SHAPE(9), 100)};
+    DnnTensor *large =
+        build_node(builder, DNN_OP_BINARY, (DnnParams){.binary = {DNN_BINARY_MUL}}, factors, 2);
+    return build_node(builder, DNN_OP_UNARY, test->params, &large, 1);
+}
+
+static void check_saturated(const Check *check, const void *data) {
+    check_graph(check, build_saturated, data);
+}
+
+void check_add_operators(const CheckTarget *target) {
+    static const Case saturated[] = {{"sigmoid", UNARY(SIGMOID, 0, 0)},
+                                     {"silu", UNARY(SILU, 0, 0)},
+                                     {"tanh", UNARY(TANH, 0, 0)}};
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++)
+        check_add(target, check_case, &cases[i], "%s", cases[i].name);
+    for (guint i = 0; i < G_N_ELEMENTS(saturated); i++)
+        check_add(target, check_saturated, &saturated[i], "unary/%s-saturated", saturated[i].name);
+}

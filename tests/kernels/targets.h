@@ -1,0 +1,28 @@
+/* What the kernel checker holds against the reference: a backend with its options. */
+#pragma once
+
+#include "src/backend/backend.h"
+
+typedef struct CheckTarget CheckTarget;
+
+struct CheckTarget {
+    const char *name;
+    /* Called once. An error makes the target's tests skip. */
+    DnnBackend *(*open)(const CheckTarget *target, GError **error);
+    const void *data; /* for `open` */
+    DnnBackendOptions options;
+    double tolerance; /* of a value's error over 1 + its size */
+
+    /* Runs every graph both on dense tensors and on views. Otherwise the graphs take turns, which
+     * spares a device half of its compiling, and the sweep of sizes is left out. */
+    bool thorough;
+    /* Optional: another target, whose results must be the same bit for bit. */
+    const CheckTarget *twin;
+    /* Optional: kernel names, up to a NULL, that the graphs must reach between them. */
+    const char *const *kernels;
+    /* For a device: copies `frame->device` back to the frame's host planes. */
+    gboolean (*read_back)(DnnBackend *backend, DnnFrame *frame, GError **error);
+};
+
+/* Each backend's file appends pointers to its targets, which outlive the tests. */
+void check_add_cpu_targets(GPtrArray *targets);

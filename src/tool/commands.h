@@ -7,6 +7,8 @@
 enum { DNN_EXIT_DONE, DNN_EXIT_FAILED, DNN_EXIT_WRONG_CALL };
 
 int dnn_command_inspect(int argc, char **argv);
+int dnn_command_run(int argc, char **argv);
+int dnn_command_bench(int argc, char **argv);
 
 /* Prints the error and returns the status for it: a G_OPTION_ERROR is a wrong call. */
 int dnn_tool_fail(const GError *error);

@@ -11,6 +11,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"inspect", dnn_command_inspect, "Show a model's inputs, outputs, operators and cost"},
+    {"run", dnn_command_run, "Run a model on .npy files"},
+    {"bench", dnn_command_bench, "Time a model"},
 };
 
 int dnn_tool_fail(const GError *error) {

@@ -1,7 +1,11 @@
 tool_sources = files(
+  'bench.c',
   'inspect.c',
   'main.c',
   'model.c',
+  'npy.c',
+  'run.c',
+  'session.c',
 )
 tool_deps = [engine_dep]
 

@@ -6,11 +6,11 @@
 #include "gst/elements/elements.h"
 #include "gst/memory/frame.h"
 #include "gst/meta/results.h"
-#include "src/backend/cpu/cpu.h"
 #include "src/draw/hand-scene.h"
-#include "src/graph/error.h"
 
-#define BACKDROP_STRIP_ROWS 64
+/* cairo's ARGB32, in bytes. */
+#define SCENE_FORMAT                                                                               \
+    (G_BYTE_ORDER == G_LITTLE_ENDIAN ? GST_VIDEO_FORMAT_BGRA : GST_VIDEO_FORMAT_ARGB)
 
 G_DECLARE_FINAL_TYPE(GstHandTestSrc, gst_hand_test_src, GST, HAND_TEST_SRC, GstPushSrc)
 
@@ -18,11 +18,11 @@ struct _GstHandTestSrc {
     GstPushSrc parent;
     int hands, attach_truth; /* atomic */
 
-    DnnBackend *backend;
     GstVideoInfo info;   /* written under the object lock */
-    GstBuffer *backdrop; /* in the negotiated format */
-    GstClockTime epoch;  /* the time of the last seek or change of caps */
-    guint64 frames;      /* since then */
+    GstVideoFrame scene; /* mapped while there is a converter */
+    GstVideoConverter *converter;
+    GstClockTime epoch; /* the time of the last seek or change of caps */
+    guint64 frames;     /* since then */
 };
 
 G_DEFINE_TYPE(GstHandTestSrc, gst_hand_test_src, GST_TYPE_PUSH_SRC)
@@ -51,20 +51,33 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         g_value_set_boolean(value, gst_base_src_is_live(GST_BASE_SRC(self)));
 }
 
-static gboolean start(GstBaseSrc *base) {
-    GstHandTestSrc *self = GST_HAND_TEST_SRC(base);
-    g_autoptr(GError) error = NULL;
-    self->epoch = self->frames = 0;
-    self->backend = dnn_cpu_backend_new(&(DnnBackendOptions){.threads = 1}, &error);
-    if (!self->backend)
-        GST_ELEMENT_ERROR(self, LIBRARY, INIT, ("%s", error->message), (NULL));
-    return self->backend != NULL;
+static void free_scene(GstHandTestSrc *self) {
+    if (self->converter)
+        gst_video_frame_unmap(&self->scene);
+    g_clear_pointer(&self->converter, gst_video_converter_free);
+}
+
+/* GStreamer's own converter makes the output format, so tests of our sampling do not rest on our
+ * own idea of that format. */
+static gboolean make_scene(GstHandTestSrc *self) {
+    GstVideoInfo info;
+    if (!gst_video_info_set_format(&info, SCENE_FORMAT, self->info.width, self->info.height))
+        return FALSE;
+    info.fps_n = self->info.fps_n;
+    info.fps_d = self->info.fps_d;
+    g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, info.size, NULL);
+    if (!buffer || !gst_video_frame_map(&self->scene, &info, buffer, GST_MAP_READWRITE))
+        return FALSE;
+    self->converter = gst_video_converter_new(&info, &self->info, NULL);
+    if (!self->converter)
+        gst_video_frame_unmap(&self->scene);
+    return self->converter != NULL;
 }
 
 static gboolean stop(GstBaseSrc *base) {
     GstHandTestSrc *self = GST_HAND_TEST_SRC(base);
-    g_clear_pointer(&self->backend, dnn_backend_unref);
-    gst_clear_buffer(&self->backdrop);
+    free_scene(self);
+    self->epoch = self->frames = 0;
     return TRUE;
 }
 
@@ -100,8 +113,8 @@ static gboolean set_caps(GstBaseSrc *base, GstCaps *caps) {
     GST_OBJECT_LOCK(self);
     self->info = info;
     GST_OBJECT_UNLOCK(self);
-    gst_clear_buffer(&self->backdrop);
-    return TRUE;
+    free_scene(self);
+    return make_scene(self);
 }
 
 /* Takes the pool that downstream offers, or else a video pool. */
@@ -163,61 +176,16 @@ static gboolean query(GstBaseSrc *base, GstQuery *query) {
     return TRUE;
 }
 
-static DnnCanvas new_canvas(const GstVideoInfo *info) {
-    return dnn_canvas_new(info->width, info->height, info->par_n, info->par_d);
-}
-
-static gboolean blend(GstHandTestSrc *self, GstDnnFrame *frame, const DnnCanvas *canvas,
-                      GError **error) {
-    return dnn_backend_blend(self->backend, &frame->frame, dnn_canvas_patches(canvas),
-                             (int)canvas->patches->len, error);
-}
-
-static GstBuffer *new_backdrop(GstHandTestSrc *self, GError **error) {
-    g_autoptr(GstBuffer) buffer = gst_buffer_new_allocate(NULL, self->info.size, NULL);
-    /* Blending leaves alpha as it is. */
-    gst_buffer_memset(buffer, 0, 0xFF, self->info.size);
-    GstDnnFrame frame;
-    if (!gst_dnn_frame_map(&frame, &self->info, buffer, GST_MAP_READWRITE, error))
-        return NULL;
-    gboolean drawn = TRUE;
-    for (int top = 0; drawn && top < self->info.height; top += BACKDROP_STRIP_ROWS) {
-        g_auto(DnnCanvas) canvas = new_canvas(&self->info);
-        dnn_scene_draw_backdrop(&canvas, top, top + BACKDROP_STRIP_ROWS);
-        drawn = blend(self, &frame, &canvas, error);
-    }
-    gst_dnn_frame_unmap(&frame);
-    return drawn ? g_steal_pointer(&buffer) : NULL;
-}
-
-static gboolean copy_backdrop(GstHandTestSrc *self, GstDnnFrame *frame, GError **error) {
-    if (!self->backdrop)
-        self->backdrop = new_backdrop(self, error);
-    GstDnnFrame backdrop;
-    if (!self->backdrop ||
-        !gst_dnn_frame_map(&backdrop, &self->info, self->backdrop, GST_MAP_READ, error))
-        return FALSE;
-    gboolean copied = gst_video_frame_copy(&frame->mapping, &backdrop.mapping);
-    gst_dnn_frame_unmap(&backdrop);
-    return copied || dnn_fail(error, DNN_ERROR_INVALID, "the pool's buffers do not fit the caps");
-}
-
-static gboolean draw(GstHandTestSrc *self, GstBuffer *buffer, GError **error) {
+/* Returns what it drew. */
+static DnnResults *draw_scene(GstHandTestSrc *self, GstClockTime time) {
     const GstVideoInfo *info = &self->info;
-    g_auto(DnnCanvas) canvas = new_canvas(info);
-    g_autoptr(DnnResults) truth =
-        dnn_results_new(info->width, info->height, info->par_n, info->par_d);
-    dnn_scene_draw_hands(&canvas, g_atomic_int_get(&self->hands),
-                         (double)GST_BUFFER_PTS(buffer) / GST_SECOND, truth);
-    if (g_atomic_int_get(&self->attach_truth))
-        gst_dnn_attach_results(buffer, g_steal_pointer(&truth));
-
-    GstDnnFrame frame;
-    if (!gst_dnn_frame_map(&frame, info, buffer, GST_MAP_WRITE, error))
-        return FALSE;
-    gboolean drawn = copy_backdrop(self, &frame, error) && blend(self, &frame, &canvas, error);
-    gst_dnn_frame_unmap(&frame);
-    return drawn;
+    DnnResults *truth = dnn_results_new(info->width, info->height, info->par_n, info->par_d);
+    cairo_surface_t *image =
+        cairo_image_surface_create_for_data(self->scene.data[0], CAIRO_FORMAT_ARGB32, info->width,
+                                            info->height, self->scene.info.stride[0]);
+    dnn_scene_draw(image, g_atomic_int_get(&self->hands), (double)time / GST_SECOND, truth);
+    cairo_surface_destroy(image);
+    return truth;
 }
 
 static GstFlowReturn fill(GstPushSrc *base, GstBuffer *buffer) {
@@ -229,11 +197,19 @@ static GstFlowReturn fill(GstPushSrc *base, GstBuffer *buffer) {
     if (self->info.fps_n)
         GST_BUFFER_DURATION(buffer) = time_of_frame(self, self->frames) - GST_BUFFER_PTS(buffer);
 
-    g_autoptr(GError) error = NULL;
-    if (draw(self, buffer, &error))
-        return GST_FLOW_OK;
-    GST_ELEMENT_ERROR(self, RESOURCE, WRITE, ("%s", error->message), (NULL));
-    return GST_FLOW_ERROR;
+    g_autoptr(DnnResults) truth = draw_scene(self, GST_BUFFER_PTS(buffer));
+    if (g_atomic_int_get(&self->attach_truth))
+        gst_dnn_attach_results(buffer, g_steal_pointer(&truth));
+
+    GstVideoFrame frame;
+    if (!gst_video_frame_map(&frame, &self->info, buffer, GST_MAP_WRITE)) {
+        GST_ELEMENT_ERROR(self, RESOURCE, WRITE, ("cannot map a buffer of downstream's pool"),
+                          (NULL));
+        return GST_FLOW_ERROR;
+    }
+    gst_video_converter_frame(self->converter, &self->scene, &frame);
+    gst_video_frame_unmap(&frame);
+    return GST_FLOW_OK;
 }
 
 static void gst_hand_test_src_init(GstHandTestSrc *self) {
@@ -272,7 +248,6 @@ static void gst_hand_test_src_class_init(GstHandTestSrcClass *class) {
                                         ", multiview-mode = (string) mono");
 
     GstBaseSrcClass *source = GST_BASE_SRC_CLASS(class);
-    source->start = start;
     source->stop = stop;
     source->fixate = fixate;
     source->set_caps = set_caps;

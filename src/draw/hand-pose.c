@@ -15,7 +15,7 @@ typedef struct {
 /* clang-format off */
 static const Finger fingers[DNN_HAND_FINGERS] = {
     {{"thumb_cmc", "thumb_mcp", "thumb_ip", "thumb_tip"}, 0xFF6B6B,
-     {-0.135F, -0.085F}, -0.74F, -0.10F, 0.06F, {0.185F, 0.160F, 0.125F}},
+     {-0.135F, -0.100F}, -0.74F, -0.10F, 0.06F, {0.185F, 0.150F, 0.120F}},
     {{"index_finger_mcp", "index_finger_pip", "index_finger_dip", "index_finger_tip"}, 0xFFD43B,
      {-0.140F, -0.460F}, -0.19F, -0.07F, 0.02F, {0.215F, 0.130F, 0.105F}},
     {{"middle_finger_mcp", "middle_finger_pip", "middle_finger_dip", "middle_finger_tip"}, 0x69DB7C,

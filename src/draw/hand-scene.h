@@ -1,13 +1,13 @@
-/* The test source's picture: hands that wave in front of a backdrop. */
+/* The test source's picture: hands that wave in front of a wall. */
 #pragma once
 
-#include "src/draw/canvas.h"
+#include <cairo.h>
+
+#include "src/vision/results.h"
 
 #define DNN_SCENE_MAX_HANDS 2
 
-/* Adds one opaque patch with the backdrop's rows from `top` up to `bottom`. */
-void dnn_scene_draw_backdrop(DnnCanvas *canvas, int top, int bottom);
-
-/* Adds a patch per hand, and an object with its true joints and side to `truth`. The first hand is
- * a right one and the second a left one. They depend on nothing but the arguments. */
-void dnn_scene_draw_hands(DnnCanvas *canvas, int n_hands, double seconds, DnnResults *truth);
+/* Paints the whole of an image of `truth`'s size and pixel aspect, and adds to `truth` an object
+ * per hand with its joints and side. The first hand is a right one and the second a left one. The
+ * picture depends on nothing but the arguments. */
+void dnn_scene_draw(cairo_surface_t *image, int n_hands, double seconds, DnnResults *truth);

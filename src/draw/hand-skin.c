@@ -13,6 +13,8 @@ typedef struct {
 } Cell;
 
 typedef struct {
+    const cairo_matrix_t *turn;
+    DnnBox extent;
     int width, height;
     float resolution;
     Cell *cells;
@@ -42,6 +44,11 @@ static DnnPoint between(DnnPoint a, DnnPoint b, float share) {
     return (DnnPoint){mix(a.x, b.x, share), mix(a.y, b.y, share)};
 }
 
+static DnnPoint turned(const cairo_matrix_t *turn, DnnPoint point) {
+    return (DnnPoint){(float)(turn->xx * point.x + turn->xy * point.y),
+                      (float)(turn->yx * point.x + turn->yy * point.y)};
+}
+
 static int cell_at(const Field *field, float offset, int size) {
     return CLAMP((int)(offset * field->resolution), 0, size - 1);
 }
@@ -53,7 +60,9 @@ static void melt(Cell *cell, float distance, float radius, float blend) {
 }
 
 static void add_limb(Field *field, Limb limb) {
-    DnnBox extent = DNN_HAND_EXTENT;
+    limb.from = turned(field->turn, limb.from);
+    limb.to = turned(field->turn, limb.to);
+    DnnBox extent = field->extent;
     float step = 1 / field->resolution;
     float reach = MAX(limb.from_radius, limb.to_radius) + limb.blend + 0.03F + step;
     int left = cell_at(field, MIN(limb.from.x, limb.to.x) - reach - extent.x0, field->width);
@@ -76,13 +85,13 @@ static void add_limb(Field *field, Limb limb) {
     }
 }
 
-static void add_hand(Field *field, const DnnHandPose *pose) {
-    add_limb(field, (Limb){{0, 0.02F}, {0, 0.2F}, 0.138F, 0.148F, 0.01F});
-    add_limb(field, (Limb){{0, 0.2F}, {0, 0.5F}, 0.148F, 0.148F, 0.001F});
+static void add_hand(Field *field, const DnnHandPose *pose, float arm_length) {
+    add_limb(field, (Limb){{0, -0.04F}, {0, 0.2F}, 0.125F, 0.14F, 0.01F});
+    add_limb(field, (Limb){{0, 0.2F}, {0, 0.25F + arm_length}, 0.14F, 0.14F, 0.001F});
     for (int f = 1; f < DNN_HAND_FINGERS; f++) {
         DnnPoint knuckle = dnn_hand_finger(pose, f)[0];
-        DnnPoint root = {knuckle.x * 0.35F, -0.09F};
-        add_limb(field, (Limb){root, knuckle, 0.088F, finger_radii[f][0], 0.05F});
+        DnnPoint root = {knuckle.x * 0.42F, -0.12F};
+        add_limb(field, (Limb){root, knuckle, 0.08F, finger_radii[f][0], 0.05F});
     }
     const DnnPoint *thumb = dnn_hand_finger(pose, 0);
     DnnPoint web = between(pose->joints[0], dnn_hand_finger(pose, 1)[0], 0.62F);
@@ -115,17 +124,16 @@ static guint32 shade(const Field *field, const Cell *cell) {
     float facing = 1 / sqrtf(1 + slope_x * slope_x + slope_y * slope_y);
     float light = saturate((0.42F * slope_x + 0.36F * slope_y + 0.83F) * facing);
     /* Shadows on skin are red, because that light gets furthest under it. */
-    guint32 red = (guint32)(mix(128, 240, light) * cover);
-    guint32 green = (guint32)(mix(74, 190, light) * cover);
-    guint32 blue = (guint32)(mix(58, 164, light) * cover);
+    guint32 red = (guint32)(mix(98, 205, light) * cover);
+    guint32 green = (guint32)(mix(56, 152, light) * cover);
+    guint32 blue = (guint32)(mix(40, 119, light) * cover);
     return (guint32)(255 * cover) << 24 | red << 16 | green << 8 | blue;
 }
 
-/* The outermost cells only lend their height, so the surface is one row shorter than the field
- * and is transparent on three sides. */
+/* The outermost cells only lend their height. */
 static cairo_surface_t *light_field(const Field *field) {
     cairo_surface_t *surface =
-        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, field->width, field->height - 1);
+        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, field->width, field->height);
     guint32 *pixels = (guint32 *)cairo_image_surface_get_data(surface);
     for (int row = 1; pixels && row < field->height - 1; row++)
         for (int i = row * field->width + 1; i < (row + 1) * field->width - 1; i++)
@@ -145,7 +153,7 @@ static void draw_nail(cairo_t *cairo) {
     cairo_arc(cairo, 0, -0.15, 0.62, G_PI, 2 * G_PI);
     cairo_arc(cairo, 0, 0.35, 0.62, 0, G_PI);
     cairo_close_path(cairo);
-    cairo_set_source_rgba(cairo, 0.95, 0.76, 0.74, 0.9);
+    cairo_set_source_rgba(cairo, 0.90, 0.70, 0.67, 0.9);
     cairo_fill_preserve(cairo);
     cairo_set_source_rgba(cairo, 0.6, 0.33, 0.3, 0.5);
     cairo_set_line_width(cairo, 0.11);
@@ -156,7 +164,30 @@ static void draw_nail(cairo_t *cairo) {
     cairo_stroke(cairo);
 }
 
+/* A circle of radius 1 that fades toward its rim. */
+static void draw_spot(cairo_t *cairo, double red, double green, double blue, double alpha) {
+    cairo_pattern_t *spot = cairo_pattern_create_radial(0, 0, 0, 0, 0, 1);
+    cairo_pattern_add_color_stop_rgba(spot, 0, red, green, blue, alpha);
+    cairo_pattern_add_color_stop_rgba(spot, 1, red, green, blue, 0);
+    cairo_set_source(cairo, spot);
+    cairo_arc(cairo, 0, 0, 1, 0, 2 * G_PI);
+    cairo_fill(cairo);
+    cairo_pattern_destroy(spot);
+}
+
+/* A knuckle, and the tendon that runs from it toward the wrist. */
+static void draw_knuckle(cairo_t *cairo, DnnPoint knuckle) {
+    cairo_translate(cairo, knuckle.x, knuckle.y);
+    cairo_rotate(cairo, atan2f(knuckle.x, -knuckle.y));
+    cairo_scale(cairo, 0.055, 0.055);
+    draw_spot(cairo, 1, 0.88, 0.8, 0.6);
+    cairo_translate(cairo, 0, 2.4);
+    cairo_scale(cairo, 0.36, 4.2);
+    draw_spot(cairo, 1, 0.88, 0.8, 0.36);
+}
+
 static void draw_wrinkles(cairo_t *cairo) {
+    draw_spot(cairo, 0.5, 0.25, 0.2, 0.42);
     for (int i = -1; i <= 1; i++) {
         cairo_move_to(cairo, -0.55, 0.16 * i);
         cairo_curve_to(cairo, -0.2, 0.36 * i, 0.2, 0.36 * i, 0.55, 0.16 * i);
@@ -169,6 +200,11 @@ static void draw_wrinkles(cairo_t *cairo) {
 static void draw_details(cairo_surface_t *surface, const cairo_matrix_t *to_pixels,
                          const DnnHandPose *pose) {
     cairo_t *cairo = cairo_create(surface);
+    cairo_set_operator(cairo, CAIRO_OPERATOR_ATOP);
+    for (int f = 1; f < DNN_HAND_FINGERS; f++) {
+        cairo_set_matrix(cairo, to_pixels);
+        draw_knuckle(cairo, dnn_hand_finger(pose, f)[0]);
+    }
     for (int f = 0; f < DNN_HAND_FINGERS; f++) {
         for (int j = 1; j < DNN_FINGER_JOINTS; j++) {
             cairo_set_matrix(cairo, to_pixels);
@@ -182,27 +218,43 @@ static void draw_details(cairo_surface_t *surface, const cairo_matrix_t *to_pixe
     cairo_destroy(cairo);
 }
 
-cairo_pattern_t *dnn_hand_skin_new(const DnnHandPose *pose, float resolution) {
-    DnnBox extent = DNN_HAND_EXTENT;
-    Field field = {.width = (int)((extent.x1 - extent.x0) * resolution) + 2,
-                   .height = (int)((extent.y1 - extent.y0) * resolution) + 2,
+static DnnBox extent_of(const DnnHandFigure *figure) {
+    DnnPoint elbow = turned(&figure->turn, (DnnPoint){0, figure->arm_length});
+    DnnBox box = {MIN(elbow.x, 0) - 0.25F, 0, MAX(elbow.x, 0) + 0.25F, elbow.y};
+    for (int i = 0; i < DNN_HAND_JOINTS; i++) {
+        DnnPoint joint = turned(&figure->turn, figure->pose.joints[i]);
+        box = (DnnBox){MIN(box.x0, joint.x - 0.1F), MIN(box.y0, joint.y - 0.1F),
+                       MAX(box.x1, joint.x + 0.1F), box.y1};
+    }
+    return box;
+}
+
+/* The field is made already turned, because cairo scales a picture much faster than it turns one.
+ */
+void dnn_hand_paint(cairo_t *cairo, const DnnHandFigure *figure, float resolution) {
+    DnnBox extent = extent_of(figure);
+    Field field = {.turn = &figure->turn,
+                   .extent = extent,
+                   .width = (int)((extent.x1 - extent.x0) * resolution) + 2,
+                   .height = (int)((extent.y1 - extent.y0) * resolution) + 3,
                    .resolution = resolution};
     g_autofree Cell *cells = field.cells = g_new(Cell, (size_t)field.width * field.height);
     for (int i = 0; i < field.width * field.height; i++)
         cells[i] = (Cell){.distance = FAR_OUTSIDE};
-    add_hand(&field, pose);
+    add_hand(&field, &figure->pose, figure->arm_length);
     raise_relief(&field);
 
-    cairo_matrix_t to_pixels;
-    cairo_matrix_init_scale(&to_pixels, resolution, resolution);
-    cairo_matrix_translate(&to_pixels, -extent.x0, -extent.y0);
+    cairo_matrix_t to_cells;
+    cairo_matrix_t pose_to_cells;
+    cairo_matrix_init_scale(&to_cells, resolution, resolution);
+    cairo_matrix_translate(&to_cells, -extent.x0, -extent.y0);
+    cairo_matrix_multiply(&pose_to_cells, &figure->turn, &to_cells);
     cairo_surface_t *surface = light_field(&field);
-    draw_details(surface, &to_pixels, pose);
+    draw_details(surface, &pose_to_cells, &figure->pose);
 
-    cairo_pattern_t *skin = cairo_pattern_create_for_surface(surface);
+    cairo_set_source_surface(cairo, surface, 0, 0);
+    cairo_pattern_set_matrix(cairo_get_source(cairo), &to_cells);
+    cairo_pattern_set_filter(cairo_get_source(cairo), CAIRO_FILTER_BILINEAR);
+    cairo_paint(cairo);
     cairo_surface_destroy(surface);
-    cairo_pattern_set_matrix(skin, &to_pixels);
-    cairo_pattern_set_extend(skin, CAIRO_EXTEND_PAD);
-    cairo_pattern_set_filter(skin, CAIRO_FILTER_BILINEAR);
-    return skin;
 }

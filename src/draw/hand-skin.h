@@ -1,14 +1,17 @@
-/* Puts lit skin on a hand's joints. Detectors reject flat shapes, and tell the side by the nails.
- */
+/* Puts lit skin on a hand's joints. Detectors reject flat shapes. They tell the back from the palm,
+ * and so left from right, mostly by the knuckles and tendons. */
 #pragma once
 
 #include <cairo.h>
 
 #include "src/draw/hand-pose.h"
 
-/* What any pose covers, in its units. The forearm leaves through the lower edge. */
-#define DNN_HAND_EXTENT ((DnnBox){-0.62F, -1.06F, 0.44F, 0.30F})
+typedef struct {
+    DnnHandPose pose;
+    cairo_matrix_t turn; /* rotates and perhaps mirrors the pose about its wrist */
+    float arm_length;
+} DnnHandFigure;
 
-/* Returns the hand and an endless forearm as a pattern in the pose's units, with `resolution`
- * pixels to the unit. */
-cairo_pattern_t *dnn_hand_skin_new(const DnnHandPose *pose, float resolution);
+/* Paints the hand and its forearm in the context's units, with the wrist at the origin. They are
+ * shaded at `resolution` pixels to the unit, and scaled from there. */
+void dnn_hand_paint(cairo_t *cairo, const DnnHandFigure *figure, float resolution);

@@ -1,2 +1,9 @@
 support_lib = static_library('support', files('data.c'), dependencies: engine_dep)
 support_dep = declare_dependency(link_with: support_lib, dependencies: engine_dep)
+
+made_up_results = files('results.c')
+video_support_deps = [gstdnn_private_dep, gst_check_dep, support_dep]
+video_support_dep = declare_dependency(
+  link_with: static_library('videosupport', 'video.c', made_up_results,
+    dependencies: video_support_deps),
+  dependencies: video_support_deps)

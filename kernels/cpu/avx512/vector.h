@@ -24,8 +24,12 @@ INLINE void vec_store(float *to, Vec value) {
     _mm512_storeu_ps(to, value);
 }
 
+/* One instruction, where a shift takes four that the compiler repeats under each branch. */
 INLINE __mmask16 first_lanes(int n) {
-    return (__mmask16)((1U << n) - 1);
+    static const __mmask16 masks[LANES + 1] = {0x0,   0x1,    0x3,    0x7,    0xF,   0x1F,
+                                               0x3F,  0x7F,   0xFF,   0x1FF,  0x3FF, 0x7FF,
+                                               0xFFF, 0x1FFF, 0x3FFF, 0x7FFF, 0xFFFF};
+    return masks[n];
 }
 
 INLINE Vec vec_load_n(const float *from, int n) {

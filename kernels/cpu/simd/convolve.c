@@ -10,7 +10,7 @@
 typedef struct {
     ptrdiff_t offsets[MAX_PIXELS];
     int y[MAX_PIXELS], x[MAX_PIXELS];
-    bool inside; /* no window touches the padding; else y and x are set */
+    bool inside; /* no window touches the padding */
 } Tile;
 
 typedef struct {
@@ -27,16 +27,6 @@ typedef struct {
 } Cursor;
 
 /* Pixels past `count` repeat the last one, here and below. */
-INLINE void locate_points(Tile *tile, const DnnImage *input, int first, int count, int pixels) {
-    ptrdiff_t offset = ((ptrdiff_t)first - (ptrdiff_t)input->top * input->width) * input->pitch;
-    UNROLL
-    for (int p = 0; p < pixels; p++) {
-        tile->offsets[p] = offset;
-        offset += p + 1 < count ? input->pitch : 0;
-    }
-    tile->inside = true;
-}
-
 INLINE void locate_windows(Tile *tile, const DnnLayer *layer, Cursor *at, int count, int pixels) {
     const DnnImage *input = &layer->input;
     const DnnWindow *window = &layer->conv.window;
@@ -123,28 +113,43 @@ INLINE void sum_windows(Vec *sums, const DnnLayer *layer, const Tile *tile, Pane
     } while (j < window->size[0]);
 }
 
+INLINE void sum_points(Vec *sums, const DnnImage *input, int first, int count, Panel *panel,
+                       int pixels, int vectors) {
+    const float *inputs[MAX_PIXELS];
+    const float *values =
+        input->data + (ptrdiff_t)(first - input->top * input->width) * input->pitch;
+    UNROLL
+    for (int p = 0; p < pixels; p++) {
+        inputs[p] = values;
+        values += p + 1 < count ? input->pitch : 0;
+    }
+    multiply(sums, inputs, input->channels, panel, pixels, vectors);
+}
+
+/* Only a short tile may be partly filled, which spares the others every test for that. */
 INLINE void run_tiles(const DnnLayer *layer, Panel *shared, DnnRange range, int pixels,
                       int vectors) {
     const bool pointwise = dnn_window_is_pointwise(&layer->conv.window);
     Cursor cursor = {range.from / layer->output.width, range.from % layer->output.width};
-    const Place start = place_after(layer, place_of_row(layer, cursor.y), cursor.x);
+    Place place = place_after(layer, place_of_row(layer, cursor.y), cursor.x);
     Panel panel = *shared;
-    Tile tile = {0};
     for (int first = range.from; first < range.to; first += pixels) {
-        const int count = dnn_min(pixels, range.to - first);
-        if (pointwise)
-            locate_points(&tile, &layer->input, first, count, pixels);
-        else
-            locate_windows(&tile, layer, &cursor, count, pixels);
-
+        const int count = pixels == SHORT_TILE ? dnn_min(pixels, range.to - first) : pixels;
         Vec sums[MAX_PIXELS * PANEL_VECTORS];
         UNROLL
         for (int i = 0; i < pixels * vectors; i++)
-            sums[i] = vec_load(&layer->bias[panel.channel + i % vectors * LANES]);
+            sums[i] = vec_load(layer->bias + panel.channel + i % vectors * LANES);
+
         panel.weights = shared->weights;
-        sum_windows(sums, layer, &tile, &panel, pixels, vectors);
-        finish(layer, sums, pixels, vectors, count, place_after(layer, start, first - range.from),
-               panel.channel);
+        if (pointwise) {
+            sum_points(sums, &layer->input, first, count, &panel, pixels, vectors);
+        } else {
+            Tile tile;
+            locate_windows(&tile, layer, &cursor, count, pixels);
+            sum_windows(sums, layer, &tile, &panel, pixels, vectors);
+        }
+        finish(layer, sums, pixels, vectors, count, place, panel.channel);
+        place = place_after(layer, place, count);
     }
     shared->ahead = panel.ahead;
 }
@@ -191,12 +196,14 @@ static void run_panel(const DnnLayer *layer, DnnRange pixels, int channel) {
     panel.ahead_step =
         dnn_divide_up(vectors * (int)sizeof(Vec), dnn_divide_up(count, shape->pixels));
 
-    const int rest = count % shape->pixels > SHORT_TILE ? 0 : count % shape->pixels;
-    if (rest < count)
-        shape->full(layer, &panel, (DnnRange){pixels.from, pixels.to - rest});
-    if (rest)
-        (rest == 1 ? shape->single : shape->shortened)(layer, &panel,
-                                                       (DnnRange){pixels.to - rest, pixels.to});
+    const int full_end = pixels.to - count % shape->pixels;
+    const int short_end = pixels.to - ((pixels.to - full_end) % SHORT_TILE == 1);
+    if (pixels.from < full_end)
+        shape->full(layer, &panel, (DnnRange){pixels.from, full_end});
+    if (full_end < short_end)
+        shape->shortened(layer, &panel, (DnnRange){full_end, short_end});
+    if (short_end < pixels.to)
+        shape->single(layer, &panel, (DnnRange){short_end, pixels.to});
 }
 
 void LEVEL(convolve)(const DnnLayer *layer, DnnRange pixels, DnnRange channels) {

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     int size, stride, pixels;
+    bool whole; /* the channels fill their vectors */
 } Shape;
 
 INLINE Columns columns_under(const DnnLayer *layer, int x, Shape shape) {
@@ -61,7 +62,7 @@ INLINE void add_row(Vec sums[][WIDE], const float *input, ptrdiff_t pitch, Colum
     UNROLL
     for (int column = 0; column < (shape.pixels - 1) * shape.stride + shape.size; column++) {
         if (__builtin_expect(columns.present >> column & 1, 1)) {
-            const Vec value = vec_load_n(input, lanes);
+            const Vec value = shape.whole ? vec_load(input) : vec_load_n(input, lanes);
             UNROLL
             for (int r = 0; r < DEPTHWISE_ROWS; r++)
                 if (holds[r])
@@ -78,6 +79,7 @@ INLINE void run_tile(const DnnLayer *layer, const Band *band, int x, DnnRange ch
                      Shape shape) {
     const Columns columns = columns_under(layer, x, shape);
     const int count = dnn_min(shape.pixels, layer->output.width - x);
+    const ptrdiff_t pitch = layer->input.pitch;
     for (int channel = channels.from; channel < channels.to; channel += LANES) {
         const float *weights = layer->weights + (ptrdiff_t)channel * shape.size * shape.size;
         const int lanes = lanes_at(channel, layer->output.channels);
@@ -90,9 +92,9 @@ INLINE void run_tile(const DnnLayer *layer, const Band *band, int x, DnnRange ch
 
         UNROLL
         for (int row = 0; row < (DEPTHWISE_ROWS - 1) * shape.stride + shape.size; row++)
-            if (band->inputs[row])
-                add_row(sums, band->inputs[row] + channel, layer->input.pitch, columns, weights,
-                        lanes, row, shape);
+            if (__builtin_expect(band->inputs[row] != NULL, 1))
+                add_row(sums, band->inputs[row] + channel, pitch, columns, weights, lanes, row,
+                        shape);
 
         UNROLL
         for (int r = 0; r < DEPTHWISE_ROWS; r++)
@@ -104,19 +106,21 @@ INLINE void run_tile(const DnnLayer *layer, const Band *band, int x, DnnRange ch
 
 typedef void TileRunner(const DnnLayer *layer, const Band *band, int x, DnnRange channels);
 
-#define DEFINE_RUNNER(name, size, stride, pixels)                                                  \
-    static void name(const DnnLayer *layer, const Band *band, int x, DnnRange channels) {          \
-        run_tile(layer, band, x, channels, (Shape){size, stride, pixels});                         \
-    }
-#define DEFINE_RUNNERS(size, stride)                                                               \
-    DEFINE_RUNNER(wide_##size##_##stride, size, stride, WIDE)                                      \
-    DEFINE_RUNNER(narrow_##size##_##stride, size, stride, NARROW)                                  \
-    static const Runners runners_##size##_##stride = {wide_##size##_##stride,                      \
-                                                      narrow_##size##_##stride}
-
 typedef struct {
     TileRunner *wide, *narrow;
+    TileRunner *partial; /* wide, for the channels after the last whole vector */
 } Runners;
+
+#define DEFINE_RUNNER(name, ...)                                                                   \
+    static void name(const DnnLayer *layer, const Band *band, int x, DnnRange channels) {          \
+        run_tile(layer, band, x, channels, (Shape){__VA_ARGS__});                                  \
+    }
+#define DEFINE_RUNNERS(size, stride)                                                               \
+    DEFINE_RUNNER(wide_##size##_##stride, size, stride, WIDE, true)                                \
+    DEFINE_RUNNER(narrow_##size##_##stride, size, stride, NARROW, true)                            \
+    DEFINE_RUNNER(partial_##size##_##stride, size, stride, WIDE, false)                            \
+    static const Runners runners_##size##_##stride = {                                             \
+        wide_##size##_##stride, narrow_##size##_##stride, partial_##size##_##stride}
 
 DEFINE_RUNNERS(3, 1);
 DEFINE_RUNNERS(3, 2);
@@ -138,14 +142,17 @@ static Band band_at(const DnnLayer *layer, int y, int count) {
 static void run_tiled(const DnnLayer *layer, const Runners *runners, DnnRange rows,
                       DnnRange channels) {
     const int width = layer->output.width;
+    const DnnRange whole = {channels.from, channels.to - channels.to % LANES};
     for (int y = rows.from; y < rows.to; y += DEPTHWISE_ROWS) {
         const Band band = band_at(layer, y, dnn_min(DEPTHWISE_ROWS, rows.to - y));
         for (int x = 0; x < width;) {
             /* Narrow tiles are taken as soon as they cover the rest with no tile more. */
             const bool narrow = dnn_divide_up(width - x, NARROW) == dnn_divide_up(width - x, WIDE);
-            (narrow ? runners->narrow : runners->wide)(layer, &band, x, channels);
+            (narrow ? runners->narrow : runners->wide)(layer, &band, x, whole);
             x += narrow ? NARROW : WIDE;
         }
+        for (int x = 0; x < width && whole.to < channels.to; x += WIDE)
+            runners->partial(layer, &band, x, (DnnRange){whole.to, channels.to});
     }
 }
 

@@ -22,17 +22,17 @@ INLINE Place place_after(const DnnLayer *layer, Place place, ptrdiff_t pixels) {
 
 INLINE void add_residual(const DnnLayer *layer, Vec *sums, int pixels, int vectors, int count,
                          const float *from, int channel) {
-    const DnnImage *residual = &layer->residual;
-    if (channel >= residual->channels)
+    if (channel >= layer->residual.channels)
         return;
-    from += channel;
+    const ptrdiff_t pitch = layer->residual.pitch;
     UNROLL
-    for (int p = 0; p < pixels; p++) {
+    for (int v = 0; v < vectors; v++) {
+        const int lanes = lanes_at(channel + v * LANES, layer->residual.channels);
+        const float *values = from + channel + v * LANES;
         UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[p * vectors + v] +=
-                vec_load_n(&from[v * LANES], lanes_at(channel + v * LANES, residual->channels));
-        from += p + 1 < count ? residual->pitch : 0;
+        for (int p = 0; p < pixels; p++)
+            if (p < count)
+                sums[p * vectors + v] += vec_load_n(values + p * pitch, lanes);
     }
 }
 

@@ -21,3 +21,9 @@ foreach level : cpu_levels.keys()
     suite: 'kernels',
     timeout: 900)
 endforeach
+
+test('picture-reference',
+  executable('test-picture-reference', 'picture-reference.c', dependencies: engine_dep),
+  env: test_env,
+  protocol: 'tap',
+  suite: 'kernels')

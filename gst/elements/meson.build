@@ -1,12 +1,22 @@
 element_sources = files(
+  'cldownload.c',
+  'clupload.c',
   'composition.c',
   'display.c',
   'dnnoverlay.c',
   'dnnpublish.c',
   'handtestsrc.c',
+  'infer/choice.c',
+  'infer/dnninfer.c',
+  'infer/flight.c',
+  'infer/frames.c',
+  'infer/lane.c',
+  'infer/pacer.c',
+  'infer/properties.c',
   'json-line.c',
   'overlay.c',
   'plugin.c',
+  'transfer.c',
 )
 
 gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,

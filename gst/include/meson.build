@@ -1,8 +1,12 @@
 public_headers = files(
   'gst/dnn/dnn.h',
+  'gst/dnn/memory.h',
   'gst/dnn/meta.h',
   'gst/dnn/object.h',
   'gst/dnn/prelude.h',
   'gst/dnn/results.h',
 )
 install_headers(public_headers, subdir: 'gstreamer-1.0/gst/dnn')
+if opencl_dep.found()
+  install_headers('gst/dnn/opencl.h', subdir: 'gstreamer-1.0/gst/dnn')
+endif

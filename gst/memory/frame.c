@@ -82,8 +82,33 @@ static gboolean check_layout(const DnnPicture *picture, const int *strides, cons
     return TRUE;
 }
 
+static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                              GstMapFlags flags, GError **error) {
+    const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);
+    const int *strides = layout ? layout->stride : info->stride;
+    const gsize *offsets = layout ? layout->offset : info->offset;
+    describe(&frame->frame, info, strides, buffer);
+    if (!check_layout(&frame->frame.picture, strides, offsets, gst_buffer_get_size(buffer), error))
+        return FALSE;
+    /* To be written, a memory that is shared gets copied. The copy is what matters from here on. */
+    if (!gst_buffer_map(buffer, &frame->device_mapping, flags))
+        return dnn_fail(error, DNN_ERROR_DEVICE, "cannot bring a frame to the device");
+    frame->mapping.buffer = buffer;
+
+    DnnDeviceFrame *device = &frame->frame.device;
+    device->buffer = frame->device_mapping.data;
+    device->ready =
+        dnn_cl_surface_get_event(gst_dnn_cl_memory_surface(frame->device_mapping.memory));
+    for (int p = 0; p < frame->frame.picture.n_planes; p++)
+        device->plane_offsets[p] = offsets[p];
+    return TRUE;
+}
+
 gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                            GstMapFlags flags, GError **error) {
+    frame->device_mapping.memory = NULL;
+    if (flags & GST_DNN_MAP_CL)
+        return map_on_device(frame, info, buffer, flags, error);
     GstVideoFrame *mapping = &frame->mapping;
     if (!gst_video_frame_map(mapping, info, buffer,
                              flags | (GstMapFlags)GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
@@ -104,5 +129,10 @@ gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuff
 }
 
 void gst_dnn_frame_unmap(GstDnnFrame *frame) {
-    gst_video_frame_unmap(&frame->mapping);
+    if (!frame->device_mapping.memory) {
+        gst_video_frame_unmap(&frame->mapping);
+        return;
+    }
+    g_clear_pointer(&frame->frame.device.ready, dnn_cl_event_release);
+    gst_buffer_unmap(frame->mapping.buffer, &frame->device_mapping);
 }

@@ -3,30 +3,37 @@
 
 #include <gst/video/video.h>
 
-#include "src/backend/frame.h"
+#include "gst/memory/memory.h"
 
 #define GST_DNN_FORMATS                                                                            \
     "{ NV12, NV21, I420, YV12, YUY2, UYVY, Y42B, Y444, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, "       \
     "ARGB, ABGR, RGB, BGR, GRAY8 }"
 
 #define GST_DNN_CAPS_FIELDS                                                                        \
-    "format = (string) " GST_DNN_FORMATS                                                           \
-    ", width = (int) [ 1, " G_STRINGIFY(DNN_MAX_FRAME_SIDE) " ], height = (int) [ "                \
-                                                            "1, " G_STRINGIFY(                     \
-                                                                DNN_MAX_FRAME_SIDE) " ], "         \
-                                                                                    "framerate "   \
-                                                                                    "="            \
-                                                                                    " " GST_VIDEO_FPS_RANGE
+    "format = (string) " GST_DNN_FORMATS ", width = (int) [ 1, " G_STRINGIFY(                      \
+        DNN_MAX_FRAME_SIDE) " ], height = (int) [ "                                                \
+                            "1, " G_STRINGIFY(DNN_MAX_FRAME_SIDE) " ], "                           \
+                                                                  "framerate "                     \
+                                                                  "="                              \
+                                                                  " " GST_VIDEO_FPS_RANGE
 
 #define GST_DNN_SYSTEM_CAPS "video/x-raw, " GST_DNN_CAPS_FIELDS
+
+#define GST_DNN_DEVICE_CAPS "video/x-raw(" GST_DNN_CAPS_FEATURE_CL_MEMORY "), " GST_DNN_CAPS_FIELDS
+#define GST_DNN_CAPS GST_DNN_SYSTEM_CAPS "; " GST_DNN_DEVICE_CAPS
 
 typedef struct {
     DnnFrame frame;
     GstVideoFrame mapping;
+    GstMapInfo device_mapping;
 } GstDnnFrame;
 
 /* Honours the buffer's video and crop metas and the colorimetry in `info`. Takes no reference to
- * the buffer, which must outlive the mapping. Fails if the buffer is smaller than its layout. */
+ * the buffer, which must outlive the mapping. Fails if the buffer is smaller than its layout.
+ *
+ * With GST_DNN_MAP_CL, for a buffer that has a gst_dnn_buffer_context(), the frame is on that
+ * device alone. What is queued on the context's queue before the unmap is seen by every later map.
+ */
 gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                            GstMapFlags flags, GError **error);
 void gst_dnn_frame_unmap(GstDnnFrame *frame);

@@ -1,1 +1,5 @@
-shared_sources += files('frame.c')
+library_sources += files('allocator.c', 'context.c', 'pool.c')
+if opencl_dep.found()
+  library_sources += files('interop.c')
+endif
+shared_sources += files('frame.c', 'sharing.c')

@@ -1,5 +1,6 @@
 tool_sources = files(
   'bench.c',
+  'devices.c',
   'inspect.c',
   'main.c',
   'model.c',

@@ -134,7 +134,10 @@ static DnnCascade *take_faster(DnnChoice *choice, DnnModel *model, const DnnWish
 static gboolean serve_with_opencl(DnnChoice *choice, DnnModel *model, const DnnWish *wish,
                                   GError **error) {
     bool named = wish->device && *wish->device;
-    bool inherits = wish->context && (wish->frames_on_device || !named);
+    bool inherits =
+        wish->context &&
+        (wish->frames_on_device ||
+         (!named && (wish->kind == DNN_BACKEND_OPENCL || dnn_cl_context_is_gpu(wish->context))));
     choice->context =
         inherits ? dnn_cl_context_ref(wish->context) : dnn_cl_context_open(wish->device, error);
     if (!choice->context)

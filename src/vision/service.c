@@ -60,10 +60,8 @@ static gpointer work(gpointer data) {
         g_autoptr(GError) error = NULL;
         if (!take_batch(worker, batch, &error))
             return NULL;
-        gint64 start = g_get_monotonic_time();
         if (!error) /* a task starts with its job */
             dnn_runner_run(worker->runner, (DnnJob **)batch->pdata, (int)batch->len, &error);
-        gint64 run_time = g_get_monotonic_time() - start;
 
         g_mutex_lock(&service->lock);
         worker->idle = true;
@@ -73,7 +71,6 @@ static gpointer work(gpointer data) {
         for (guint i = 0; i < batch->len; i++) {
             DnnTask *task = g_ptr_array_index(batch, i);
             task->error = error ? g_error_copy(error) : NULL;
-            task->run_time = run_time;
             task->batch_size = (int)batch->len;
             task->done(task);
         }

@@ -13,8 +13,7 @@ struct DnnTask {
      * the last reference to the service. */
     void (*done)(DnnTask *task);
     GError *error;
-    gint64 run_time; /* microseconds, of its whole batch */
-    int batch_size;
+    int batch_size; /* frames in the batch that it ran in */
 };
 
 /* On OpenCL it rehearses once, so that the first frame meets no delay of the driver's and a broken

@@ -29,6 +29,7 @@ static void start_ready(DnnStream *stream) {
             if (ticket->follows && ticket->restarts)
                 dnn_carried_clear(&stream->carried);
             ticket->state = DNN_TICKET_RUNNING;
+            ticket->started = g_get_monotonic_time();
             ticket->task.job.carried = ticket->follows ? &stream->carried : NULL;
             dnn_service_submit(ticket->service, &ticket->task);
         }
@@ -42,6 +43,7 @@ static void on_done(DnnTask *task) {
     DnnStream *stream = ticket->stream;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
     ticket->state = DNN_TICKET_DONE;
+    ticket->finished = g_get_monotonic_time();
     start_ready(stream);
     g_cond_broadcast(&stream->changed);
 }

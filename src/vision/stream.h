@@ -12,6 +12,7 @@ typedef struct {
     DnnService *service; /* the caller keeps it alive */
     bool follows;        /* it takes regions from the frame before and leaves some for the next */
     bool restarts;       /* nothing from before it is carried on */
+    gint64 started, finished; /* g_get_monotonic_time(), set once it is done */
     /* The stream's own. */
     DnnStream *stream;
     enum { DNN_TICKET_HELD, DNN_TICKET_RUNNING, DNN_TICKET_DONE } state;

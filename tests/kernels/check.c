@@ -6,6 +6,8 @@
  * prints each step's time. */
 #include "tests/kernels/check.h"
 
+#include "config.h"
+
 #include <math.h>
 
 typedef struct {
@@ -128,6 +130,9 @@ int main(int argc, char **argv) {
     states = g_hash_table_new_full(NULL, NULL, NULL, free_state);
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     check_add_cpu_targets(targets);
+#if DNN_HAVE_OPENCL
+    check_add_opencl_targets(targets);
+#endif
     for (guint i = 0; i < targets->len; i++) {
         const CheckTarget *target = g_ptr_array_index(targets, i);
         check_add_convolutions(target);

@@ -7,6 +7,9 @@ checker_sources = files(
   'selections.c',
   'targets_cpu.c',
 )
+if opencl_dep.found()
+  checker_sources += files('targets_opencl.c')
+endif
 
 # The tables of cases leave out the members that are zero.
 checker = executable('check-kernels', checker_sources,
@@ -21,6 +24,17 @@ foreach level : cpu_levels.keys()
     suite: 'kernels',
     timeout: 900)
 endforeach
+
+if opencl_dep.found()
+  foreach target : ['opencl-fp32', 'opencl-fp16']
+    test('kernels-' + target, checker,
+      args: '/' + target + '/*',
+      env: test_env,
+      protocol: 'tap',
+      suite: 'kernels',
+      timeout: 1800)
+  endforeach
+endif
 
 test('picture-reference',
   executable('test-picture-reference', 'picture-reference.c', dependencies: engine_dep),

@@ -26,3 +26,4 @@ struct CheckTarget {
 
 /* Each backend's file appends pointers to its targets, which outlive the tests. */
 void check_add_cpu_targets(GPtrArray *targets);
+void check_add_opencl_targets(GPtrArray *targets);

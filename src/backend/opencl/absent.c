@@ -1,19 +1,14 @@
-/* opencl.h in a build without OpenCL: there is never a device, and so never a context. */
-#include "src/backend/opencl/opencl.h"
+/* opencl.h and surface.h in a build without OpenCL. There is never a device, and so never a context
+ * or a surface to call the rest with. */
+#include "src/backend/opencl/surface.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static const char absent[] = "this build has no OpenCL (-Dopencl=disabled)";
 
-DnnClContext *dnn_cl_context_open(G_GNUC_UNUSED const char *device, GError **error) {
+DnnClContext *dnn_cl_context_open(const char *device, GError **error) {
     g_set_error_literal(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, absent);
     return NULL;
-}
-
-DnnClContext *dnn_cl_context_ref(G_GNUC_UNUSED DnnClContext *context) {
-    g_return_val_if_reached(NULL);
-}
-
-void dnn_cl_context_unref(G_GNUC_UNUSED DnnClContext *context) {
-    g_return_if_reached();
 }
 
 gboolean dnn_cl_has_device(void) {
@@ -24,16 +19,35 @@ gboolean dnn_cl_has_gpu(void) {
     return FALSE;
 }
 
-const char *dnn_cl_context_identity(G_GNUC_UNUSED const DnnClContext *context) {
-    g_return_val_if_reached(NULL);
-}
-
 char *dnn_cl_describe(void) {
     return g_strdup_printf("OpenCL loader: none; %s\n", absent);
 }
 
-DnnBackend *dnn_cl_backend_new(G_GNUC_UNUSED DnnClContext *context,
-                               G_GNUC_UNUSED const DnnBackendOptions *options, GError **error) {
-    g_set_error_literal(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, absent);
-    return NULL;
-}
+#define NEVER(declaration)                                                                         \
+    declaration {                                                                                  \
+        g_return_val_if_reached(0);                                                                \
+    }
+#define NEVER_VOID(declaration)                                                                    \
+    void declaration {                                                                             \
+        g_return_if_reached();                                                                     \
+    }
+
+// clang-format off
+NEVER(DnnClContext *dnn_cl_context_ref(DnnClContext *context))
+NEVER_VOID(dnn_cl_context_unref(DnnClContext *context))
+NEVER(bool dnn_cl_context_is_gpu(const DnnClContext *context))
+NEVER(bool dnn_cl_context_shares_host_memory(const DnnClContext *context))
+NEVER(const char *dnn_cl_context_identity(const DnnClContext *context))
+NEVER(DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *options,
+                                     GError **error))
+NEVER(DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size))
+NEVER_VOID(dnn_cl_surface_free(DnnClSurface *surface))
+NEVER(void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error))
+NEVER(void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error))
+NEVER_VOID(dnn_cl_surface_written(DnnClSurface *surface, bool on_device))
+NEVER_VOID(dnn_cl_surface_discard(DnnClSurface *surface))
+NEVER(DnnClSurface *dnn_cl_surface_copy(DnnClSurface *surface, GError **error))
+NEVER(bool dnn_cl_surface_needs_upload(DnnClSurface *surface))
+NEVER(void *dnn_cl_surface_get_event(DnnClSurface *surface))
+NEVER_VOID(dnn_cl_event_release(void *event))
+// clang-format on

@@ -96,6 +96,14 @@ void dnn_cl_context_unref(DnnClContext *context) {
         free_context(context);
 }
 
+bool dnn_cl_context_is_gpu(const DnnClContext *context) {
+    return dnn_cl_device_is_gpu(&context->device);
+}
+
+bool dnn_cl_context_shares_host_memory(const DnnClContext *context) {
+    return context->device.unified_memory;
+}
+
 const char *dnn_cl_context_identity(const DnnClContext *context) {
     return context->identity;
 }

@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnClContext, dnn_cl_context_unref)
 gboolean dnn_cl_has_device(void);
 gboolean dnn_cl_has_gpu(void);
 
+bool dnn_cl_context_is_gpu(const DnnClContext *context);
+bool dnn_cl_context_shares_host_memory(const DnnClContext *context);
+
 /* Names the device and its driver: what a cached result depends on. */
 const char *dnn_cl_context_identity(const DnnClContext *context);
 

@@ -1,6 +1,7 @@
 /* The public API of gst-dnninfer. Link with pkg-config's gstreamer-dnn-1.0. */
 #pragma once
 
+#include <gst/dnn/memory.h>
 #include <gst/dnn/meta.h>
 #include <gst/dnn/object.h>
 #include <gst/dnn/results.h>

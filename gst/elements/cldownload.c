@@ -1,0 +1,61 @@
+/* cldownload: leaves video/x-raw(memory:CLMemory).
+ *
+ *   gst-launch-1.0 handtestsrc ! clupload ! dnninfer model=hand.json ! dnnoverlay ! cldownload !
+ *       videoconvert ! autovideosink */
+#include "gst/elements/elements.h"
+#include "gst/elements/transfer.h"
+#include "gst/memory/frame.h"
+
+G_DECLARE_FINAL_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_DNN, CL_DOWNLOAD, GstBaseTransform)
+
+struct _GstDnnClDownload {
+    GstBaseTransform parent;
+};
+
+G_DEFINE_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE(cldownload, "cldownload", GST_RANK_NONE, gst_dnn_cl_download_get_type())
+
+static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
+                               GstCaps *caps, GstCaps *filter) {
+    if (direction == GST_PAD_SRC)
+        return gst_dnn_caps_in_both_memories(caps, TRUE, filter);
+    g_autoptr(GstCaps) host = gst_dnn_caps_in_memory(caps, FALSE);
+    return filter ? gst_caps_intersect_full(filter, host, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(host);
+}
+
+static gboolean propose_allocation(GstBaseTransform *base, G_GNUC_UNUSED GstQuery *decided,
+                                   GstQuery *query) {
+    return gst_dnn_relay_allocation(base, query);
+}
+
+/* The buffer goes on as it is, since its host side is ordinary memory once it is up to date. */
+static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
+    GstMapInfo mapping;
+    if (!gst_dnn_buffer_context(buffer))
+        return GST_FLOW_OK;
+    if (gst_buffer_map(buffer, &mapping, GST_MAP_READ)) {
+        gst_buffer_unmap(buffer, &mapping);
+        return GST_FLOW_OK;
+    }
+    GST_ELEMENT_ERROR(base, RESOURCE, READ, ("cannot bring a frame back from the device"), (NULL));
+    return GST_FLOW_ERROR;
+}
+
+static void gst_dnn_cl_download_init(GstDnnClDownload *self) {
+    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
+}
+
+static void gst_dnn_cl_download_class_init(GstDnnClDownloadClass *class) {
+    GstElementClass *element = GST_ELEMENT_CLASS(class);
+    gst_element_class_set_static_metadata(element, "OpenCL download", "Filter/Video",
+                                          "Brings frames from an OpenCL device to system memory",
+                                          GST_DNN_AUTHOR);
+    gst_dnn_add_pad(element, GST_PAD_SINK, GST_DNN_CAPS);
+    gst_dnn_add_pad(element, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS);
+
+    GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
+    transform->transform_caps = transform_caps;
+    transform->propose_allocation = propose_allocation;
+    transform->transform_ip = transform_ip;
+}

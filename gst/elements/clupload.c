@@ -1,0 +1,218 @@
+/* clupload: enters video/x-raw(memory:CLMemory), where there is a device and downstream takes it.
+ *
+ *   gst-launch-1.0 handtestsrc ! clupload ! dnninfer model=hand.json ! overlay
+ *
+ * A frame is put in the host side of a CLMemory, unless upstream used our pool and it is there
+ * already. It goes to the device when that is first needed, and keeps its host copy. */
+#include "gst/elements/elements.h"
+#include "gst/elements/transfer.h"
+#include "gst/memory/frame.h"
+#include "gst/memory/sharing.h"
+
+G_DECLARE_FINAL_TYPE(GstDnnClUpload, gst_dnn_cl_upload, GST_DNN, CL_UPLOAD, GstBaseTransform)
+
+struct _GstDnnClUpload {
+    GstBaseTransform parent;
+    /* Under the object's lock. */
+    char *device;
+    DnnClContext *context;
+    gboolean has_no_device;
+
+    GstVideoInfo info;
+    gboolean uploads;
+    GstBufferPool *pool;
+};
+
+G_DEFINE_TYPE(GstDnnClUpload, gst_dnn_cl_upload, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE(clupload, "clupload", GST_RANK_NONE, gst_dnn_cl_upload_get_type())
+
+enum { PROP_DEVICE = 1 };
+
+static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    g_free(self->device);
+    self->device = g_value_dup_string(value);
+}
+
+static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(object));
+    g_value_set_string(value, GST_DNN_CL_UPLOAD(object)->device);
+}
+
+static gboolean start(GstBaseTransform *base) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+    g_autofree char *device = NULL;
+    g_autoptr(GError) error = NULL;
+    g_object_get(self, "device", &device, NULL);
+    gboolean named = device && *device;
+    DnnClContext *context = named ? NULL : gst_dnn_find_context(GST_ELEMENT(self));
+    if (!context && (context = dnn_cl_context_open(device, &error)) && !named)
+        gst_dnn_announce_context(GST_ELEMENT(self), context);
+
+    GST_OBJECT_LOCK(self);
+    self->context = context;
+    self->has_no_device = !context;
+    GST_OBJECT_UNLOCK(self);
+    if (g_error_matches(error, DNN_ERROR, DNN_ERROR_INVALID)) {
+        GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
+        return FALSE;
+    }
+    if (g_error_matches(error, DNN_ERROR, DNN_ERROR_DEVICE))
+        GST_ELEMENT_WARNING(self, RESOURCE, FAILED,
+                            ("frames stay in system memory: %s", error->message), (NULL));
+    return TRUE;
+}
+
+static void drop_pool(GstDnnClUpload *self) {
+    if (self->pool)
+        gst_buffer_pool_set_active(self->pool, FALSE);
+    gst_clear_object(&self->pool);
+}
+
+static gboolean stop(GstBaseTransform *base) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+    drop_pool(self);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    g_clear_pointer(&self->context, dnn_cl_context_unref);
+    self->has_no_device = FALSE;
+    return TRUE;
+}
+
+static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
+                               GstCaps *filter) {
+    GST_OBJECT_LOCK(base);
+    gboolean passes = GST_DNN_CL_UPLOAD(base)->has_no_device;
+    GST_OBJECT_UNLOCK(base);
+    if (!passes)
+        return gst_dnn_caps_in_both_memories(caps, direction == GST_PAD_SINK, filter);
+    return filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(caps);
+}
+
+/* Downstream lists system memory first, for the sake of sources; here the device comes first. */
+static GstCaps *fixate_caps(G_GNUC_UNUSED GstBaseTransform *base,
+                            G_GNUC_UNUSED GstPadDirection direction, GstCaps *caps,
+                            GstCaps *others) {
+    g_autoptr(GstCaps) on_device = gst_dnn_caps_in_memory(caps, TRUE);
+    if (!gst_caps_can_intersect(on_device, others))
+        return gst_caps_fixate(others);
+    gst_caps_unref(others);
+    return g_steal_pointer(&on_device);
+}
+
+static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+    drop_pool(self);
+    self->uploads = self->context && gst_dnn_caps_on_device(out) && !gst_dnn_caps_on_device(in);
+    return gst_video_info_from_caps(&self->info, in);
+}
+
+static gboolean propose_allocation(GstBaseTransform *base, G_GNUC_UNUSED GstQuery *decided,
+                                   GstQuery *query) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+    if (!self->uploads)
+        return gst_pad_peer_query(base->srcpad, query);
+    gst_dnn_relay_allocation(base, query);
+    return gst_dnn_offer_pool(query, self->context, TRUE);
+}
+
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+    GST_OBJECT_LOCK(base);
+    gboolean answered = gst_dnn_answer_context_query(query, GST_DNN_CL_UPLOAD(base)->context);
+    GST_OBJECT_UNLOCK(base);
+    return answered ||
+           GST_BASE_TRANSFORM_CLASS(gst_dnn_cl_upload_parent_class)->query(base, direction, query);
+}
+
+/* The pool's buffers are as large as the largest frame so far, whose layout they take over. */
+static GstFlowReturn acquire(GstDnnClUpload *self, gsize size, GstBuffer **buffer) {
+    if (self->pool && size > self->info.size)
+        drop_pool(self);
+    if (!self->pool) {
+        g_autoptr(GstCaps) caps = gst_video_info_to_caps(&self->info);
+        self->info.size = MAX(self->info.size, size);
+        self->pool = gst_dnn_cl_buffer_pool_new(self->context);
+        GstStructure *config = gst_buffer_pool_get_config(self->pool);
+        gst_buffer_pool_config_set_params(config, caps, self->info.size, 0, 0);
+        if (!gst_buffer_pool_set_config(self->pool, config) ||
+            !gst_buffer_pool_set_active(self->pool, TRUE))
+            return GST_FLOW_ERROR;
+    }
+    return gst_buffer_pool_acquire_buffer(self->pool, buffer, NULL);
+}
+
+static void copy_metadata(GstBuffer *from, GstBuffer *to) {
+    GstVideoMeta *layout = gst_buffer_get_video_meta(from);
+    gst_buffer_copy_into(to, from, GST_BUFFER_COPY_METADATA, 0, -1);
+    if (layout && !gst_buffer_get_video_meta(to))
+        gst_buffer_add_video_meta_full(to, layout->flags, layout->format, layout->width,
+                                       layout->height, layout->n_planes, layout->offset,
+                                       layout->stride);
+}
+
+static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+    g_autoptr(GstBuffer) input = g_steal_pointer(&base->queued_buf);
+    if (!input || !self->uploads || gst_dnn_buffer_context(input) == self->context) {
+        *output = g_steal_pointer(&input);
+        return GST_FLOW_OK;
+    }
+    g_autoptr(GstBuffer) copy = NULL;
+    gsize size = gst_buffer_get_size(input);
+    GstMapInfo mapping;
+    if (acquire(self, size, &copy) != GST_FLOW_OK ||
+        !gst_buffer_map(copy, &mapping, GST_MAP_WRITE)) {
+        GST_ELEMENT_ERROR(self, RESOURCE, NO_SPACE_LEFT,
+                          ("no memory for a frame of %zu bytes", size), (NULL));
+        return GST_FLOW_ERROR;
+    }
+    size = gst_buffer_extract(input, 0, mapping.data, size);
+    gst_buffer_unmap(copy, &mapping);
+    gst_buffer_set_size(copy, (gssize)size);
+    copy_metadata(input, copy);
+    *output = g_steal_pointer(&copy);
+    return GST_FLOW_OK;
+}
+
+static void finalize(GObject *object) {
+    g_free(GST_DNN_CL_UPLOAD(object)->device);
+    G_OBJECT_CLASS(gst_dnn_cl_upload_parent_class)->finalize(object);
+}
+
+static void gst_dnn_cl_upload_init(GstDnnClUpload *self) {
+    /* So the base class allocates nothing and leaves buffers to generate_output(). */
+    gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
+}
+
+static void gst_dnn_cl_upload_class_init(GstDnnClUploadClass *class) {
+    GObjectClass *object = G_OBJECT_CLASS(class);
+    object->set_property = set_property;
+    object->get_property = get_property;
+    object->finalize = finalize;
+    g_object_class_install_property(
+        object, PROP_DEVICE,
+        g_param_spec_string(
+            "device", "Device",
+            "The OpenCL device: an index from `dnntool devices`, or part of a name. "
+            "Unset: the pipeline's, else the best, GPUs first",
+            NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
+
+    GstElementClass *element = GST_ELEMENT_CLASS(class);
+    gst_element_class_set_static_metadata(element, "OpenCL upload", "Filter/Video",
+                                          "Keeps frames on an OpenCL device from here on",
+                                          GST_DNN_AUTHOR);
+    gst_dnn_add_filter_pads(element, GST_DNN_CAPS);
+
+    GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
+    transform->start = start;
+    transform->stop = stop;
+    transform->transform_caps = transform_caps;
+    transform->fixate_caps = fixate_caps;
+    transform->set_caps = set_caps;
+    transform->propose_allocation = propose_allocation;
+    transform->query = query;
+    transform->generate_output = generate_output;
+}

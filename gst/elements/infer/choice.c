@@ -1,0 +1,238 @@
+/* Which model dnninfer runs and on which backend, and what it tells the user about that. */
+#include "gst/elements/infer/infer.h"
+#include "gst/memory/sharing.h"
+
+void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error) {
+    if (g_error_matches(error, DNN_ERROR, DNN_ERROR_NOT_FOUND))
+        GST_ELEMENT_ERROR(self, RESOURCE, NOT_FOUND, ("%s", error->message), (NULL));
+    else if (g_error_matches(error, DNN_ERROR, DNN_ERROR_DEVICE))
+        GST_ELEMENT_ERROR(self, RESOURCE, FAILED, ("%s", error->message), (NULL));
+    else
+        GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
+}
+
+static void clear_loaded(GstDnnLoaded *loaded) {
+    g_clear_pointer(&loaded->instance, dnn_instance_unref);
+    g_clear_pointer(&loaded->classes, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstDnnLoaded, clear_loaded)
+
+static gboolean load(GstDnnLoaded *loaded, const GstDnnSettings *settings, GError **error) {
+    loaded->instance =
+        dnn_instance_open(settings->instance_id, settings->model, settings->labels_file, error);
+    if (!loaded->instance || !settings->classes)
+        return loaded->instance != NULL;
+    loaded->classes =
+        dnn_model_parse_classes(dnn_instance_model(loaded->instance), settings->classes, error);
+    return loaded->classes != NULL;
+}
+
+/* Gives `loaded` the element's old one, to be freed outside the lock. */
+static void exchange(GstDnnInfer *self, GstDnnLoaded *loaded) {
+    GstDnnLoaded old = self->loaded;
+    self->loaded = *loaded;
+    *loaded = old;
+}
+
+/* Takes the context, which may be NULL. */
+static void keep_context(GstDnnInfer *self, DnnClContext **place, DnnClContext *context) {
+    GST_OBJECT_LOCK(self);
+    g_autoptr(DnnClContext) old = *place;
+    *place = context;
+    GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean load_first(GstDnnInfer *self, GError **error) {
+    GstDnnSettings settings = gst_dnn_infer_settings(self);
+    g_auto(GstDnnLoaded) loaded = {0};
+    if (!load(&loaded, &settings, error))
+        return FALSE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    exchange(self, &loaded);
+    return TRUE;
+}
+
+/* A device that cannot be had is better reported now than from a running pipeline. */
+static gboolean check_device(GstDnnInfer *self, const GstDnnSettings *settings, GError **error) {
+    gboolean insists = settings->backend == DNN_BACKEND_OPENCL;
+    if (!insists && !(settings->backend == DNN_BACKEND_AUTO && settings->device))
+        return TRUE;
+    g_autoptr(GError) fault = NULL;
+    DnnClContext *context = dnn_cl_context_open(settings->device, &fault);
+    keep_context(self, &self->used_context, context);
+    if (context || (!insists && fault->code != DNN_ERROR_INVALID))
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return FALSE;
+}
+
+gboolean gst_dnn_infer_start(GstDnnInfer *self) {
+    GstDnnSettings settings = gst_dnn_infer_settings(self);
+    g_autoptr(GError) error = NULL;
+    /* An element that borrows its model waits for its caps: by then the lender has started too. */
+    gboolean borrows = settings.instance_id && !settings.model;
+    if (!(borrows || load_first(self, &error)) || !check_device(self, &settings, &error)) {
+        gst_dnn_infer_post_error(self, error);
+        gst_dnn_infer_stop(self);
+        return FALSE;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    self->stats = (GstDnnStats){0};
+    self->fallback = NULL;
+    self->started = TRUE;
+    return TRUE;
+}
+
+void gst_dnn_infer_stop(GstDnnInfer *self) {
+    g_auto(GstDnnLoaded) loaded = {0};
+    GST_OBJECT_LOCK(self);
+    self->started = FALSE;
+    exchange(self, &loaded);
+    GST_OBJECT_UNLOCK(self);
+    keep_context(self, &self->context, NULL);
+    keep_context(self, &self->used_context, NULL);
+    clear_loaded(&self->current);
+    self->choice = NULL;
+}
+
+static const DnnChoice *choose_for(GstDnnInfer *self, DnnInstance *instance, GError **error) {
+    GST_OBJECT_LOCK(self);
+    const GstDnnSettings *settings = &self->settings;
+    DnnWish wish = {.kind = self->fallback ? DNN_BACKEND_CPU : settings->backend,
+                    .options = {.precision = settings->precision,
+                                .threads = settings->threads,
+                                .low_memory = settings->low_memory},
+                    .batch_size = settings->batch_size};
+    g_autoptr(DnnClContext) context = self->context ? dnn_cl_context_ref(self->context) : NULL;
+    if (wish.kind != DNN_BACKEND_CPU) {
+        wish.device = settings->device;
+        wish.context = context;
+        wish.frames_on_device = self->frames_on_device;
+    }
+    GST_OBJECT_UNLOCK(self);
+    return dnn_instance_choose(instance, &wish, error);
+}
+
+/* Only the first cause gets a warning. */
+static void give_up_device(GstDnnInfer *self, const GError *cause) {
+    g_autofree char *reason = g_strconcat("OpenCL failed: ", cause->message, NULL);
+    GST_OBJECT_LOCK(self);
+    gboolean first = !self->fallback;
+    if (first)
+        self->fallback = g_intern_string(reason);
+    GST_OBJECT_UNLOCK(self);
+    if (first)
+        GST_ELEMENT_WARNING(self, RESOURCE, FAILED, ("going on on the CPU. %s", reason), (NULL));
+}
+
+static void report(GstDnnInfer *self, const DnnChoice *choice) {
+    const DnnBackendInfo *info = dnn_backend_info(dnn_service_cascade(choice->service)->backend);
+    keep_context(self, &self->used_context,
+                 choice->context ? dnn_cl_context_ref(choice->context) : NULL);
+    GST_OBJECT_LOCK(self);
+    GstDnnStats old = self->stats;
+    self->stats.backend = g_intern_string(info->name);
+    self->stats.device = g_intern_string(info->device);
+    self->stats.reason = self->fallback ? self->fallback : g_intern_string(choice->reason);
+    self->stats.precision = info->options.precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
+    GstDnnStats now = self->stats;
+    GST_OBJECT_UNLOCK(self);
+    if (now.backend == old.backend && now.device == old.device && now.reason == old.reason)
+        return;
+
+    g_autofree char *text = g_strdup_printf("running on %s (%s, %s): %s", now.device, now.backend,
+                                            now.precision, now.reason);
+    GstStructure *message = gst_structure_new(
+        "dnn-backend", "backend", G_TYPE_STRING, now.backend, "device", G_TYPE_STRING, now.device,
+        "reason", G_TYPE_STRING, now.reason, "precision", G_TYPE_STRING, now.precision,
+        "bytes-uploaded", G_TYPE_UINT64, now.traffic.uploaded + now.bytes_moved, "bytes-downloaded",
+        G_TYPE_UINT64, now.traffic.downloaded, NULL);
+    gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), message));
+    /* gst-launch-1.0 prints an info's debug text, and only that, without being asked. */
+    GST_ELEMENT_INFO(self, RESOURCE, SETTINGS, ("%s", text), ("%s", text));
+    g_object_notify(G_OBJECT(self), "active-backend");
+}
+
+/* Takes up the model that the next frame is to use, and says whether the choice still holds. */
+static gboolean refresh(GstDnnInfer *self, DnnClContext *frames_context) {
+    g_auto(GstDnnLoaded) old = {0};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    if (self->current.instance != self->loaded.instance) {
+        old = self->current;
+        self->current.instance = dnn_instance_ref(self->loaded.instance);
+        self->current.classes = self->loaded.classes ? g_ptr_array_ref(self->loaded.classes) : NULL;
+        self->choice = NULL;
+        self->restarts = TRUE;
+    }
+    return self->choice && !(self->fallback && self->choice->context) &&
+           frames_context == (self->frames_on_device ? self->context : NULL);
+}
+
+static void settle_context(GstDnnInfer *self, DnnClContext *frames_context) {
+    DnnClContext *context = NULL;
+    if (frames_context)
+        context = dnn_cl_context_ref(frames_context);
+    else if (gst_dnn_infer_settings(self).backend != DNN_BACKEND_CPU)
+        context = gst_dnn_find_context(GST_ELEMENT(self));
+    GST_OBJECT_LOCK(self);
+    g_autoptr(DnnClContext) old = self->context;
+    self->context = context;
+    self->frames_on_device = frames_context != NULL;
+    GST_OBJECT_UNLOCK(self);
+}
+
+gboolean gst_dnn_infer_choose(GstDnnInfer *self, DnnClContext *frames_context) {
+    g_autoptr(GError) error = NULL;
+    if (refresh(self, frames_context))
+        return TRUE;
+    if (self->current.instance || load_first(self, &error)) {
+        refresh(self, frames_context);
+        settle_context(self, frames_context);
+        self->choice = choose_for(self, self->current.instance, &error);
+    }
+    if (!self->choice) {
+        gst_dnn_infer_post_error(self, error);
+        return FALSE;
+    }
+    if (self->choice->setback)
+        give_up_device(self, self->choice->setback);
+    report(self, self->choice);
+    return TRUE;
+}
+
+const DnnChoice *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnInstance *instance,
+                                         const GError *cause) {
+    if (gst_dnn_infer_settings(self).backend != DNN_BACKEND_AUTO) {
+        gst_dnn_infer_post_error(self, cause);
+        return NULL;
+    }
+    give_up_device(self, cause);
+    g_autoptr(GError) error = NULL;
+    const DnnChoice *choice = choose_for(self, instance, &error);
+    if (choice)
+        report(self, choice);
+    else
+        gst_dnn_infer_post_error(self, error);
+    return choice;
+}
+
+void gst_dnn_infer_swap_model(GstDnnInfer *self, const char *name) {
+    GST_OBJECT_LOCK(self);
+    GstDnnSettings settings = self->settings;
+    gboolean streams = self->stats.backend != NULL;
+    GST_OBJECT_UNLOCK(self);
+    settings.model = name && *name ? g_intern_string(name) : NULL;
+
+    g_autoptr(GError) error = NULL;
+    g_auto(GstDnnLoaded) loaded = {0};
+    if (!load(&loaded, &settings, &error) ||
+        (streams && !choose_for(self, loaded.instance, &error))) {
+        GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("keeping the old model: %s", error->message),
+                            (NULL));
+        return;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    self->settings.model = settings.model;
+    if (self->started)
+        exchange(self, &loaded);
+}

@@ -1,0 +1,227 @@
+/* dnninfer: runs a manifest on each frame and attaches the results. Pixels pass unchanged.
+ *
+ *   gst-launch-1.0 v4l2src ! dnninfer model=hand.json ! overlay */
+#include "gst/elements/elements.h"
+#include "gst/elements/infer/infer.h"
+#include "gst/memory/sharing.h"
+
+GST_DEBUG_CATEGORY(gst_dnn_infer_debug);
+
+G_DEFINE_TYPE(GstDnnInfer, gst_dnn_infer, GST_TYPE_ELEMENT)
+GST_ELEMENT_REGISTER_DEFINE(dnninfer, "dnninfer", GST_RANK_NONE, gst_dnn_infer_get_type())
+
+/* CLMemory names no device, so its backend is chosen when the first buffer shows one. */
+static gboolean take_caps(GstDnnInfer *self, GstEvent *event) {
+    GstCaps *caps = NULL;
+    GstVideoInfo info;
+    gst_event_parse_caps(event, &caps);
+    if (!gst_video_info_from_caps(&info, caps))
+        return FALSE;
+    self->restarts =
+        self->restarts || info.width != self->info.width || info.height != self->info.height;
+    self->info = info;
+    self->caps_on_device = gst_dnn_caps_on_device(caps);
+    self->knows_source = FALSE;
+    self->choice = NULL;
+    return self->caps_on_device || gst_dnn_infer_choose(self, NULL);
+}
+
+static void restart(GstDnnInfer *self) {
+    gst_segment_init(&self->segment, GST_FORMAT_UNDEFINED);
+    self->restarts = TRUE;
+    self->knows_source = FALSE;
+}
+
+static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+    GstDnnInfer *self = GST_DNN_INFER(parent);
+    gboolean passed = TRUE;
+    switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_FLUSH_START:
+        passed = gst_pad_push_event(self->source_pad, event);
+        gst_dnn_lane_close(&self->lane);
+        gst_pad_pause_task(self->source_pad);
+        return passed;
+    case GST_EVENT_FLUSH_STOP:
+        passed = gst_pad_push_event(self->source_pad, event);
+        restart(self);
+        return gst_pad_is_active(self->source_pad) && gst_dnn_lane_open(&self->lane) && passed;
+    case GST_EVENT_STREAM_START:
+        self->restarts = TRUE;
+        break;
+    case GST_EVENT_SEGMENT:
+        gst_event_copy_segment(event, &self->segment);
+        break;
+    case GST_EVENT_CAPS:
+        if (!take_caps(self, event)) {
+            gst_event_unref(event);
+            return FALSE;
+        }
+        break;
+    default:
+        break;
+    }
+    return GST_EVENT_IS_SERIALIZED(event) ? gst_dnn_lane_add_event(&self->lane, event)
+                                          : gst_pad_event_default(pad, parent, event);
+}
+
+static gboolean source_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
+        GST_OBJECT_LOCK(parent);
+        gst_dnn_pacer_hear_qos(&GST_DNN_INFER(parent)->pacer, event);
+        GST_OBJECT_UNLOCK(parent);
+    }
+    return gst_pad_event_default(pad, parent, event);
+}
+
+/* With the CPU backend it does not look for devices, which would load their drivers for nothing. */
+static gboolean query_caps(GstDnnInfer *self, GstPad *pad, GstQuery *query) {
+    GstCaps *filter = NULL;
+    gst_query_parse_caps(query, &filter);
+    g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(pad);
+    g_autoptr(GstCaps) wanted =
+        filter ? gst_caps_intersect_full(filter, ours, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref(ours);
+    g_autoptr(GstCaps) caps =
+        gst_pad_peer_query_caps(pad == self->sink_pad ? self->source_pad : self->sink_pad, wanted);
+    if (gst_dnn_infer_settings(self).backend != DNN_BACKEND_CPU)
+        caps = gst_dnn_caps_limit_to_devices(caps);
+    gst_query_set_caps_result(query, caps);
+    return TRUE;
+}
+
+static gboolean query_either_pad(GstDnnInfer *self, GstPad *pad, GstQuery *query) {
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
+        return query_caps(self, pad, query);
+    GST_OBJECT_LOCK(self);
+    gboolean answered = gst_dnn_answer_context_query(query, self->used_context);
+    GST_OBJECT_UNLOCK(self);
+    return answered || gst_pad_query_default(pad, GST_OBJECT(self), query);
+}
+
+/* Downstream's answer, with our pool and with room for the frames that we hold. */
+static gboolean propose_allocation(GstDnnInfer *self, GstQuery *query) {
+    GstCaps *caps = NULL;
+    GstVideoInfo info;
+    gst_query_parse_allocation(query, &caps, NULL);
+    if (!caps || !gst_video_info_from_caps(&info, caps))
+        return FALSE;
+    gst_pad_peer_query(self->source_pad, query);
+    if (self->choice && self->choice->context)
+        gst_dnn_offer_pool(query, self->choice->context, FALSE);
+    if (gst_query_get_n_allocation_pools(query) == 0)
+        gst_query_add_allocation_pool(query, NULL, info.size, 0, 0);
+
+    guint held = MIN(gst_dnn_infer_frame_limit(self), 8);
+    for (guint i = 0; i < gst_query_get_n_allocation_pools(query); i++) {
+        g_autoptr(GstBufferPool) pool = NULL;
+        guint size = 0;
+        guint min = 0;
+        guint max = 0;
+        gst_query_parse_nth_allocation_pool(query, i, &pool, &size, &min, &max);
+        gst_query_set_nth_allocation_pool(query, i, pool, size,
+                                          max ? MIN(min + held, max) : min + held, max);
+    }
+    return TRUE;
+}
+
+static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
+    GstDnnInfer *self = GST_DNN_INFER(parent);
+    if (GST_QUERY_IS_SERIALIZED(query) && !gst_dnn_lane_drain(&self->lane))
+        return FALSE;
+    return GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION ? propose_allocation(self, query)
+                                                         : query_either_pad(self, pad, query);
+}
+
+static gboolean query_latency(GstDnnInfer *self, GstQuery *query) {
+    gboolean live = FALSE;
+    GstClockTime min = 0;
+    GstClockTime max = 0;
+    if (!gst_pad_peer_query(self->sink_pad, query))
+        return FALSE;
+    gst_query_parse_latency(query, &live, &min, &max);
+    guint limit = gst_dnn_infer_frame_limit(self);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    GstDnnPacer *pacer = &self->pacer;
+    gst_dnn_pacer_set_source(pacer, live, min, pacer->frame_duration);
+    if (GST_CLOCK_TIME_IS_VALID(max))
+        max += MAX(pacer->latency, limit * pacer->frame_duration);
+    gst_query_set_latency(query, live, min + pacer->latency, max);
+    return TRUE;
+}
+
+static gboolean source_query(GstPad *pad, GstObject *parent, GstQuery *query) {
+    GstDnnInfer *self = GST_DNN_INFER(parent);
+    return GST_QUERY_TYPE(query) == GST_QUERY_LATENCY ? query_latency(self, query)
+                                                      : query_either_pad(self, pad, query);
+}
+
+static gboolean activate_source(GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active) {
+    GstDnnLane *lane = &GST_DNN_INFER(parent)->lane;
+    if (mode != GST_PAD_MODE_PUSH)
+        return FALSE;
+    if (active)
+        return gst_dnn_lane_open(lane);
+    gst_dnn_lane_close(lane);
+    return gst_pad_stop_task(pad);
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
+    GstDnnInfer *self = GST_DNN_INFER(element);
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
+        if (!gst_dnn_infer_start(self))
+            return GST_STATE_CHANGE_FAILURE;
+        gst_video_info_init(&self->info);
+        restart(self);
+    }
+    GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_dnn_infer_parent_class)->change_state(element, transition);
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+        (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE)) {
+        gst_dnn_lane_empty(&self->lane);
+        g_clear_pointer(&self->last_results, dnn_results_free);
+        gst_dnn_infer_stop(self);
+    }
+    return result;
+}
+
+static void finalize(GObject *object) {
+    GstDnnInfer *self = GST_DNN_INFER(object);
+    gst_dnn_lane_clear(&self->lane);
+    dnn_stream_free(self->stream);
+    G_OBJECT_CLASS(gst_dnn_infer_parent_class)->finalize(object);
+}
+
+static GstPad *add_pad(GstDnnInfer *self, const char *name, GstPadEventFunction event,
+                       GstPadQueryFunction query) {
+    GstPad *pad =
+        gst_pad_new_from_template(gst_element_get_pad_template(GST_ELEMENT(self), name), name);
+    gst_pad_set_event_function_full(pad, event, NULL, NULL);
+    gst_pad_set_query_function_full(pad, query, NULL, NULL);
+    gst_element_add_pad(GST_ELEMENT(self), pad);
+    return pad;
+}
+
+static void gst_dnn_infer_init(GstDnnInfer *self) {
+    self->sink_pad = add_pad(self, "sink", sink_event, sink_query);
+    self->source_pad = add_pad(self, "src", source_event, source_query);
+    gst_pad_set_chain_function(self->sink_pad, gst_dnn_infer_chain);
+    gst_pad_set_activatemode_function(self->source_pad, activate_source);
+    gst_dnn_lane_init(&self->lane, self->source_pad, &gst_dnn_infer_lane_calls);
+    gst_dnn_pacer_set_source(&self->pacer, FALSE, 0, GST_CLOCK_TIME_NONE);
+    gst_dnn_infer_init_settings(self);
+    self->stream = dnn_stream_new();
+}
+
+static void gst_dnn_infer_class_init(GstDnnInferClass *class) {
+    GST_DEBUG_CATEGORY_INIT(gst_dnn_infer_debug, "dnninfer", 0, "Neural-network inference");
+    gst_dnn_infer_install_properties(G_OBJECT_CLASS(class));
+    G_OBJECT_CLASS(class)->finalize = finalize;
+
+    GstElementClass *element = GST_ELEMENT_CLASS(class);
+    element->change_state = change_state;
+    gst_element_class_set_static_metadata(
+        element, "Neural-network inference", "Filter/Analyzer/Video",
+        "Runs a model on each frame, on OpenCL or the CPU, and attaches the results",
+        GST_DNN_AUTHOR);
+    gst_dnn_add_filter_pads(element, GST_DNN_CAPS);
+}

@@ -1,0 +1,93 @@
+/* The inside of dnninfer, which its files share:
+ *
+ *   dnninfer.c    pads, events, queries and states
+ *   properties.c  settings and statistics
+ *   choice.c      the model, its backend, and falling back
+ *   frames.c      a frame's way in and out */
+#pragma once
+
+#include "gst/elements/infer/flight.h"
+#include "gst/elements/infer/lane.h"
+#include "gst/elements/infer/pacer.h"
+
+G_DECLARE_FINAL_TYPE(GstDnnInfer, gst_dnn_infer, GST_DNN, INFER, GstElement)
+
+GST_DEBUG_CATEGORY_EXTERN(gst_dnn_infer_debug);
+#define GST_CAT_DEFAULT gst_dnn_infer_debug
+
+/* Strings are interned, so a copy of the struct stays valid. */
+typedef struct {
+    const char *model, *labels_file, *classes, *device, *instance_id;
+    int backend, precision; /* DnnBackendKind, DnnPrecision */
+    int threads, batch_size, max_in_flight, interval;
+    gboolean low_memory, static_images;
+    DnnLimits limits;
+} GstDnnSettings;
+
+typedef struct {
+    const char *backend, *device, *reason, *precision; /* interned; NULL until chosen */
+    guint64 frames, inferred, skipped, batched;
+    GstClockTime total_latency;
+    guint64 bytes_moved; /* see GstDnnFlight */
+    DnnTraffic traffic;
+} GstDnnStats;
+
+/* A model as the element uses it. */
+typedef struct {
+    DnnInstance *instance;
+    GPtrArray *classes; /* NULL: all */
+} GstDnnLoaded;
+
+struct _GstDnnInfer {
+    GstElement parent;
+    GstPad *sink_pad, *source_pad;
+    GstDnnLane lane;
+    DnnStream *stream;
+
+    /* Under the object's lock. */
+    GstDnnSettings settings;
+    GstDnnStats stats;
+    GstDnnPacer pacer;
+    gboolean started;
+    GstDnnLoaded loaded;   /* what the next frame is to use */
+    DnnClContext *context; /* the one that the frames, or else the pipeline, have */
+    gboolean frames_on_device;
+    const char *fallback;       /* interned: why the device was given up, if it was */
+    DnnClContext *used_context; /* the current choice's */
+
+    /* The stream thread's. */
+    GstVideoInfo info;
+    gboolean caps_on_device;
+    GstSegment segment;
+    GstDnnLoaded current;
+    const DnnChoice *choice; /* the current instance's; NULL: to be made */
+    gboolean knows_source, restarts;
+    int countdown; /* frames to pass before the next inference */
+
+    /* The lane's. */
+    DnnResults *last_results;
+    gint64 last_finished;
+};
+
+/* properties.c */
+void gst_dnn_infer_install_properties(GObjectClass *class);
+void gst_dnn_infer_init_settings(GstDnnInfer *self);
+GstDnnSettings gst_dnn_infer_settings(GstDnnInfer *self);
+
+/* choice.c. Those that return FALSE or NULL have posted an error. */
+gboolean gst_dnn_infer_start(GstDnnInfer *self);
+void gst_dnn_infer_stop(GstDnnInfer *self);
+/* Brings `current` and `choice` up to date for frames in `frames_context`, or NULL for the host. */
+gboolean gst_dnn_infer_choose(GstDnnInfer *self, DnnClContext *frames_context);
+/* Gives up the device, if the settings allow it, and returns the CPU's choice. Any thread. */
+const DnnChoice *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnInstance *instance,
+                                         const GError *cause);
+/* Loads and prepares a model for a running element, in the caller's thread. If that fails, it posts
+ * a warning and the old model stays. */
+void gst_dnn_infer_swap_model(GstDnnInfer *self, const char *name);
+void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error);
+
+/* frames.c */
+extern const GstDnnLaneCalls gst_dnn_infer_lane_calls;
+GstFlowReturn gst_dnn_infer_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
+guint gst_dnn_infer_frame_limit(GstDnnInfer *self);

@@ -1,0 +1,192 @@
+#include "src/backend/opencl/surface.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/backend/opencl/context.h"
+
+/* Intel's drivers use host memory in place only if it is made of whole pages. */
+#define PAGE 4096
+
+struct DnnClSurface {
+    DnnClContext *context;
+    size_t size;
+    GMutex lock;
+    void *host; /* `pinned`'s, or else from aligned_alloc() */
+    DnnClPinned pinned;
+    cl_mem device;
+    bool host_stale, device_stale;
+    cl_event ready; /* the last use that was queued; NULL if there was none */
+};
+
+DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size) {
+    DnnClSurface *surface = g_new0(DnnClSurface, 1);
+    surface->context = dnn_cl_context_ref(context);
+    surface->size = MAX(size, 1);
+    g_mutex_init(&surface->lock);
+    return surface;
+}
+
+static gboolean settle(DnnClSurface *surface, GError **error) {
+    gboolean ok = !surface->ready || dnn_cl_wait(surface->ready, error);
+    g_clear_pointer(&surface->ready, clReleaseEvent);
+    return ok;
+}
+
+void dnn_cl_surface_free(DnnClSurface *surface) {
+    settle(surface, NULL);
+    g_clear_pointer(&surface->device, clReleaseMemObject);
+    if (!surface->pinned.data)
+        free(surface->host);
+    dnn_cl_pinned_clear(&surface->pinned, surface->context->queue);
+    dnn_cl_context_unref(surface->context);
+    g_mutex_clear(&surface->lock);
+    g_free(surface);
+}
+
+/* Ordinary memory serves where pinning fails, so that video still flows after a device is lost. */
+static gboolean allocate_host(DnnClSurface *surface, GError **error) {
+    const DnnClContext *context = surface->context;
+    if (surface->host)
+        return TRUE;
+    if (!context->device.unified_memory &&
+        dnn_cl_pinned_init(&surface->pinned, context->handle, context->queue, surface->size, NULL))
+        surface->host = surface->pinned.data;
+    else
+        surface->host = aligned_alloc(PAGE, dnn_round_up(surface->size, PAGE));
+    return surface->host ||
+           dnn_fail(error, DNN_ERROR_LIMIT, "no memory for a frame of %zu bytes", surface->size);
+}
+
+/* OpenCL lets a buffer over host memory be read or written from that very memory, to bring the two
+ * in step, and a driver that shares the bytes then copies nothing. So one path serves both kinds.
+ */
+static gboolean allocate_device(DnnClSurface *surface, GError **error) {
+    if (surface->device)
+        return TRUE;
+    if (!surface->context->device.unified_memory)
+        return (surface->device =
+                    dnn_cl_buffer_new(surface->context, surface->size, NULL, error)) != NULL;
+    if (!allocate_host(surface, error))
+        return FALSE;
+    cl_int status = CL_SUCCESS;
+    surface->device =
+        clCreateBuffer(surface->context->handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                       dnn_round_up(surface->size, PAGE), surface->host, &status);
+    return dnn_cl_check(status, "sharing a frame with the device", error);
+}
+
+/* Takes the event of a command that was queued with this status. */
+static gboolean queued(DnnClSurface *surface, cl_int status, cl_event *event, const char *doing,
+                       GError **error) {
+    if (!dnn_cl_check(status, doing, error))
+        return FALSE;
+    g_clear_pointer(&surface->ready, clReleaseEvent);
+    surface->ready = g_steal_pointer(event);
+    return dnn_cl_check(clFlush(surface->context->queue), doing, error);
+}
+
+static gboolean download(DnnClSurface *surface, GError **error) {
+    cl_event done = NULL;
+    cl_int status = clEnqueueReadBuffer(surface->context->queue, surface->device, CL_FALSE, 0,
+                                        surface->size, surface->host, 0, NULL, &done);
+    return queued(surface, status, &done, "downloading a frame", error) && settle(surface, error);
+}
+
+static gboolean upload(DnnClSurface *surface, GError **error) {
+    cl_event done = NULL;
+    cl_int status = clEnqueueWriteBuffer(surface->context->queue, surface->device, CL_FALSE, 0,
+                                         surface->size, surface->host, 0, NULL, &done);
+    return queued(surface, status, &done, "uploading a frame", error);
+}
+
+void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    if (!allocate_host(surface, error) || (surface->host_stale && !download(surface, error)))
+        return NULL;
+    surface->host_stale = false;
+    if (writes) {
+        settle(surface, NULL); /* an upload may still be reading these bytes */
+        surface->device_stale = true;
+    }
+    return surface->host;
+}
+
+void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    if (!allocate_device(surface, error) || (surface->device_stale && !upload(surface, error)))
+        return NULL;
+    surface->device_stale = false;
+    surface->host_stale = surface->host_stale || writes;
+    return surface->device;
+}
+
+static gboolean mark_queue(DnnClSurface *surface, cl_event after, GError **error) {
+    cl_event done = NULL;
+    cl_int status = clEnqueueBarrierWithWaitList(surface->context->queue, after ? 1 : 0,
+                                                 after ? &after : NULL, &done);
+    return queued(surface, status, &done, "ordering the work on a frame", error);
+}
+
+void dnn_cl_surface_written(DnnClSurface *surface, bool on_device) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    if (!on_device)
+        surface->device_stale = !surface->host_stale;
+    else if (!mark_queue(surface, NULL, NULL))
+        clFinish(surface->context->queue);
+}
+
+void dnn_cl_surface_discard(DnnClSurface *surface) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    surface->host_stale = surface->device_stale = false;
+}
+
+static gboolean copy_on_device(DnnClSurface *from, DnnClSurface *to, GError **error) {
+    cl_mem target = dnn_cl_surface_map_device(to, true, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&from->lock);
+    return target &&
+           dnn_cl_check(clEnqueueCopyBuffer(from->context->queue, from->device, target, 0, 0,
+                                            from->size, 0, NULL, NULL),
+                        "copying a frame", error) &&
+           mark_queue(from, NULL, error) && mark_queue(to, NULL, error);
+}
+
+static gboolean copy_on_host(DnnClSurface *from, DnnClSurface *to, GError **error) {
+    const void *source = dnn_cl_surface_map_host(from, false, error);
+    dnn_cl_surface_discard(to);
+    void *target = source ? dnn_cl_surface_map_host(to, true, error) : NULL;
+    if (target)
+        memcpy(target, source, from->size);
+    return target != NULL;
+}
+
+DnnClSurface *dnn_cl_surface_copy(DnnClSurface *surface, GError **error) {
+    g_mutex_lock(&surface->lock);
+    bool on_device = surface->device && !surface->device_stale;
+    g_mutex_unlock(&surface->lock);
+    DnnClSurface *copy = dnn_cl_surface_new(surface->context, surface->size);
+    if (!(on_device && copy_on_device(surface, copy, NULL)) && !copy_on_host(surface, copy, error))
+        g_clear_pointer(&copy, dnn_cl_surface_free);
+    return copy;
+}
+
+bool dnn_cl_surface_needs_upload(DnnClSurface *surface) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    return surface->device_stale;
+}
+
+void *dnn_cl_surface_get_event(DnnClSurface *surface) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    if (surface->ready)
+        clRetainEvent(surface->ready);
+    return surface->ready;
+}
+
+void dnn_cl_event_release(void *event) {
+    clReleaseEvent(event);
+}
+
+gboolean dnn_cl_surface_add_event(DnnClSurface *surface, void *event, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    return mark_queue(surface, event, error);
+}

@@ -11,6 +11,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"devices", dnn_command_devices, "List the OpenCL devices and the CPU level"},
+    {"fetch", dnn_command_fetch, "Download and check a manifest's weights"},
     {"inspect", dnn_command_inspect, "Show a model's inputs, outputs, operators and cost"},
     {"run", dnn_command_run, "Run a model on .npy files"},
     {"bench", dnn_command_bench, "Time a model"},

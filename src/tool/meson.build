@@ -1,6 +1,9 @@
 tool_sources = files(
   'bench.c',
   'devices.c',
+  'fetch-url.c',
+  'fetch-wheel.c',
+  'fetch.c',
   'inspect.c',
   'main.c',
   'model.c',
@@ -8,6 +11,6 @@ tool_sources = files(
   'run.c',
   'session.c',
 )
-tool_deps = [engine_dep]
+tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]
 
 dnntool = executable('dnntool', tool_sources, dependencies: tool_deps, install: true)

@@ -16,4 +16,5 @@ subdir('support')
 foreach layer : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool']
   subdir(layer)
 endforeach
+subdir('system')
 subdir('bench')

@@ -51,7 +51,7 @@ GstElement *gst_dnn_display_new(GstElement *chosen, GError **error) {
     /* The queue lets a frame be converted and wait for its time while the next is analysed. */
     g_autoptr(GstElement) bin = gst_parse_launch_full(
         "bin.( name=display queue name=first max-size-buffers=2 max-size-bytes=0 max-size-time=0 "
-        "! videoconvert ! videoscale name=last )",
+        "! cldownload ! videoconvert ! videoscale name=last )",
         NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
     if (!bin)
         return NULL;

@@ -7,6 +7,7 @@
 #include "gst/elements/composition.h"
 #include "gst/elements/elements.h"
 #include "gst/memory/frame.h"
+#include "gst/memory/sharing.h"
 #include "gst/meta/results.h"
 #include "src/backend/cpu/cpu.h"
 #include "src/draw/painter.h"
@@ -21,9 +22,11 @@ struct _GstDnnOverlay {
     int peer_has_changed; /* atomic */
 
     GstVideoInfo info;
+    gboolean on_device; /* by the caps: CLMemory may also serve as pinned system memory */
     gboolean peer_draws;
     DnnPainter *painter;
-    DnnBackend *cpu;
+    DnnBackend *cpu, *opencl;
+    DnnClContext *context; /* of the last device frame; `opencl` is NULL if drawing failed there */
 };
 
 G_DEFINE_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSFORM)
@@ -57,13 +60,15 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
                                GstCaps *caps, GstCaps *filter) {
     g_autoptr(GstCaps) other = gst_dnn_composition_caps(caps, direction == GST_PAD_SINK);
-    return filter ? gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST)
-                  : g_steal_pointer(&other);
+    return gst_dnn_caps_limit_to_devices(
+        filter ? gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST)
+               : g_steal_pointer(&other));
 }
 
 static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED GstCaps *out) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     g_atomic_int_set(&self->peer_has_changed, TRUE);
+    self->on_device = gst_dnn_caps_on_device(caps);
     return gst_video_info_from_caps(&self->info, caps);
 }
 
@@ -74,17 +79,48 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
     return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->src_event(base, event);
 }
 
+static gboolean blend(GstDnnOverlay *self, DnnBackend *backend, GstBuffer *buffer,
+                      const DnnCanvas *canvas, GError **error) {
+    GstMapFlags flags = GST_MAP_READWRITE | (backend == self->opencl ? GST_DNN_MAP_CL : 0);
+    GstDnnFrame frame;
+    if (!gst_dnn_frame_map(&frame, &self->info, buffer, flags, error))
+        return FALSE;
+    gboolean blended = dnn_backend_blend(backend, &frame.frame, dnn_canvas_patches(canvas),
+                                         (int)canvas->patches->len, error);
+    gst_dnn_frame_unmap(&frame);
+    return blended;
+}
+
 static gboolean blend_on_host(GstDnnOverlay *self, GstBuffer *buffer, const DnnCanvas *canvas,
                               GError **error) {
     if (!self->cpu)
         self->cpu = dnn_cpu_backend_new(&(DnnBackendOptions){.threads = 1}, error);
-    GstDnnFrame frame;
-    if (!self->cpu || !gst_dnn_frame_map(&frame, &self->info, buffer, GST_MAP_READWRITE, error))
+    return self->cpu && blend(self, self->cpu, buffer, canvas, error);
+}
+
+static void leave_device(GstDnnOverlay *self) {
+    g_clear_pointer(&self->opencl, dnn_backend_unref);
+    g_clear_pointer(&self->context, dnn_cl_context_unref);
+}
+
+/* Says whether it drew. A device that fails gets one warning, and no further frame. */
+static gboolean blend_on_device(GstDnnOverlay *self, GstBuffer *buffer, const DnnCanvas *canvas) {
+    DnnClContext *context = self->on_device ? gst_dnn_buffer_context(buffer) : NULL;
+    if (!context)
         return FALSE;
-    gboolean blended = dnn_backend_blend(self->cpu, &frame.frame, dnn_canvas_patches(canvas),
-                                         (int)canvas->patches->len, error);
-    gst_dnn_frame_unmap(&frame);
-    return blended;
+    g_autoptr(GError) error = NULL;
+    if (context != self->context) {
+        leave_device(self);
+        self->context = dnn_cl_context_ref(context);
+        self->opencl = dnn_cl_backend_new(context, &(DnnBackendOptions){0}, &error);
+    }
+    if (self->opencl && blend(self, self->opencl, buffer, canvas, &error))
+        return TRUE;
+    g_clear_pointer(&self->opencl, dnn_backend_unref);
+    if (error)
+        GST_ELEMENT_WARNING(self, RESOURCE, FAILED,
+                            ("drawing on the CPU from now on: %s", error->message), (NULL));
+    return FALSE;
 }
 
 /* Replaces the buffer if it has to change and is shared. */
@@ -102,7 +138,8 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
         self->peer_draws = gst_dnn_peer_draws_composition(GST_BASE_TRANSFORM_SRC_PAD(self));
     *buffer = gst_buffer_make_writable(*buffer);
     if (!self->peer_draws)
-        return blend_on_host(self, *buffer, &canvas, error);
+        return blend_on_device(self, *buffer, &canvas) ||
+               blend_on_host(self, *buffer, &canvas, error);
     gst_dnn_attach_composition(*buffer, &canvas);
     return TRUE;
 }
@@ -115,6 +152,11 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
     gst_clear_buffer(buffer);
     GST_ELEMENT_ERROR(base, STREAM, FAILED, ("cannot draw: %s", error->message), (NULL));
     return GST_FLOW_ERROR;
+}
+
+static gboolean stop(GstBaseTransform *base) {
+    leave_device(GST_DNN_OVERLAY(base));
+    return TRUE;
 }
 
 static void finalize(GObject *object) {
@@ -138,8 +180,8 @@ void gst_dnn_overlay_describe(GstElementClass *class) {
             g_param_spec_boolean(switches[i].name, switches[i].nick, switches[i].blurb, TRUE,
                                  G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
                                      GST_PARAM_MUTABLE_PLAYING));
-    gst_dnn_add_pad(class, GST_PAD_SINK, GST_DNN_SYSTEM_CAPS);
-    gst_dnn_add_pad(class, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS "; " COMPOSITION_CAPS);
+    gst_dnn_add_pad(class, GST_PAD_SINK, GST_DNN_CAPS);
+    gst_dnn_add_pad(class, GST_PAD_SRC, GST_DNN_CAPS "; " COMPOSITION_CAPS);
 }
 
 static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
@@ -155,6 +197,7 @@ static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
     transform->transform_caps = transform_caps;
+    transform->stop = stop;
     transform->set_caps = set_caps;
     transform->src_event = src_event;
     transform->generate_output = generate_output;

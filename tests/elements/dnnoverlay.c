@@ -6,9 +6,13 @@
 #define COMPOSITION_CAPS "video/x-raw(memory:SystemMemory, meta:GstVideoOverlayComposition)"
 
 static gboolean is_blank(GstBuffer *buffer) {
-    gsize size = gst_buffer_get_size(buffer);
-    g_autofree guint8 *blank = memset(g_malloc(size), FILL, size);
-    return gst_buffer_memcmp(buffer, 0, blank, size) == 0;
+    GstMapInfo bytes;
+    fail_unless(gst_buffer_map(buffer, &bytes, GST_MAP_READ));
+    gsize same = 0;
+    while (same < bytes.size && bytes.data[same] == FILL)
+        same++;
+    gst_buffer_unmap(buffer, &bytes);
+    return same == bytes.size;
 }
 
 static GstBuffer *draw(const GstVideoInfo *info, gboolean padded) {
@@ -122,7 +126,8 @@ GST_START_TEST(follows_changes_of_size_and_format) {
         g_autoptr(GstBuffer) output =
             gst_harness_push_and_pull(harness, test_buffer_with_results(&info, FILL));
         g_autofree guint8 *pixels = test_to_rgba(&info, output);
-        assert_near(pixels[4 * (info.height / 2 * info.width + info.width / 2)], 255, 12);
+        int middle = info.height / 2 * info.width + info.width / 2;
+        assert_near(pixels[4 * middle], 255, 12);
     }
 }
 GST_END_TEST

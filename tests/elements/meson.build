@@ -2,3 +2,9 @@ foreach name : ['dnnoverlay', 'dnnpublish', 'handtestsrc', 'overlay']
   test(name, executable(name, name + '.c', dependencies: video_support_dep),
     suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 300)
 endforeach
+if opencl_dep.found()
+  test('dnnoverlay-device',
+    executable('dnnoverlay-device', 'dnnoverlay-device.c', export_dynamic: true,
+      dependencies: [video_support_dep, opencl_dep, cc.find_library('dl', required: false)]),
+    suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 300)
+endif

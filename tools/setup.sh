@@ -15,7 +15,7 @@ build=$root/build
         gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
         gstreamer1.0-libav gstreamer1.0-x
     )
-    test_packages=(pocl-opencl-icd oclgrind libonnx-testdata locales xvfb)
+    test_packages=(pocl-opencl-icd oclgrind libonnx-testdata locales xvfb python3-jsonschema)
     lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 }
 

@@ -46,8 +46,13 @@ static gboolean check_nesting(const char *name, const char *text, GError **error
     int depth = 0;
     int line = 1;
     bool in_string = false;
+    bool closed = false;
     for (const char *c = text; *c; c++) {
         line += *c == '\n';
+        /* json-glib would read on, and let a second object replace the first. */
+        if (closed && !g_ascii_isspace(*c))
+            return dnn_fail(error, DNN_ERROR_INVALID, "%s:%d: there is text after the closing }",
+                            name, line);
         if (in_string && *c == '\\' && c[1])
             c++;
         else if (*c == '"')
@@ -57,6 +62,7 @@ static gboolean check_nesting(const char *name, const char *text, GError **error
                             *c == '\'' ? "single quotes" : "comments");
         else if (!in_string)
             depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
+        closed = closed || (*c == '}' && depth == 0);
         if (depth > DNN_MAX_JSON_DEPTH)
             return dnn_fail(error, DNN_ERROR_LIMIT, "%s:%d: nested more than %d deep", name, line,
                             DNN_MAX_JSON_DEPTH);

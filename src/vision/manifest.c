@@ -1,6 +1,7 @@
 #include "src/vision/manifest.h"
 
 #include "src/vision/paths.h"
+#include "src/vision/text.h"
 
 #define MAX_CHAINS 256
 
@@ -170,15 +171,26 @@ static void read_root(DnnManifest *manifest, DnnKeys *root) {
         read_stage(manifest, i, dnn_keys_element(root, "stages", i));
 }
 
-DnnManifest *dnn_manifest_load(const char *name, GError **error) {
-    g_autoptr(DnnManifest) manifest = g_new0(DnnManifest, 1);
-    manifest->name = g_strdup(name);
-    manifest->path = dnn_find_manifest(name, error);
-    g_autoptr(DnnKeys) root = manifest->path ? dnn_keys_open(manifest->path, error) : NULL;
+DnnManifest *dnn_manifest_parse(const char *path, const char *text, GError **error) {
+    g_autoptr(DnnKeys) root = dnn_keys_parse(path, text, error);
     if (!root)
         return NULL;
+    g_autoptr(DnnManifest) manifest = g_new0(DnnManifest, 1);
+    manifest->name = g_strdup(path);
+    manifest->path = g_strdup(path);
     read_root(manifest, root);
     return dnn_keys_finish(root, error) ? g_steal_pointer(&manifest) : NULL;
+}
+
+DnnManifest *dnn_manifest_load(const char *name, GError **error) {
+    g_autofree char *path = dnn_find_manifest(name, error);
+    g_autofree char *text = path ? dnn_text_read(path, error) : NULL;
+    DnnManifest *manifest = text ? dnn_manifest_parse(path, text, error) : NULL;
+    if (manifest) {
+        g_free(manifest->name);
+        manifest->name = g_strdup(name);
+    }
+    return manifest;
 }
 
 static void clear_stage(DnnStage *stage) {

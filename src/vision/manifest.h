@@ -63,6 +63,8 @@ typedef struct {
 
 /* Finds `name` as dnn_find_manifest() does. */
 DnnManifest *dnn_manifest_load(const char *name, GError **error);
+/* Reads `text` as if it were the file at `path`. */
+DnnManifest *dnn_manifest_parse(const char *path, const char *text, GError **error);
 void dnn_manifest_free(DnnManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnManifest, dnn_manifest_free)
 

@@ -1,3 +1,4 @@
-engine_sources += files('cascade.c', 'decoder.c', 'instance.c', 'keys.c', 'labels.c', 'landmarks.c',
+engine_sources += files('cascade.c', 'decoder.c', 'instance.c', 'keys.c', 'labels.c',
   'manifest.c', 'model.c', 'nms.c', 'paths.c', 'race.c', 'region.c', 'results.c', 'service.c',
-  'ssd.c', 'stage.c', 'stream.c', 'text.c')
+  'stage.c', 'stream.c', 'text.c')
+subdir('decoders')

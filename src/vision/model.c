@@ -116,7 +116,7 @@ static gboolean check_rule(const char *key, const DnnRegionRule *rule, const Dnn
 static gboolean load_stage(DnnModel *model, int index, const char *labels_file, GError **error) {
     DnnStage *stages = model->manifest->stages;
     DnnStage *stage = &stages[index];
-    if (!load_graph(model, index, error) ||
+    if ((!model->graphs[index] && !load_graph(model, index, error)) ||
         !check_input(model->graphs[index], &stage->input, error))
         return FALSE;
     const DnnGraph *graph = model->graphs[index];
@@ -131,20 +131,24 @@ static gboolean load_stage(DnnModel *model, int index, const char *labels_file, 
             check_rule("region", &stage->region, &stages[stage->parent], error));
 }
 
-DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error) {
-    DnnManifest *manifest = dnn_manifest_load(name, error);
-    if (!manifest)
-        return NULL;
+DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const char *labels_file,
+                        GError **error) {
     g_autoptr(DnnModel) model = g_atomic_rc_box_new0(DnnModel);
     model->manifest = manifest;
     model->identity = g_string_new(NULL);
     for (int i = 0; i < manifest->n_stages; i++) {
+        model->graphs[i] = graphs ? dnn_graph_ref(graphs[i]) : NULL;
         if (!load_stage(model, i, i == 0 ? labels_file : NULL, error)) {
             g_prefix_error(error, "%s: ", manifest->path);
             return NULL;
         }
     }
     return g_steal_pointer(&model);
+}
+
+DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error) {
+    DnnManifest *manifest = dnn_manifest_load(name, error);
+    return manifest ? dnn_model_new(manifest, NULL, labels_file, error) : NULL;
 }
 
 DnnModel *dnn_model_ref(DnnModel *model) {

@@ -15,6 +15,10 @@ typedef struct {
 /* `labels_file`, if not NULL, replaces the first stage's labels. Never uses the network: where
  * weights are missing, the error gives the command that fetches them. */
 DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error);
+/* The same for a manifest that has been read, which it takes even if it fails. `graphs`, if not
+ * NULL, has one for each stage, in place of the files. */
+DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const char *labels_file,
+                        GError **error);
 DnnModel *dnn_model_ref(DnnModel *model);
 void dnn_model_unref(DnnModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnModel, dnn_model_unref)

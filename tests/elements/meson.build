@@ -8,3 +8,6 @@ if opencl_dep.found()
       dependencies: [video_support_dep, opencl_dep, cc.find_library('dl', required: false)]),
     suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 300)
 endif
+
+test('hands', executable('hands', 'hands.c', hand_support, dependencies: video_support_dep),
+  suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 1800)

@@ -7,3 +7,9 @@ video_support_dep = declare_dependency(
   link_with: static_library('videosupport', 'video.c', made_up_results,
     dependencies: video_support_deps),
   dependencies: video_support_deps)
+
+# Listed first among a program's dependencies, so that it comes before the loader.
+clshim_dep = declare_dependency(link_with: shared_library('clshim', 'clshim.c',
+  include_directories: root_include,
+  dependencies: [opencl_dep, cc.find_library('dl', required: false)]))
+hand_support = files('hands.c')

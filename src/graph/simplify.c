@@ -1,4 +1,4 @@
-/* Rewrites of one node that let it skip its producers. */
+/* Rewrites of one node that make it cheaper, or let it skip its producers. */
 #include "src/graph/edit.h"
 
 #include <math.h>
@@ -44,6 +44,18 @@ static void absorb_padding(DnnNode *conv) {
     }
     conv->params.conv.window = window;
     conv->inputs[DNN_CONV_INPUT] = node->inputs[0];
+}
+
+/* A reduction shares its sum among work-items, which a pooling kernel does not. */
+static void reduce_whole_image(DnnNode *node) {
+    const DnnWindow *window = &node->params.pool.window;
+    for (int axis = 0; axis < 2; axis++)
+        if (window->size[axis] != node->inputs[0]->shape.dims[1 + axis] ||
+            window->dilation[axis] != 1 || window->pad_before[axis] || window->pad_after[axis])
+            return;
+    DnnReduceKind kind = node->params.pool.kind == DNN_POOL_MAX ? DNN_REDUCE_MAX : DNN_REDUCE_MEAN;
+    node->op = DNN_OP_REDUCE;
+    node->params = (DnnParams){.reduce = {kind, 1, 2}};
 }
 
 static void join_slices(DnnNode *node) {
@@ -103,6 +115,8 @@ void dnn_graph_simplify(DnnGraph *graph) {
             join_gate(node);
         else if (node->op == DNN_OP_CONV)
             absorb_padding(node);
+        else if (node->op == DNN_OP_POOL)
+            reduce_whole_image(node);
         else if (node->op == DNN_OP_SLICE)
             join_slices(node);
         else if (node->op == DNN_OP_CONCAT)

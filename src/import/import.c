@@ -8,7 +8,20 @@
 
 #define MAX_PORTS 1024
 
-static const DnnFormat *const formats[] = {&dnn_format_tflite};
+static const DnnFormat *const formats[] = {&dnn_format_tflite, &dnn_format_caffe, &dnn_format_onnx};
+
+void dnn_import_index_rows(GHashTable *rows, const void *table, size_t row_size) {
+    for (const char *row = table; *(const char *const *)row; row += row_size)
+        g_hash_table_insert(rows, *(char *const *)row, (gpointer)row);
+}
+
+gboolean dnn_import_check_inputs(DnnBuilder *b, DnnTensor *const *inputs, int n_inputs,
+                                 int n_required) {
+    for (int i = 0; i < (n_required == DNN_VARIADIC ? MAX(n_inputs, 1) : n_required); i++)
+        if (i >= n_inputs || !inputs[i])
+            dnn_build_fail(b, DNN_ERROR_INVALID, "input %d is missing", i);
+    return !b->error;
+}
 
 /* Sets the height and width of an image, which has its few channels first or last. */
 static void set_image_size(DnnShape *shape, const DnnImportOptions *options) {
@@ -115,6 +128,8 @@ static void read_graph(DnnImport *import) {
         dnn_build_fail(b, DNN_ERROR_INVALID, "this is not an ONNX, TFLite or Caffe model");
         return;
     }
+    g_autoptr(GHashTable) rows = import->rows = g_hash_table_new(g_str_hash, g_str_equal);
+    format->list_operators(rows);
     format->read(import);
     if (import->refused->len) {
         g_ptr_array_add(import->refused, NULL);
@@ -158,10 +173,10 @@ DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError *
     return NULL;
 }
 
-GPtrArray *dnn_import_list_operators(const char *format) {
-    GPtrArray *names = g_ptr_array_new();
+GList *dnn_import_list_operators(const char *format) {
+    g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (strcmp(formats[i]->name, format) == 0)
-            formats[i]->list_operators(names);
-    return names;
+            formats[i]->list_operators(rows);
+    return g_list_sort(g_hash_table_get_keys(rows), (GCompareFunc)g_strcmp0);
 }

@@ -12,11 +12,14 @@ typedef struct {
     /* Optional: dense values for each of `shapes`. An input that an operator needs as a constant,
      * such as a filter or a new shape, is then fixed to them. */
     const float *const *values;
+    /* A Caffe model's .prototxt; NULL: the one of the same name. */
+    const char *definition;
 } DnnImportOptions;
 
 /* `options` may be NULL. An open batch dimension that nothing settles becomes 1. An error names
  * the file and the cause; for unsupported operators it lists them all. */
 DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError **error);
 
-/* The operators that a format ("ONNX", "TFLite" or "Caffe") may use, as static strings. */
-GPtrArray *dnn_import_list_operators(const char *format);
+/* The operators that a format ("ONNX", "TFLite" or "Caffe") may use, as static strings in
+ * alphabetical order. */
+GList *dnn_import_list_operators(const char *format);

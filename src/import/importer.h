@@ -10,6 +10,7 @@ typedef struct {
     const guint8 *data; /* the whole file */
     size_t size;
     const DnnImportOptions *options;
+    GHashTable *rows;   /* of the format's tables, by operator name */
     GPtrArray *refused; /* the unsupported operators, each once */
 } DnnImport;
 
@@ -18,11 +19,21 @@ typedef struct {
     gboolean (*recognises)(const DnnImport *import);
     /* Fills the graph. It goes on past an unsupported operator, to find the others. */
     void (*read)(DnnImport *import);
-    /* Appends the names of the operators that it reads, as static strings. */
-    void (*list_operators)(GPtrArray *names);
+    /* Adds its tables of operators with dnn_import_index_rows(). */
+    void (*list_operators)(GHashTable *rows);
 } DnnFormat;
 
-extern const DnnFormat dnn_format_tflite;
+extern const DnnFormat dnn_format_tflite, dnn_format_caffe, dnn_format_onnx;
+
+/* Each row of `table` starts with its name, and one without a name ends it. */
+void dnn_import_index_rows(GHashTable *rows, const void *table, size_t row_size);
+
+/* For an operator that takes any number of inputs, but at least one. */
+#define DNN_VARIADIC (-1)
+
+/* Fails unless the first `n_required` inputs are there; FALSE after any failure. */
+gboolean dnn_import_check_inputs(DnnBuilder *b, DnnTensor *const *inputs, int n_inputs,
+                                 int n_required);
 
 /* Adds the next input. In `declared`, an open dimension is -1 and an unknown rank is -1. */
 DnnTensor *dnn_import_add_input(DnnImport *import, const char *name, DnnType type,

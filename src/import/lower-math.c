@@ -51,6 +51,14 @@ DnnTensor *dnn_lower_floor_modulo(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
     return dnn_build_binary(b, DNN_BINARY_SUB, x, whole);
 }
 
+DnnTensor *dnn_lower_chain(DnnBuilder *b, DnnBinaryKind kind, DnnTensor *const *inputs,
+                           int n_inputs) {
+    DnnTensor *result = inputs[0];
+    for (int i = 1; i < n_inputs; i++)
+        result = dnn_build_binary(b, kind, result, inputs[i]);
+    return result;
+}
+
 DnnTensor *dnn_lower_where(DnnBuilder *b, DnnTensor *condition, DnnTensor *x, DnnTensor *y) {
     x = dnn_build_binary(b, DNN_BINARY_MASK, condition, x);
     y = dnn_build_binary(b, DNN_BINARY_MASK, dnn_lower_not(b, condition), y);
@@ -132,12 +140,24 @@ DnnTensor *dnn_lower_top_k(DnnBuilder *b, DnnTensor *x, int axis, int count, boo
     return dnn_build_node(b, DNN_OP_TOP_K, &params, &x, 1);
 }
 
-DnnTensor *dnn_lower_standardize(DnnBuilder *b, DnnTensor *x, unsigned axes, float epsilon) {
-    x = dnn_build_binary(b, DNN_BINARY_SUB, x, dnn_build_reduce(b, DNN_REDUCE_MEAN, x, axes));
+DnnTensor *dnn_lower_standardize(DnnBuilder *b, DnnTensor *x, unsigned axes, float epsilon,
+                                 DnnTensor **statistics) {
+    DnnTensor *mean = dnn_build_reduce(b, DNN_REDUCE_MEAN, x, axes);
+    x = dnn_build_binary(b, DNN_BINARY_SUB, x, mean);
     DnnTensor *variance = dnn_build_reduce(b, DNN_REDUCE_MEAN, dnn_lower_square(b, x), axes);
-    DnnTensor *deviation =
+    DnnTensor *divisor =
         dnn_build_unary(b, DNN_UNARY_SQRT, dnn_build_affine(b, variance, 1, epsilon));
-    return dnn_build_binary(b, DNN_BINARY_DIV, x, deviation);
+    if (statistics) {
+        statistics[0] = mean;
+        statistics[1] = divisor;
+    }
+    return dnn_build_binary(b, DNN_BINARY_DIV, x, divisor);
+}
+
+DnnTensor *dnn_lower_scale_channels(DnnBuilder *b, DnnTensor *x, DnnTensor *scale,
+                                    DnnTensor *offset) {
+    x = dnn_build_binary(b, DNN_BINARY_MUL, x, dnn_lower_along(b, scale, x, 1));
+    return offset ? dnn_build_binary(b, DNN_BINARY_ADD, x, dnn_lower_along(b, offset, x, 1)) : x;
 }
 
 DnnTensor *dnn_lower_along(DnnBuilder *b, DnnTensor *list, const DnnTensor *x, int axis) {

@@ -1,21 +1,18 @@
 #include "src/import/lower.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "kernels/cpu/reference/walk.h"
 
-/* Past this, copying slices on the device costs more than gathering on the host. */
-#define MAX_GATHER_SLICES 64
-
-static gboolean check_rank_limit(DnnBuilder *b, int rank) {
-    if (rank > DNN_MAX_RANK)
-        dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "%d axes, with a limit of %d", rank, DNN_MAX_RANK);
-    return !b->error;
+int dnn_lower_rank(DnnBuilder *b, size_t rank) {
+    if (rank <= DNN_MAX_RANK)
+        return (int)rank;
+    dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "%zu axes, with a limit of %d", rank, DNN_MAX_RANK);
+    return 0;
 }
 
 static void append_axis(DnnBuilder *b, DnnShape *shape, gint64 size) {
-    if (check_rank_limit(b, shape->rank + 1))
+    if (dnn_lower_rank(b, shape->rank + 1))
         shape->dims[shape->rank++] = dnn_build_size(b, size);
 }
 
@@ -25,9 +22,7 @@ static void append_axes(DnnBuilder *b, DnnShape *shape, const DnnShape *from, in
 }
 
 DnnShape dnn_lower_shape(DnnBuilder *b, const DnnTensor *list) {
-    DnnShape shape = {0};
-    if (check_rank_limit(b, dnn_list_length(list)))
-        shape.rank = dnn_list_length(list);
+    DnnShape shape = {.rank = dnn_lower_rank(b, dnn_list_length(list))};
     for (int i = 0; i < shape.rank; i++)
         shape.dims[i] = dnn_list_int(list, i, 0);
     return shape;
@@ -77,8 +72,7 @@ DnnTensor *dnn_lower_squeeze_list(DnnBuilder *b, DnnTensor *x, const DnnTensor *
 }
 
 DnnTensor *dnn_lower_unsqueeze(DnnBuilder *b, DnnTensor *x, int axis) {
-    check_rank_limit(b, x->shape.rank + 1);
-    axis = dnn_build_axis(b, axis, x->shape.rank + 1);
+    axis = dnn_build_axis(b, axis, dnn_lower_rank(b, x->shape.rank + 1));
     return dnn_lower_merge(b, x, axis, axis);
 }
 
@@ -114,8 +108,8 @@ void dnn_lower_range(DnnBuilder *b, DnnSlice *slice, int axis, int start, int en
     slice->count[axis] = distance > 0 ? (distance - 1) / ABS(step) + 1 : 0;
 }
 
-static DnnTensor *take_steps(DnnBuilder *b, DnnTensor *x, int axis, int start, int count,
-                             int step) {
+DnnTensor *dnn_lower_take_steps(DnnBuilder *b, DnnTensor *x, int axis, int start, int count,
+                                int step) {
     DnnSlice slice = dnn_whole_slice(&x->shape);
     axis = dnn_build_axis(b, axis, x->shape.rank);
     slice.start[axis] = start;
@@ -125,12 +119,35 @@ static DnnTensor *take_steps(DnnBuilder *b, DnnTensor *x, int axis, int start, i
 }
 
 DnnTensor *dnn_lower_take(DnnBuilder *b, DnnTensor *x, int axis, int start, int count) {
-    return take_steps(b, x, axis, start, count, 1);
+    return dnn_lower_take_steps(b, x, axis, start, count, 1);
+}
+
+void dnn_lower_split(DnnBuilder *b, DnnTensor *x, int axis, const DnnTensor *sizes,
+                     DnnTensor **parts, int n_parts) {
+    int total = x->shape.dims[dnn_build_axis(b, axis, x->shape.rank)], start = 0;
+    gint64 rest = total;
+    for (int i = 0; i < dnn_list_length(sizes); i++)
+        rest -= MAX(dnn_list_int(sizes, i, 0), 0);
+    for (int i = 0; i < n_parts; i++) {
+        int size = dnn_list_int(sizes, i, MIN((total - 1) / n_parts + 1, total - start));
+        size = dnn_build_size(b, size < 0 ? rest : size);
+        parts[i] = dnn_lower_take(b, x, axis, start, size);
+        start = MIN(start + size, total + 1);
+    }
+    if (start != total)
+        dnn_build_fail(b, DNN_ERROR_INVALID, "the parts add up to %d; expected %d", start, total);
+}
+
+DnnTensor *dnn_lower_align(DnnBuilder *b, DnnTensor *operand, const DnnTensor *x, int axis) {
+    axis = dnn_build_axis(b, axis, x->shape.rank);
+    while (axis + operand->shape.rank < x->shape.rank && !b->error)
+        operand = dnn_lower_unsqueeze(b, operand, -1);
+    return operand;
 }
 
 DnnTensor *dnn_lower_reverse(DnnBuilder *b, DnnTensor *x, int axis) {
     int size = x->shape.dims[dnn_build_axis(b, axis, x->shape.rank)];
-    return take_steps(b, x, axis, size - 1, size, -1);
+    return dnn_lower_take_steps(b, x, axis, size - 1, size, -1);
 }
 
 DnnTensor *dnn_lower_concat(DnnBuilder *b, int axis, DnnTensor *const *inputs, int n_inputs) {
@@ -188,80 +205,17 @@ DnnTensor *dnn_lower_tile(DnnBuilder *b, DnnTensor *x, const DnnTensor *repeats)
             continue;
         DnnShape spread = {
             3, {(int)dnn_span(&shape, 0, axis), 1, (int)dnn_span(&shape, axis, shape.rank)}};
-        x = take_steps(b, dnn_build_reshape(b, x, &spread), 1, 0, times, 0);
+        x = dnn_lower_take_steps(b, dnn_build_reshape(b, x, &spread), 1, 0, times, 0);
         shape.dims[axis] = dnn_build_size(b, (gint64)shape.dims[axis] * times);
         x = dnn_build_reshape(b, x, &shape);
     }
     return x;
 }
 
-static int index_at(DnnBuilder *b, const DnnTensor *indices, int position, int size) {
-    int index = dnn_list_int(indices, position, 0);
-    if (index >= -size && index < size)
-        return index < 0 ? index + size : index;
-    dnn_build_fail(b, DNN_ERROR_INVALID, "an index is %d; the axis has %d elements", index, size);
-    return 0;
-}
-
-/* Constant indices are mostly a few even runs. Returns NULL where they are not. */
-static DnnTensor *gather_by_slices(DnnBuilder *b, DnnTensor *x, const DnnTensor *indices,
-                                   int axis) {
-    DnnTensor *parts[MAX_GATHER_SLICES];
-    int n_parts = 0, length = dnn_list_length(indices), size = x->shape.dims[axis];
-    for (int i = 0; i < length;) {
-        int start = index_at(b, indices, i, size), count = 1;
-        int step = i + 1 < length ? index_at(b, indices, i + 1, size) - start : 1;
-        while (i + count < length && index_at(b, indices, i + count, size) == start + count * step)
-            count++;
-        if (n_parts == MAX_GATHER_SLICES)
-            return NULL;
-        parts[n_parts++] = take_steps(b, x, axis, start, count, step);
-        i += count;
-    }
-    return dnn_lower_concat(b, axis, parts, n_parts);
-}
-
-DnnTensor *dnn_lower_gather_elements(DnnBuilder *b, DnnTensor *x, DnnTensor *indices, int axis) {
-    DnnParams params = {.axis = dnn_build_axis(b, axis, x->shape.rank)};
-    for (int i = 0; indices->data && i < dnn_list_length(indices) && !b->error; i++)
-        index_at(b, indices, i, x->shape.dims[params.axis]);
-    return dnn_build_node(b, DNN_OP_GATHER, &params, (DnnTensor *[]){x, indices}, 2);
-}
-
-DnnTensor *dnn_lower_gather(DnnBuilder *b, DnnTensor *x, DnnTensor *indices, int axis) {
-    DnnShape shape = {0}, spread = x->shape;
-    axis = dnn_build_axis(b, axis, x->shape.rank);
-    append_axes(b, &shape, &x->shape, 0, axis);
-    append_axes(b, &shape, &indices->shape, 0, indices->shape.rank);
-    append_axes(b, &shape, &x->shape, axis + 1, x->shape.rank);
-
-    DnnTensor *result = indices->data && !b->error ? gather_by_slices(b, x, indices, axis) : NULL;
-    if (!result) {
-        spread.dims[axis] = dnn_list_length(indices);
-        indices = dnn_lower_expand(b, dnn_lower_along(b, indices, x, axis), spread);
-        result = dnn_lower_gather_elements(b, x, indices, axis);
-    }
-    return dnn_build_reshape(b, result, &shape);
-}
-
-DnnTensor *dnn_lower_gather_tuples(DnnBuilder *b, DnnTensor *x, DnnTensor *tuples) {
-    int last = dnn_build_axis(b, -1, tuples->shape.rank), length = tuples->shape.dims[last];
-    int strides[DNN_MAX_RANK] = {0};
-    if (length < 1 || length > x->shape.rank)
-        return dnn_build_fail(b, DNN_ERROR_INVALID, "an index has %d parts; expected 1 to %d",
-                              length, x->shape.rank);
-    for (int i = 0; i < length; i++)
-        strides[i] = (int)dnn_span(&x->shape, i + 1, length);
-    DnnTensor *is_negative = dnn_build_binary(b, DNN_BINARY_LESS, tuples, dnn_build_scalar(b, 0));
-    DnnTensor *wrap =
-        dnn_build_binary(b, DNN_BINARY_MUL, is_negative, dnn_build_list(b, x->shape.dims, length));
-    tuples = dnn_build_binary(b, DNN_BINARY_ADD, tuples, wrap);
-    tuples = dnn_build_binary(b, DNN_BINARY_MUL, tuples, dnn_build_list(b, strides, length));
-    DnnTensor *indices = dnn_lower_reduce(b, DNN_LOWER_SUM, tuples, 1u << last, false);
-    return dnn_lower_gather(b, dnn_lower_merge(b, x, 0, length), indices, 0);
-}
-
-DnnTensor *dnn_lower_sequence(DnnBuilder *b, float start, float end, float step) {
+DnnTensor *dnn_lower_sequence(DnnBuilder *b, DnnTensor *const *numbers) {
+    float start = dnn_list_float(dnn_build_known(b, numbers[0], "a start"), 0, 0);
+    float end = dnn_list_float(dnn_build_known(b, numbers[1], "an end"), 0, 0);
+    float step = dnn_list_float(dnn_build_known(b, numbers[2], "a step"), 0, 0);
     if (step == 0)
         return dnn_build_fail(b, DNN_ERROR_INVALID, "the step is 0");
     int count = dnn_build_size(b, (gint64)fmin(fmax(ceilf((end - start) / step), 0), G_MAXINT));

@@ -4,12 +4,17 @@
 
 #include "src/graph/build.h"
 
-/* Shapes and indices: lower-shape.c */
+/* Shapes: lower-shape.c */
 
+/* Fails for a rank past the limit, and gives 0. */
+int dnn_lower_rank(DnnBuilder *b, size_t rank);
 /* A list as a shape. Its sizes may be negative yet. */
 DnnShape dnn_lower_shape(DnnBuilder *b, const DnnTensor *list);
 /* A list of axes as a bit for each. */
 unsigned dnn_lower_axes(DnnBuilder *b, const DnnTensor *list, int rank);
+static inline unsigned dnn_lower_axes_from(const DnnTensor *x, int first) {
+    return ((1u << x->shape.rank) - 1) >> first << first;
+}
 /* One size may be -1, and takes the elements that remain. */
 DnnTensor *dnn_lower_reshape(DnnBuilder *b, DnnTensor *x, DnnShape shape);
 /* The axes from `first` up to `end` become one, which is a new one if they are none. */
@@ -24,6 +29,13 @@ DnnTensor *dnn_lower_swap(DnnBuilder *b, DnnTensor *x, int axis, int other);
 /* Sets one axis of a slice as Python's start:end:step would. */
 void dnn_lower_range(DnnBuilder *b, DnnSlice *slice, int axis, int start, int end, int step);
 DnnTensor *dnn_lower_take(DnnBuilder *b, DnnTensor *x, int axis, int start, int count);
+DnnTensor *dnn_lower_take_steps(DnnBuilder *b, DnnTensor *x, int axis, int start, int count,
+                                int step);
+/* A size of -1 takes what remains. Without `sizes` the parts are equal, but for a smaller last. */
+void dnn_lower_split(DnnBuilder *b, DnnTensor *x, int axis, const DnnTensor *sizes,
+                     DnnTensor **parts, int n_parts);
+/* Adds axes to the end of `operand`, so that in a broadcast its first meets `axis` of `x`. */
+DnnTensor *dnn_lower_align(DnnBuilder *b, DnnTensor *operand, const DnnTensor *x, int axis);
 DnnTensor *dnn_lower_reverse(DnnBuilder *b, DnnTensor *x, int axis);
 /* Empty inputs are left out. */
 DnnTensor *dnn_lower_concat(DnnBuilder *b, int axis, DnnTensor *const *inputs, int n_inputs);
@@ -32,11 +44,14 @@ DnnTensor *dnn_lower_pad(DnnBuilder *b, DnnTensor *x, DnnPad pad);
 /* Broadcasts `x` with a shape. */
 DnnTensor *dnn_lower_expand(DnnBuilder *b, DnnTensor *x, DnnShape shape);
 DnnTensor *dnn_lower_tile(DnnBuilder *b, DnnTensor *x, const DnnTensor *repeats);
-/* numpy's take, take_along_axis and indexing with tuples. */
+/* From a start, an end and a step. */
+DnnTensor *dnn_lower_sequence(DnnBuilder *b, DnnTensor *const *numbers);
+
+/* numpy's take, take_along_axis and indexing with tuples: lower-index.c */
+
 DnnTensor *dnn_lower_gather(DnnBuilder *b, DnnTensor *x, DnnTensor *indices, int axis);
 DnnTensor *dnn_lower_gather_elements(DnnBuilder *b, DnnTensor *x, DnnTensor *indices, int axis);
 DnnTensor *dnn_lower_gather_tuples(DnnBuilder *b, DnnTensor *x, DnnTensor *tuples);
-DnnTensor *dnn_lower_sequence(DnnBuilder *b, float start, float end, float step);
 
 /* Arithmetic: lower-math.c */
 
@@ -49,6 +64,8 @@ DnnLowerUnary dnn_lower_negate, dnn_lower_reciprocal, dnn_lower_square, dnn_lowe
 DnnLowerBinary dnn_lower_greater, dnn_lower_at_least, dnn_lower_at_most, dnn_lower_differs;
 DnnLowerBinary dnn_lower_floor_divide, dnn_lower_floor_modulo;
 
+DnnTensor *dnn_lower_chain(DnnBuilder *b, DnnBinaryKind kind, DnnTensor *const *inputs,
+                           int n_inputs);
 DnnTensor *dnn_lower_where(DnnBuilder *b, DnnTensor *condition, DnnTensor *x, DnnTensor *y);
 DnnTensor *dnn_lower_gelu(DnnBuilder *b, DnnTensor *x, bool with_tanh);
 DnnTensor *dnn_lower_softmax(DnnBuilder *b, DnnTensor *x, int axis, bool logarithm);
@@ -68,8 +85,13 @@ DnnTensor *dnn_lower_reduce(DnnBuilder *b, DnnLowerReduction kind, DnnTensor *x,
                             bool keep_axes);
 /* The indices of the largest or smallest values. */
 DnnTensor *dnn_lower_top_k(DnnBuilder *b, DnnTensor *x, int axis, int count, bool largest);
-/* (x - mean) / sqrt(variance + epsilon), both taken over `axes`. */
-DnnTensor *dnn_lower_standardize(DnnBuilder *b, DnnTensor *x, unsigned axes, float epsilon);
+/* (x - mean) / sqrt(variance + epsilon), both taken over `axes`. `statistics`, if not NULL, gets
+ * the mean and the divisor. */
+DnnTensor *dnn_lower_standardize(DnnBuilder *b, DnnTensor *x, unsigned axes, float epsilon,
+                                 DnnTensor **statistics);
+/* x * scale + offset, with lists along axis 1. The offset may be NULL. */
+DnnTensor *dnn_lower_scale_channels(DnnBuilder *b, DnnTensor *x, DnnTensor *scale,
+                                    DnnTensor *offset);
 /* A list, shaped to broadcast along one axis of `x`. */
 DnnTensor *dnn_lower_along(DnnBuilder *b, DnnTensor *list, const DnnTensor *x, int axis);
 /* x [..., in] times constant weights [out, in], plus a constant bias [out] or NULL. */

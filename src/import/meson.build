@@ -2,9 +2,17 @@ engine_sources += files(
   'file.c',
   'import.c',
   'lower-image.c',
+  'lower-index.c',
   'lower-math.c',
   'lower-shape.c',
   'numbers.c',
+  'protobuf.c',
 )
 
+engine_deps += dependency('libprotobuf-c')
+protoc_command = [find_program('protoc-c', 'protoc'), '--proto_path=@CURRENT_SOURCE_DIR@',
+  '--c_out=@OUTDIR@', '@INPUT@']
+
+subdir('caffe')
+subdir('onnx')
 subdir('tflite')

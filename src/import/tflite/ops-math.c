@@ -38,10 +38,7 @@ static DnnTensor *read_squared_difference(DnnTfliteNode *node) {
 }
 
 static DnnTensor *read_sum_of_inputs(DnnTfliteNode *node) {
-    DnnTensor *sum = node->in[0];
-    for (int i = 1; i < node->n_inputs; i++)
-        sum = dnn_build_binary(node->b, DNN_BINARY_ADD, sum, node->in[i]);
-    return sum;
+    return dnn_lower_chain(node->b, DNN_BINARY_ADD, node->in, node->n_inputs);
 }
 
 static DnnTensor *read_select(DnnTfliteNode *node) {
@@ -117,7 +114,7 @@ static DnnTensor *read_matmul(DnnTfliteNode *node) {
 const DnnTfliteOperator dnn_tflite_math_operators[] = {
     {"ABS", 1, read_unary, .function.kind = DNN_UNARY_ABS},
     {"ADD", 2, read_arithmetic, .variant = DNN_BINARY_ADD},
-    {"ADD_N", 0, .read = read_sum_of_inputs},
+    {"ADD_N", DNN_VARIADIC, .read = read_sum_of_inputs},
     {"ARG_MAX", 2, read_arg_extreme, .variant = true},
     {"ARG_MIN", 2, read_arg_extreme, .variant = false},
     {"BATCH_MATMUL", 2, .read = read_matmul},

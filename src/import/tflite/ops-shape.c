@@ -42,22 +42,8 @@ static DnnTensor *read_pack(DnnTfliteNode *node) {
     return dnn_lower_concat(node->b, axis, node->in, node->n_inputs);
 }
 
-/* Without `sizes` the parts are equal. A size of -1 takes what remains. */
 static DnnTensor *split(DnnTfliteNode *node, DnnTensor *x, int axis, const DnnTensor *sizes) {
-    DnnBuilder *b = node->b;
-    int total = x->shape.dims[dnn_build_axis(b, axis, x->shape.rank)], start = 0;
-    gint64 rest = total;
-    for (int i = 0; i < dnn_list_length(sizes); i++)
-        rest -= MAX(dnn_list_int(sizes, i, 0), 0);
-    for (int i = 0; i < node->n_outputs && !b->error; i++) {
-        int size = dnn_list_int(sizes, i, total / node->n_outputs);
-        size = dnn_build_size(b, size < 0 ? rest : size);
-        node->out[i] = dnn_lower_take(b, x, axis, start, size);
-        start += size;
-    }
-    if (b->error || start != total)
-        return dnn_build_fail(b, DNN_ERROR_INVALID, "the parts add up to %d; expected %d", start,
-                              total);
+    dnn_lower_split(node->b, x, axis, sizes, node->out, node->n_outputs);
     return node->out[0];
 }
 
@@ -187,21 +173,18 @@ static DnnTensor *read_zeros(DnnTfliteNode *node) {
 }
 
 static DnnTensor *read_range(DnnTfliteNode *node) {
-    float numbers[3];
-    for (int i = 0; i < 3; i++)
-        numbers[i] = dnn_list_float(dnn_tflite_list(node, i), 0, 0);
-    return dnn_lower_sequence(node->b, numbers[0], numbers[1], numbers[2]);
+    return dnn_lower_sequence(node->b, node->in);
 }
 
 const DnnTfliteOperator dnn_tflite_shape_operators[] = {
     {"BROADCAST_TO", 2, read_broadcast, .variant = 1},
-    {"CONCATENATION", 0, .read = read_concat},
+    {"CONCATENATION", DNN_VARIADIC, .read = read_concat},
     {"EXPAND_DIMS", 2, .read = read_expand_dims},
     {"FILL", 2, read_broadcast, .variant = 0},
     {"GATHER", 2, .read = read_gather},
     {"GATHER_ND", 2, .read = read_gather_tuples},
     {"MIRROR_PAD", 2, read_pad, .variant = DNN_PAD_REFLECT},
-    {"PACK", 0, .read = read_pack},
+    {"PACK", DNN_VARIADIC, .read = read_pack},
     {"PAD", 2, read_pad, .variant = DNN_PAD_CONSTANT},
     {"PADV2", 3, read_pad, .variant = DNN_PAD_CONSTANT},
     {"RANGE", 3, .read = read_range},

@@ -36,10 +36,7 @@ static DnnTensor *read_list(DnnBuilder *b, DnnFlatTable table, int field, DnnNum
 
 DnnShape dnn_tflite_shape(DnnBuilder *b, DnnFlatTable tensor, int field) {
     DnnFlatVector dims = dnn_flat_vector(tensor, field, 4);
-    DnnShape shape = {.rank = (int)MIN(dims.length, DNN_MAX_RANK)};
-    if (dims.length > DNN_MAX_RANK)
-        dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "%u axes, with a limit of %d", dims.length,
-                       DNN_MAX_RANK);
+    DnnShape shape = {.rank = dnn_lower_rank(b, dims.length)};
     for (int i = 0; i < shape.rank; i++)
         shape.dims[i] = dnn_flat_int_at(dims, i);
     return shape;

@@ -32,21 +32,10 @@ typedef struct {
     Value *values; /* by tensor index, and one more for indices out of range */
 } Reader;
 
-static const DnnTfliteOperator *const tables[] = {
-    dnn_tflite_image_operators, dnn_tflite_math_operators, dnn_tflite_shape_operators};
-
-static const DnnTfliteOperator *find_operator(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const DnnTfliteOperator *row = tables[i]; row->name; row++)
-            if (strcmp(row->name, name) == 0)
-                return row;
-    return NULL;
-}
-
-static void list_operators(GPtrArray *names) {
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        for (const DnnTfliteOperator *row = tables[i]; row->name; row++)
-            g_ptr_array_add(names, (gpointer)row->name);
+static void list_operators(GHashTable *rows) {
+    dnn_import_index_rows(rows, dnn_tflite_image_operators, sizeof(DnnTfliteOperator));
+    dnn_import_index_rows(rows, dnn_tflite_math_operators, sizeof(DnnTfliteOperator));
+    dnn_import_index_rows(rows, dnn_tflite_shape_operators, sizeof(DnnTfliteOperator));
 }
 
 static char *operator_kind(const Reader *reader, DnnFlatTable entry) {
@@ -128,10 +117,7 @@ static void translate(Reader *reader, DnnFlatTable entry, const DnnTfliteOperato
     for (int i = 0; i < node.n_inputs; i++)
         if (dnn_flat_int_at(inputs, i) != -1)
             in[i] = find_tensor(reader, dnn_flat_int_at(inputs, i));
-    for (int i = 0; i < (row->n_inputs ? row->n_inputs : MAX(node.n_inputs, 1)); i++)
-        if (!dnn_tflite_optional(&node, i))
-            dnn_build_fail(b, DNN_ERROR_INVALID, "input %d is missing", i);
-    if (b->error || inputs.file->damaged)
+    if (!dnn_import_check_inputs(b, in, node.n_inputs, row->n_inputs) || inputs.file->damaged)
         return;
 
     out[0] = row->read(&node);
@@ -157,7 +143,7 @@ static void read_operator(Reader *reader, DnnFlatTable entry) {
     DnnFlatVector inputs = dnn_flat_vector(entry, OPERATOR_INPUTS, 4);
     DnnFlatVector outputs = dnn_flat_vector(entry, OPERATOR_OUTPUTS, 4);
     g_autofree char *kind = operator_kind(reader, entry);
-    const DnnTfliteOperator *row = find_operator(kind);
+    const DnnTfliteOperator *row = g_hash_table_lookup(reader->import->rows, kind);
     if (MAX(inputs.length, outputs.length) > MAX_OPERANDS) {
         dnn_build_fail(reader->b, DNN_ERROR_LIMIT, "an operator has more than %d operands",
                        MAX_OPERANDS);

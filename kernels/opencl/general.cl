@@ -17,6 +17,10 @@
 #define OP_MIN(x, y) fmin(x, y)
 #define OP_MAX(x, y) fmax(x, y)
 #define OP_PRELU(x, y) ((x) < 0.0f ? (x) * (y) : (x))
+#define OP_POW(x, y) pow(x, y)
+#define OP_EQUAL(x, y) ((x) == (y) ? (Lanes)1 : (Lanes)0)
+#define OP_LESS(x, y) ((x) < (y) ? (Lanes)1 : (Lanes)0)
+#define OP_MASK(x, y) ((x) != 0.0f ? (y) : (Lanes)0)
 
 /* Index 0 of `starts` and `steps` is the output. */
 typedef struct {
@@ -229,5 +233,22 @@ KERNEL softmax(TENSOR(output), TENSOR(input), int lines, int length, int inner) 
         store_lanes(output, locate(output, index),
                     exp(load_lanes(input, locate(input, index)) - largest) / sum);
     }
+}
+#endif
+
+#ifdef MATMUL
+/* `counts` is the number of matrices, then of rows in each on the left. */
+KERNEL matmul(TENSOR(output), TENSOR(left), TENSOR(right), int2 counts) {
+    Tensor output = OPEN(output, 0), left = OPEN(left, 1), right = OPEN(right, 2);
+    int index = get_global_id(0) * LANES;
+    int row = index / output.channels, column = index % output.channels;
+    if (row >= counts.x * counts.y)
+        return;
+    int first = row / counts.y * left.channels;
+    Lanes sum = 0;
+#pragma unroll 4
+    for (int i = 0; i < left.channels; i++)
+        sum += load1(left, row * left.pitch + i) * load_lanes(right, (first + i) * right.pitch + column);
+    store_lanes(output, row * output.pitch + column, sum);
 }
 #endif

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
+#include "src/backend/tail.h"
+#include "src/graph/ops.h"
 #include "src/graph/shape.h"
+#include "src/graph/split.h"
 
 void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
                       const DnnBackendInfo *info) {
@@ -46,12 +49,15 @@ gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch 
 }
 
 DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
-    DnnNetwork *network = backend->table->new_network(backend, graph, error);
+    bool has_tail = backend->table->upload && dnn_graph_needs_host(graph);
+    DnnNetwork *network = has_tail ? dnn_tail_network_new(backend, graph, error)
+                                   : backend->table->new_network(backend, graph, error);
     if (!network) {
         g_prefix_error(error, "%s: ", graph->name);
         return NULL;
     }
     g_atomic_ref_count_init(&network->references);
+    network->table = has_tail ? &dnn_tail_table : backend->table;
     network->backend = dnn_backend_ref(backend);
     network->graph = dnn_graph_ref(graph);
     return network;
@@ -67,7 +73,7 @@ void dnn_network_unref(DnnNetwork *network) {
         return;
     g_autoptr(DnnBackend) backend = network->backend;
     DnnGraph *graph = network->graph;
-    backend->table->free_network(network);
+    network->table->free_network(network);
     dnn_graph_unref(graph);
 }
 
@@ -75,13 +81,28 @@ const DnnGraph *dnn_network_graph(const DnnNetwork *network) {
     return network->graph;
 }
 
+char *dnn_network_host_operators(const DnnNetwork *network) {
+    if (network->table != &dnn_tail_table)
+        return NULL;
+    const DnnGraph *tail = dnn_tail_graph(network);
+    GString *names = g_string_new("");
+    bool is_named[DNN_N_OPS] = {[DNN_OP_RESHAPE] = true};
+    for (guint i = 0; i < tail->nodes->len; i++) {
+        DnnOp op = dnn_graph_node(tail, i)->op;
+        if (!is_named[op])
+            g_string_append_printf(names, names->len ? ", %s" : "%s", dnn_op_name(op));
+        is_named[op] = true;
+    }
+    return g_string_free(names, FALSE);
+}
+
 static const DnnBackendTable *table_of(const DnnRequest *request) {
-    return request->network->backend->table;
+    return request->network->table;
 }
 
 DnnRequest *dnn_request_new(DnnNetwork *network, int n_slots, GError **error) {
     g_return_val_if_fail(n_slots > 0, NULL);
-    DnnRequest *request = network->backend->table->new_request(network, n_slots, error);
+    DnnRequest *request = network->table->new_request(network, n_slots, error);
     if (!request) {
         g_prefix_error(error, "%s: ", network->graph->name);
         return NULL;

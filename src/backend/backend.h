@@ -60,6 +60,8 @@ DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error
 DnnNetwork *dnn_network_ref(DnnNetwork *network);
 void dnn_network_unref(DnnNetwork *network);
 const DnnGraph *dnn_network_graph(const DnnNetwork *network);
+/* What a device's network leaves to the host, as in "top-k, gather", to be freed; else NULL. */
+char *dnn_network_host_operators(const DnnNetwork *network);
 
 DnnRequest *dnn_request_new(DnnNetwork *network, int n_slots, GError **error);
 void dnn_request_free(DnnRequest *request);

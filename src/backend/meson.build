@@ -1,4 +1,4 @@
-engine_sources += files('backend.c', 'cache.c', 'choose.c', 'frame.c')
+engine_sources += files('backend.c', 'cache.c', 'choose.c', 'frame.c', 'tail.c')
 
 subdir('cpu')
 subdir('opencl')

@@ -43,6 +43,7 @@ struct DnnBackend {
 };
 
 struct DnnNetwork {
+    const DnnBackendTable *table; /* its backend's, unless it has a tail: see tail.h */
     gatomicrefcount references;
     DnnBackend *backend;
     DnnGraph *graph;

@@ -25,6 +25,8 @@ int *dnn_graph_count_readers(const DnnGraph *graph);
 gboolean dnn_graph_settle_layout(DnnGraph *graph, GError **error);
 void dnn_graph_simplify(DnnGraph *graph);
 gboolean dnn_graph_fuse(DnnGraph *graph, GError **error);
+/* Gives each output port a computed tensor of its own. */
+gboolean dnn_graph_separate_outputs(DnnGraph *graph, GError **error);
 
 /* The node that computes `tensor`, if it is an `op`; else NULL. */
 static inline DnnNode *dnn_producer(const DnnTensor *tensor, DnnOp op) {

@@ -99,7 +99,7 @@ typedef struct {
     int zero_point;
 } DnnPort;
 
-typedef struct {
+typedef struct DnnGraph {
     char *name;                           /* the file, for messages */
     GPtrArray *tensors;                   /* DnnTensor */
     GPtrArray *nodes;                     /* DnnNode, each after its producers */
@@ -107,6 +107,7 @@ typedef struct {
     GArray *outputs;                      /* DnnPort, in the file's order */
     GHashTable *metadata;                 /* what the file says about itself, string to string */
     guint64 constant_bytes, folding_work; /* spent so far: see limits.h */
+    struct DnnGraph *lender;              /* if set, the constants' values are that graph's */
 } DnnGraph;
 
 DnnGraph *dnn_graph_new(const char *name);

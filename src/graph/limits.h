@@ -5,7 +5,8 @@
 #include <glib.h>
 
 #define DNN_MAX_FILE_BYTES G_MAXINT32
-#define DNN_MAX_NODES 65536 /* the layout pass holds the old and the new ones at once */
+#define DNN_MAX_NODES 65536   /* the layout pass holds the old and the new ones at once */
+#define DNN_MAX_OPERANDS 4096 /* of one node */
 #define DNN_MAX_TENSORS (8 * DNN_MAX_NODES)
 #define DNN_MAX_ELEMENTS (1 << 28) /* in one tensor */
 #define DNN_MAX_WINDOW 16384       /* a window's size, stride, dilation and padding */

@@ -12,5 +12,6 @@ engine_sources += files(
   'rules.c',
   'shape.c',
   'simplify.c',
+  'split.c',
   'views.c',
 )

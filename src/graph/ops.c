@@ -1,6 +1,7 @@
 #include "src/graph/ops.h"
 
 #include "kernels/cpu/reference/operators.h"
+#include "src/graph/limits.h"
 #include "src/graph/rules.h"
 #include "src/graph/shape.h"
 
@@ -113,6 +114,9 @@ gboolean dnn_node_infer_shape(const DnnNode *node, DnnShape *shape, GError **err
     if (node->n_inputs < 1 || (expected != ANY_NUMBER && node->n_inputs != expected))
         return dnn_fail(error, DNN_ERROR_INVALID, "it has %d inputs; expected %d", node->n_inputs,
                         MAX(expected, 1));
+    if (node->n_inputs > DNN_MAX_OPERANDS)
+        return dnn_fail(error, DNN_ERROR_LIMIT, "it has %d inputs; the limit is %d", node->n_inputs,
+                        DNN_MAX_OPERANDS);
     for (int i = 0; i < node->n_inputs; i++) {
         const DnnTensor *input = node->inputs[i];
         if (!input && (node->op != DNN_OP_CONV || i < DNN_CONV_RESIDUAL))

@@ -45,7 +45,7 @@ void dnn_graph_tidy(DnnGraph *graph) {
     dnn_graph_keep_nodes(graph, order);
 }
 
-static gboolean separate_outputs(DnnGraph *graph, GError **error) {
+gboolean dnn_graph_separate_outputs(DnnGraph *graph, GError **error) {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < graph->outputs->len; i++) {
         DnnPort *port = dnn_graph_output(graph, i);
@@ -68,7 +68,7 @@ gboolean dnn_graph_optimize(DnnGraph *graph, GError **error) {
     dnn_graph_tidy(graph);
     dnn_graph_simplify(graph);
     dnn_graph_tidy(graph);
-    if (!dnn_graph_fuse(graph, error) || !separate_outputs(graph, error))
+    if (!dnn_graph_fuse(graph, error) || !dnn_graph_separate_outputs(graph, error))
         return FALSE;
     dnn_graph_tidy(graph);
     return TRUE;

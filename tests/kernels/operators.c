@@ -58,6 +58,13 @@ static const Case cases[] = {
     {"unary/hard-swish", UNARY(HARD_SWISH, 0, 0), {{2, {5, 8}}}},
     {"unary/tanh", UNARY(TANH, 0, 0), {{2, {9, 5}}}},
     {"unary/exp", UNARY(EXP, 0, 0), {{2, {31, 2}}}},
+    {"unary/abs", UNARY(ABS, 0, 0), {{2, {5, 8}}}},
+    {"unary/erf", UNARY(ERF, 0, 0), {{2, {9, 5}}}},
+    {"unary/softplus", UNARY(SOFTPLUS, 0, 0), {{2, {5, 8}}}},
+    {"unary/elu", UNARY(ELU, 1.5F, 0), {{2, {5, 8}}}},
+    {"unary/floor", UNARY(FLOOR, 0, 0), {{2, {9, 5}}}},
+    {"unary/round", UNARY(ROUND, 0, 0), {{2, {9, 5}}}},
+    {"unary/truncate", UNARY(TRUNCATE, 0, 0), {{2, {5, 8}}}},
 
     {"binary/add", BINARY(ADD, CLAMP), {{4, {1, 33, 35, 24}}, {4, {1, 33, 35, 24}}}},
     {"binary/sub-from-scalar", BINARY(SUB, NONE), {{1, {1}}, {3, {2, 7, 3}}}, 1},
@@ -68,6 +75,12 @@ static const Case cases[] = {
     {"binary/min-outer", BINARY(MIN, NONE), {{2, {6, 1}}, {2, {1, 19}}}},
     {"binary/max-crossed", BINARY(MAX, LEAKY_RELU), {{4, {2, 1, 5, 8}}, {3, {3, 1, 8}}}},
     {"binary/prelu", BINARY(PRELU, NONE), {{4, {1, 4, 5, 20}}, {1, {20}}}, 2},
+    {"binary/less", BINARY(LESS, NONE), {{2, {9, 8}}, {1, {8}}}},
+
+    {"matmul/aligned", DNN_OP_MATMUL, {.axis = 0}, {{3, {2, 9, 17}}, {3, {2, 17, 12}}}},
+    {"matmul/odd", DNN_OP_MATMUL, {.axis = 0}, {{3, {3, 5, 8}}, {3, {3, 8, 19}}}, 1},
+    {"top-k/rows", DNN_OP_TOP_K, {.top_k = {1, 5}}, {{3, {2, 37, 3}}}},
+    {"gather/rows", DNN_OP_GATHER, {.axis = 1}, {{3, {2, 7, 5}}, {3, {2, 9, 4}}}},
 
     {"reduce/mean-image", REDUCE(MEAN, 1, 2), {{4, {2, 17, 19, 72}}}},
     {"reduce/sum-rows", REDUCE(SUM, 1, 1), {{4, {2, 5, 3, 17}}}},
@@ -121,10 +134,39 @@ static void check_saturated(const Check *check, const void *data) {
     check_graph(check, build_saturated, data);
 }
 
+/* Operands of 1, 2 and 3, which are positive and often equal; for a mask, also of 0. */
+static DnnTensor *build_whole(Builder *builder, const void *data) {
+    const Case *test = data;
+    DnnTensor *inputs[MAX_OPERANDS];
+    int n = test->op == DNN_OP_BINARY ? 2 : 1;
+    for (int i = 0; i < n; i++) {
+        DnnParams steps[] = {
+            {.unary = {DNN_UNARY_EXP}},
+            {.unary = {DNN_UNARY_FLOOR}},
+            {.unary = {DNN_UNARY_CLAMP,
+                       test->params.binary.kind == DNN_BINARY_MASK && n == 2 ? 0 : 1, 3}}};
+        inputs[i] = build_operand(builder, SHAPE(7, 8));
+        for (guint k = 0; k < G_N_ELEMENTS(steps); k++)
+            inputs[i] = build_node(builder, DNN_OP_UNARY, steps[k], &inputs[i], 1);
+    }
+    return build_node(builder, test->op, test->params, inputs, n);
+}
+
+static void check_whole(const Check *check, const void *data) {
+    check_graph(check, build_whole, data);
+}
+
 void check_add_operators(const CheckTarget *target) {
     static const Case saturated[] = {{"sigmoid", UNARY(SIGMOID, 0, 0)},
                                      {"silu", UNARY(SILU, 0, 0)},
                                      {"tanh", UNARY(TANH, 0, 0)}};
+    static const Case whole[] = {{"unary/log", UNARY(LOG, 0, 0)},
+                                 {"unary/sqrt", UNARY(SQRT, 0, 0)},
+                                 {"binary/pow", BINARY(POW, NONE)},
+                                 {"binary/equal", BINARY(EQUAL, NONE)},
+                                 {"binary/mask", BINARY(MASK, NONE)}};
+    for (guint i = 0; i < G_N_ELEMENTS(whole); i++)
+        check_add(target, check_whole, &whole[i], "%s", whole[i].name);
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++)
         check_add(target, check_case, &cases[i], "%s", cases[i].name);
     for (guint i = 0; i < G_N_ELEMENTS(saturated); i++)

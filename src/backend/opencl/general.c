@@ -24,14 +24,24 @@ const char *dnn_cl_activation_name(DnnUnaryKind kind) {
         [DNN_UNARY_HARD_SWISH] = "ACT_HARD_SWISH",
         [DNN_UNARY_TANH] = "ACT_TANH",
         [DNN_UNARY_EXP] = "ACT_EXP",
+        [DNN_UNARY_LOG] = "ACT_LOG",
+        [DNN_UNARY_SQRT] = "ACT_SQRT",
+        [DNN_UNARY_ABS] = "ACT_ABS",
+        [DNN_UNARY_ERF] = "ACT_ERF",
+        [DNN_UNARY_SOFTPLUS] = "ACT_SOFTPLUS",
+        [DNN_UNARY_ELU] = "ACT_ELU",
+        [DNN_UNARY_FLOOR] = "ACT_FLOOR",
+        [DNN_UNARY_ROUND] = "ACT_ROUND",
+        [DNN_UNARY_TRUNCATE] = "ACT_TRUNCATE",
     };
     return names[kind];
 }
 
 static const char *const operator_names[] = {
-    [DNN_BINARY_ADD] = "OP_ADD",     [DNN_BINARY_SUB] = "OP_SUB", [DNN_BINARY_MUL] = "OP_MUL",
-    [DNN_BINARY_DIV] = "OP_DIV",     [DNN_BINARY_MIN] = "OP_MIN", [DNN_BINARY_MAX] = "OP_MAX",
-    [DNN_BINARY_PRELU] = "OP_PRELU",
+    [DNN_BINARY_ADD] = "OP_ADD",     [DNN_BINARY_SUB] = "OP_SUB",   [DNN_BINARY_MUL] = "OP_MUL",
+    [DNN_BINARY_DIV] = "OP_DIV",     [DNN_BINARY_MIN] = "OP_MIN",   [DNN_BINARY_MAX] = "OP_MAX",
+    [DNN_BINARY_PRELU] = "OP_PRELU", [DNN_BINARY_POW] = "OP_POW",   [DNN_BINARY_EQUAL] = "OP_EQUAL",
+    [DNN_BINARY_LESS] = "OP_LESS",   [DNN_BINARY_MASK] = "OP_MASK",
 };
 
 /* A step with the output and one input as its first arguments. */
@@ -304,13 +314,24 @@ static void add_softmax(const Operands *o) {
     add_line_step(o, "softmax", o->node->params.axis, o->node->params.axis, &length);
 }
 
+static void add_matmul(const Operands *o) {
+    const int *left = o->node->inputs[0]->shape.dims;
+    bool aligned =
+        dnn_cl_tensor_is_aligned(&o->output, 4) && dnn_cl_tensor_is_aligned(&o->inputs[1], 4);
+    int lanes = aligned ? 4 : 1;
+    DnnClStep *step = add_step(o, "matmul", GROUP, lanes, 0);
+    dnn_cl_step_add_tensor(step, o->inputs[1]);
+    dnn_cl_step_add(step, cl_int2, {left[0], left[1]});
+    dnn_cl_step_cover(step, dnn_shape_count(&o->node->output->shape) / lanes);
+}
+
 static void (*const adders[DNN_N_OPS])(const Operands *) = {
     [DNN_OP_POOL] = add_pool,       [DNN_OP_RESIZE] = add_resize,
     [DNN_OP_UNARY] = add_unary,     [DNN_OP_BINARY] = add_binary,
     [DNN_OP_REDUCE] = add_reduce,   [DNN_OP_SOFTMAX] = add_softmax,
     [DNN_OP_RESHAPE] = add_reshape, [DNN_OP_TRANSPOSE] = add_transpose,
     [DNN_OP_SLICE] = add_slice,     [DNN_OP_CONCAT] = add_concat,
-    [DNN_OP_PAD] = add_pad,
+    [DNN_OP_PAD] = add_pad,         [DNN_OP_MATMUL] = add_matmul,
 };
 
 gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError **error) {

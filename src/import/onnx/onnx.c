@@ -117,6 +117,8 @@ static void read_input(Reader *reader, const Onnx__Port *port) {
         return;
     }
     DnnNumber type = dnn_onnx_type(b, declared->element);
+    if (type == DNN_NUMBER_BFLOAT16)
+        dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "it is bfloat16; expected another type of number");
     DnnShape shape = {.rank = declared->shape ? dnn_lower_rank(b, declared->shape->n_dims) : -1};
     for (int i = 0; i < shape.rank; i++) {
         gint64 size = declared->shape->dims[i]->size;

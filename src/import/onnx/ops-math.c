@@ -59,6 +59,9 @@ static DnnTensor *read_binary(DnnOnnxNode *node) {
 
 static DnnTensor *read_arithmetic(DnnOnnxNode *node) {
     DnnNumber type = node->out[0].type;
+    const DnnTensor *y = node->in[1];
+    if (node->row->variant == DNN_BINARY_POW && y->data && y->shape.rank == 0 && *y->data == 2)
+        return dnn_lower_square(node->b, node->in[0]);
     if (node->row->variant == DNN_BINARY_DIV || node->row->variant == DNN_BINARY_POW)
         return dnn_build_cast(node->b, read_binary(node), DNN_NUMBER_FLOAT32, type);
     if (dnn_number_is_whole(type) && dnn_number_size(type) < 4)
@@ -97,6 +100,9 @@ static DnnTensor *read_where(DnnOnnxNode *node) {
 }
 
 static DnnTensor *cast_to(DnnOnnxNode *node, DnnNumber type) {
+    /* Rounding to it would be visible, and we keep every value as float32. */
+    if (type == DNN_NUMBER_BFLOAT16)
+        return dnn_build_fail(node->b, DNN_ERROR_UNSUPPORTED, "to bfloat16");
     node->out[0].type = type;
     return dnn_build_cast(node->b, node->in[0], node->values[0].type, type);
 }

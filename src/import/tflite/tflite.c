@@ -18,7 +18,6 @@ enum {
 };
 
 #define CUSTOM_CODE 32
-#define MAX_OPERANDS 4096
 
 typedef struct {
     DnnTensor *tensor;
@@ -144,9 +143,9 @@ static void read_operator(Reader *reader, DnnFlatTable entry) {
     DnnFlatVector outputs = dnn_flat_vector(entry, OPERATOR_OUTPUTS, 4);
     g_autofree char *kind = operator_kind(reader, entry);
     const DnnTfliteOperator *row = g_hash_table_lookup(reader->import->rows, kind);
-    if (MAX(inputs.length, outputs.length) > MAX_OPERANDS) {
+    if (MAX(inputs.length, outputs.length) > DNN_MAX_OPERANDS) {
         dnn_build_fail(reader->b, DNN_ERROR_LIMIT, "an operator has more than %d operands",
-                       MAX_OPERANDS);
+                       DNN_MAX_OPERANDS);
         return;
     }
     if (!row) {
@@ -212,10 +211,10 @@ static void read_subgraph(Reader *reader, DnnFlatTable subgraph) {
     DnnFlatVector inputs = dnn_flat_vector(subgraph, SUBGRAPH_INPUTS, 4);
     DnnFlatVector outputs = dnn_flat_vector(subgraph, SUBGRAPH_OUTPUTS, 4);
     DnnFlatVector operators = dnn_flat_vector(subgraph, SUBGRAPH_OPERATORS, 4);
-    if (operators.length > DNN_MAX_NODES || outputs.length > MAX_OPERANDS) {
+    if (operators.length > DNN_MAX_NODES || outputs.length > DNN_MAX_OPERANDS) {
         dnn_build_fail(reader->b, DNN_ERROR_LIMIT,
                        "the model has %u operators and %u outputs; the limits are %d and %d",
-                       operators.length, outputs.length, DNN_MAX_NODES, MAX_OPERANDS);
+                       operators.length, outputs.length, DNN_MAX_NODES, DNN_MAX_OPERANDS);
         return;
     }
     for (guint32 i = 0; i < inputs.length && !reader->b->error; i++)

@@ -15,12 +15,12 @@ def expand(path: Path) -> str:
 def main() -> None:
     paths = [Path(argument) for argument in sys.argv[1:]]
     print('#include "kernels/opencl/sources.h"')
-    for path in paths:
+    for index, path in enumerate(paths):
         codes = ",".join(str(ord(character)) for character in expand(path))
-        print(f"static const char {path.stem}_text[] = {{{codes},0}};")
+        print(f"static const char text_{index}[] = {{{codes},0}};")
     print("const DnnClSource dnn_cl_sources[] = {")
-    for path in paths:
-        print(f'    {{"{path.name}", {path.stem}_text}},')
+    for index, path in enumerate(paths):
+        print(f'    {{"{path.name}", text_{index}}},')
     print("    {0, 0}};")
 
 

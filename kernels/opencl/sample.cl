@@ -50,6 +50,9 @@ KERNEL sample(TENSOR(output), __global const uchar *restrict pixels, Picture pic
     float2 point = (float2)(s.transform[0][0] * u + s.transform[0][1] * v + s.transform[0][2],
                             s.transform[1][0] * u + s.transform[1][1] * v + s.transform[1][2]);
 
+    float2 size = (float2)(picture.width, picture.height);
+    float inside = coverage(point, size, s.border);
+    point = fmin(fmax(point, 0.5f), size - 0.5f);
     float3 values = (float3)(interpolate(pixels, picture, picture.components[0], point), 0, 0);
     if (picture.n_components == 3) {
         values.y = interpolate(pixels, picture, picture.components[1], point);
@@ -57,7 +60,6 @@ KERNEL sample(TENSOR(output), __global const uchar *restrict pixels, Picture pic
     }
     float3 rgb = (float3)(APPLY(picture.to_rgb[0], values, 1), APPLY(picture.to_rgb[1], values, 1),
                           APPLY(picture.to_rgb[2], values, 1));
-    float inside = coverage(point, (float2)(picture.width, picture.height), s.border);
     rgb = clamp(rgb, 0.0f, 255.0f) * inside + s.fill * (1 - inside);
 
     if (s.order == ORDER_GRAY) {

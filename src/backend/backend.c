@@ -215,3 +215,12 @@ GArray *dnn_request_profile(DnnRequest *request, int repeats, GError **error) {
     }
     return g_array_set_size(g_steal_pointer(&steps), n_steps);
 }
+
+gboolean dnn_backend_tune(DnnBackend *backend, DnnGraph *graph, DnnTuneProgress progress,
+                          GError **error) {
+    if (!backend->table->tune)
+        return dnn_fail(error, DNN_ERROR_UNSUPPORTED,
+                        "the %s backend has nothing to tune; use --backend opencl",
+                        backend->info.name);
+    return backend->table->tune(backend, graph, progress, error);
+}

@@ -125,6 +125,13 @@ typedef struct {
 /* Runs slot 0 repeatedly and returns each step's median time, as an array of DnnStepTime. */
 GArray *dnn_request_profile(DnnRequest *request, int repeats, GError **error);
 
+typedef void (*DnnTuneProgress)(int done, int total);
+
+/* Times the kernel variants on the graph's layers and caches the fastest, for every network that is
+ * prepared on this device from then on. Nothing else may use the backend meanwhile. */
+gboolean dnn_backend_tune(DnnBackend *backend, DnnGraph *graph, DnnTuneProgress progress,
+                          GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnBackend, dnn_backend_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnNetwork, dnn_network_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRequest, dnn_request_free)

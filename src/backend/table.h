@@ -33,6 +33,9 @@ typedef struct {
                        DnnCandidates *candidates, GError **error);
     /* Runs slot 0 once and appends a DnnStepTime for each step. */
     gboolean (*profile)(DnnRequest *request, GArray *steps, GError **error);
+    /* Optional. */
+    gboolean (*tune)(DnnBackend *backend, DnnGraph *graph, DnnTuneProgress progress,
+                     GError **error);
 } DnnBackendTable;
 
 struct DnnBackend {

@@ -11,6 +11,7 @@ int dnn_command_fetch(int argc, char **argv);
 int dnn_command_inspect(int argc, char **argv);
 int dnn_command_run(int argc, char **argv);
 int dnn_command_bench(int argc, char **argv);
+int dnn_command_tune(int argc, char **argv);
 
 /* Prints the error and returns the status for it: a G_OPTION_ERROR is a wrong call. */
 int dnn_tool_fail(const GError *error);

@@ -15,6 +15,7 @@ static const struct {
     {"inspect", dnn_command_inspect, "Show a model's inputs, outputs, operators and cost"},
     {"run", dnn_command_run, "Run a model on .npy files"},
     {"bench", dnn_command_bench, "Time a model"},
+    {"tune", dnn_command_tune, "Find and remember the fastest OpenCL kernels for a model"},
 };
 
 int dnn_tool_fail(const GError *error) {

@@ -10,6 +10,7 @@ tool_sources = files(
   'npy.c',
   'run.c',
   'session.c',
+  'tune.c',
 )
 tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]
 

@@ -94,6 +94,8 @@ void check_add(const CheckTarget *target, CheckFunc *func, const void *data, con
     g_vsnprintf(test->name, sizeof test->name, format, arguments);
     va_end(arguments);
 
+    if (target->cases && !g_strv_contains(target->cases, test->name))
+        return;
     g_autofree char *path = g_strdup_printf("/%s/%s", target->name, test->name);
     if (g_pattern_match_simple(pattern, path))
         g_test_add_data_func_full(path, g_steal_pointer(&test), run_test, g_free);

@@ -26,9 +26,9 @@ foreach level : cpu_levels.keys()
 endforeach
 
 if opencl_dep.found()
-  foreach target : ['opencl-fp32', 'opencl-fp16']
+  foreach target : ['opencl-fp32', 'opencl-fp16', 'opencl-variant']
     test('kernels-' + target, checker,
-      args: '/' + target + '/*',
+      args: '/' + target + '*',
       env: test_env,
       protocol: 'tap',
       suite: 'kernels',

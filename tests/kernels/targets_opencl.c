@@ -1,5 +1,5 @@
 /* The OpenCL backend, on the device that DNNINFER_TEST_DEVICE names or else on the best one. */
-#include "src/backend/opencl/objects.h"
+#include "src/backend/opencl/variant.h"
 #include "tests/kernels/targets.h"
 
 static DnnBackend *open_device(const CheckTarget *target, GError **error) {
@@ -34,7 +34,62 @@ static const CheckTarget opencl[] = {
      .read_back = read_back},
 };
 
+/* Each program takes a CPU driver a second to build, so a variant gets only the cases that tell its
+ * paths apart: plain and windowed, aligned and odd, and with few enough tiles to be sliced. */
+#define COVERAGE "summary/coverage"
+static const char *const depthwise_cases[] = {"depthwise/3x3-aligned", "depthwise/5x5-strided",
+                                              "depthwise/dilated", COVERAGE, NULL};
+static const char *const direct_cases[] = {"pointwise/256-to-108", "grouped/odd", COVERAGE, NULL};
+static const char *const product_cases[] = {"pointwise/256-to-108", "square/3x3-small",
+                                            "square/3x3-tiny", COVERAGE, NULL};
+
+typedef struct {
+    CheckTarget target;
+    char name[96], kernel[64];
+    const char *kernels[3];
+} VariantTarget;
+
+static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
+    const DnnClVariant *variant = target->data;
+    g_autoptr(DnnBackend) backend = open_device(target, error);
+    DnnClBackend *device = (DnnClBackend *)backend;
+    if (!backend)
+        return NULL;
+    if (variant->kind == DNN_CL_TENSOR_CORES && !device->has_tensor_cores) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "the device has no tensor cores");
+        return NULL;
+    }
+    device->forced = variant;
+    return g_steal_pointer(&backend);
+}
+
+static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
+    bool on_tensor_cores = variant->kind == DNN_CL_TENSOR_CORES;
+    dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
+    g_snprintf(to->name, sizeof to->name, "opencl-variant-%s%s", to->kernel,
+               variant->waves ? "-sliced" : "");
+    to->kernels[0] = to->kernel;
+    to->kernels[1] = variant->waves ? "combine" : NULL;
+    to->target = opencl[on_tensor_cores];
+    to->target.name = to->name;
+    to->target.open = open_variant;
+    to->target.data = variant;
+    to->target.kernels = to->kernels;
+    const char *const *cases[] = {depthwise_cases, direct_cases, product_cases, product_cases};
+    to->target.cases = cases[variant->kind];
+}
+
 void check_add_opencl_targets(GPtrArray *targets) {
+    static VariantTarget variants[128];
     for (guint i = 0; i < G_N_ELEMENTS(opencl); i++)
         g_ptr_array_add(targets, (gpointer)&opencl[i]);
+    for (guint i = 0; dnn_cl_variants[i].pixels; i++) {
+        const DnnClVariant *variant = &dnn_cl_variants[i];
+        g_assert_cmpuint(i, <, G_N_ELEMENTS(variants));
+        /* The number of waves changes no program: the most stands for them all. */
+        if (variant->waves && variant[1].waves > variant->waves)
+            continue;
+        describe_variant(&variants[i], variant);
+        g_ptr_array_add(targets, &variants[i].target);
+    }
 }

@@ -47,6 +47,7 @@ static const DnnBackendTable table = {
     .read = dnn_cl_read,
     .select = dnn_cl_select,
     .profile = dnn_cl_profile,
+    .tune = dnn_cl_tune,
 };
 
 DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *options,
@@ -59,6 +60,8 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
     DnnClBackend *backend = g_new0(DnnClBackend, 1);
     dnn_backend_init(&backend->base, &table, &info);
     backend->context = dnn_cl_context_ref(context);
+    backend->has_tensor_cores =
+        info.options.precision == DNN_PRECISION_FP16 && dnn_cl_probe_tensor_cores(context);
     g_mutex_init(&backend->lock);
     return &backend->base;
 }

@@ -1,64 +1,27 @@
-/* Turns a convolution into a step: picks the kernel and packs the weights for it. */
+/* Turns a convolution into the steps of its chosen variant. */
 #include <math.h>
 
 #include "src/backend/opencl/step.h"
-#include "src/backend/opencl/tiles.h"
+#include "src/backend/opencl/variant.h"
 
-#define DEPTHWISE_GROUP 128
-/* The depthwise kernel unrolls its whole window. */
-#define MOST_DEPTHWISE_TAPS 81
+#define HELPER_GROUP 128
 
 enum { RESIDUAL_NONE, RESIDUAL_FIRST, RESIDUAL_LAST };
 
 typedef struct {
     DnnClNetwork *network;
-    const DnnNode *node;
-    DnnClGeometry geometry;
-    int groups; /* of the packed weights: a depthwise layer is one group of one input */
-    DnnClTensor input, output, residual;
-} Layer;
+    const DnnClLayer *layer;
+    DnnClTensor input, output, residual, weights, terms;
+} Operands;
 
-static DnnClGeometry geometry_of(const DnnNode *node) {
-    const int *in = node->inputs[DNN_CONV_INPUT]->shape.dims;
-    const int *out = node->output->shape.dims;
-    const DnnConv *conv = &node->params.conv;
-    DnnClGeometry g = {.pixels = out[0] * out[1] * out[2],
-                       .in_height = in[1],
-                       .in_width = in[2],
-                       .out_height = out[1],
-                       .out_width = out[2],
-                       .group_inputs = in[3] / conv->groups,
-                       .group_outputs = out[3] / conv->groups};
-    for (int axis = 0; axis < 2; axis++) {
-        g.size[axis] = conv->window.size[axis];
-        g.stride[axis] = conv->window.stride[axis];
-        g.dilation[axis] = conv->window.dilation[axis];
-        g.pad[axis] = conv->window.pad_before[axis];
-    }
-    return g;
-}
-
-static bool is_pointwise(const DnnClGeometry *g) {
-    return g->size[0] * g->size[1] == 1 && g->stride[0] * g->stride[1] == 1 && !g->pad[0] &&
-           !g->pad[1] && g->in_height == g->out_height && g->in_width == g->out_width;
-}
-
-/* [group][tap][input channel][column], with zeros in the spare columns. */
-static gboolean pack_weights(const Layer *layer, DnnClTensor *packed, GError **error) {
-    const DnnClGeometry *g = &layer->geometry;
-    const float *source = layer->node->inputs[DNN_CONV_WEIGHTS]->data;
-    size_t depth = (size_t)g->size[0] * g->size[1] * g->group_inputs;
-    size_t count = layer->groups * depth * g->columns;
-    g_autofree float *values = count <= G_MAXINT ? g_try_new0(float, count) : NULL;
+static gboolean upload_weights(Operands *o, GError **error) {
+    size_t count = 0;
+    g_autofree float *values = dnn_cl_layer_pack(o->layer, &count);
     if (!values)
-        return dnn_fail(error, DNN_ERROR_LIMIT, "%zu packed weights are too many", count);
-    for (size_t group = 0; group < (size_t)layer->groups; group++)
-        for (size_t column = 0; column < (size_t)g->group_outputs; column++)
-            for (size_t k = 0; k < depth; k++)
-                values[(group * depth + k) * g->columns + column] = *source++;
-    bool half = layer->network->backend->base.info.options.precision == DNN_PRECISION_FP16;
-    return dnn_cl_tensor_upload(layer->network, values, count,
-                                half ? sizeof(cl_half) : sizeof(float), packed, error);
+        return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu packed weights", count);
+    bool half = o->network->backend->base.info.options.precision == DNN_PRECISION_FP16;
+    return dnn_cl_tensor_upload(o->network, values, count, half ? sizeof(cl_half) : sizeof(float),
+                                &o->weights, error);
 }
 
 static float slope_of(const DnnNode *node, int channel) {
@@ -69,126 +32,145 @@ static float slope_of(const DnnNode *node, int channel) {
 }
 
 /* The `terms` of epilogue.cl. */
-static gboolean pack_terms(const Layer *layer, DnnClTensor *packed, GError **error) {
-    const DnnClGeometry *g = &layer->geometry;
-    size_t count = (size_t)layer->groups * g->columns * 2;
+static gboolean upload_terms(Operands *o, GError **error) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    size_t count = (size_t)o->layer->groups * g->columns * 2;
     g_autofree float *terms = g_new0(float, count);
-    for (int channel = 0; channel < layer->output.channels; channel++) {
+    for (int channel = 0; channel < o->output.channels; channel++) {
         size_t column =
             (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
         float *term = &terms[column / 4 * 8 + column % 4];
-        term[0] = layer->node->inputs[DNN_CONV_BIAS]->data[channel];
-        term[4] = slope_of(layer->node, channel);
+        term[0] = o->layer->node->inputs[DNN_CONV_BIAS]->data[channel];
+        term[4] = slope_of(o->layer->node, channel);
     }
-    return dnn_cl_tensor_upload(layer->network, terms, count, sizeof(float), packed, error);
+    return dnn_cl_tensor_upload(o->network, terms, count, sizeof(float), &o->terms, error);
 }
 
-static bool stores_vectors(const Layer *layer) {
-    return layer->geometry.group_outputs % 4 == 0 && dnn_cl_tensor_is_aligned(&layer->output, 4) &&
-           dnn_cl_tensor_is_aligned(&layer->residual, 4);
+static DnnClStep *add_step(const Operands *o, const char *file, const char *kernel, int group) {
+    DnnClStep *step =
+        dnn_cl_step_new(o->layer->node, file, kernel, MIN(group, o->network->max_group));
+    g_ptr_array_add(o->network->steps, step);
+    return step;
 }
 
-/* The arguments that every convolution kernel takes. */
-static gboolean add_arguments(const Layer *layer, DnnClStep *step, GError **error) {
-    const DnnConv *conv = &layer->node->params.conv;
-    DnnUnary activation = conv->activation;
+static void add_epilogue(const Operands *o, DnnClStep *step) {
+    const DnnNode *node = o->layer->node;
+    DnnUnary activation = node->params.conv.activation;
     bool clamps = activation.kind == DNN_UNARY_CLAMP;
     bool built_in = activation.kind <= DNN_UNARY_PRELU;
-    int residual_mode = conv->residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST;
-    DnnClTensor weights;
-    DnnClTensor terms;
-    if (!pack_weights(layer, &weights, error) || !pack_terms(layer, &terms, error))
-        return FALSE;
+    int residual_mode = node->params.conv.residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST;
+    bool aligned = o->layer->geometry.group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
 
+    dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
     dnn_cl_step_define_name(step, "ACTIVATION",
                             dnn_cl_activation_name(built_in ? DNN_UNARY_NONE : activation.kind));
-    dnn_cl_step_add_tensor(step, layer->output);
-    dnn_cl_step_add_tensor(step, layer->residual);
-    dnn_cl_step_add_buffer(step, terms.constant);
+    dnn_cl_step_add_tensor(step, o->output);
+    dnn_cl_step_add_tensor(step, o->residual);
+    dnn_cl_step_add_buffer(step, o->terms.constant);
     dnn_cl_step_add(step, cl_float4,
                     {clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY,
                      activation.a, activation.b});
-    dnn_cl_step_add(step, cl_int,
-                    layer->node->inputs[DNN_CONV_RESIDUAL] ? residual_mode : RESIDUAL_NONE);
-    dnn_cl_step_add_tensor(step, layer->input);
-    dnn_cl_step_add_tensor(step, weights);
-    dnn_cl_step_add_bytes(step, &layer->geometry, sizeof layer->geometry);
-    return TRUE;
+    dnn_cl_step_add(step, cl_int, node->inputs[DNN_CONV_RESIDUAL] ? residual_mode : RESIDUAL_NONE);
+    dnn_cl_step_add_bytes(step, &o->layer->geometry, sizeof o->layer->geometry);
 }
 
-static DnnClStep *depthwise_step(Layer *layer) {
-    DnnClGeometry *g = &layer->geometry;
-    g->group_outputs = layer->groups;
-    g->columns = (int)dnn_round_up(layer->groups, 4);
-    layer->groups = 1;
-    int run = dnn_cl_choose_depthwise_run(layer->network, g);
-    int lanes = stores_vectors(layer) && dnn_cl_tensor_is_aligned(&layer->input, 4) ? 4 : 1;
+static DnnClStep *add_main_step(const Operands *o, const char *file, const char *kernel) {
+    DnnClStep *step = add_step(o, file, kernel, dnn_cl_layer_group(o->layer));
+    step->multiply_adds = dnn_node_multiply_adds(o->layer->node);
+    dnn_cl_variant_name(&o->layer->variant, step->label, sizeof step->label);
+    dnn_cl_layer_grid(o->layer, step->groups);
+    dnn_cl_step_define(step, "PIXELS", o->layer->variant.pixels);
+    add_epilogue(o, step);
+    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add_tensor(step, o->weights);
+    return step;
+}
 
-    DnnClStep *step = dnn_cl_step_new(layer->node, "depthwise.cl", "depthwise",
-                                      MIN(layer->network->max_group, DEPTHWISE_GROUP));
-    g_snprintf(step->label, sizeof step->label, "depthwise %dx%d run %d", g->size[0], g->size[1],
-               run);
-    dnn_cl_step_define(step, "LANES", lanes);
-    dnn_cl_step_define(step, "PIXELS", run);
+static void add_depthwise(const Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    DnnClStep *step = add_main_step(o, "depthwise.cl", "depthwise");
     dnn_cl_step_define(step, "SIZE_Y", g->size[0]);
     dnn_cl_step_define(step, "SIZE_X", g->size[1]);
     dnn_cl_step_define(step, "STRIDE_X", g->stride[1]);
     dnn_cl_step_define(step, "DILATION_X", g->dilation[1]);
-    dnn_cl_step_cover(step, (size_t)(g->pixels / g->out_width) * dnn_divide_up(g->out_width, run) *
-                                (g->columns / 4));
-    return step;
 }
 
-static int depth_of(const Layer *layer) {
-    int inputs = layer->geometry.group_inputs;
-    if (inputs % 4 == 0 && dnn_cl_tensor_is_aligned(&layer->input, 4))
-        return 4;
-    return inputs < 4 ? inputs : 1;
-}
-
-static DnnClStep *direct_step(Layer *layer) {
-    DnnClGeometry *g = &layer->geometry;
-    int depth = depth_of(layer);
-    DnnClTile tile = dnn_cl_choose_tile(layer->network, g, layer->groups, depth);
-    size_t tile_columns = (size_t)tile.across * tile.quads * 4;
-    g->columns = (int)dnn_round_up(g->group_outputs, tile_columns);
-    const char *kind = g->group_inputs < 4 ? "stem" : "direct";
-
-    DnnClStep *step =
-        dnn_cl_step_new(layer->node, "conv.cl", "conv", tile.across * tile.down * tile.split);
-    g_snprintf(step->label, sizeof step->label, "%s %dx%d in %dx%d split %d",
-               is_pointwise(g) ? "pointwise" : kind, tile.pixels, tile.quads * 4, tile.down,
-               tile.across, tile.split);
-    dnn_cl_step_define(step, "LANES", stores_vectors(layer) ? 4 : 1);
+static DnnClStep *add_blocked_step(const Operands *o, const char *file, const char *kernel,
+                                   int depth) {
+    const DnnClVariant *v = &o->layer->variant;
+    DnnClStep *step = add_main_step(o, file, kernel);
+    dnn_cl_step_define(step, "POINTWISE", dnn_cl_layer_is_pointwise(o->layer));
+    dnn_cl_step_define(step, "QUADS", v->quads);
+    dnn_cl_step_define(step, "DOWN", v->down);
+    dnn_cl_step_define(step, "ACROSS", v->across);
     dnn_cl_step_define(step, "DEPTH", depth);
-    dnn_cl_step_define(step, "POINTWISE", is_pointwise(g));
-    dnn_cl_step_define(step, "PIXELS", tile.pixels);
-    dnn_cl_step_define(step, "QUADS", tile.quads);
-    dnn_cl_step_define(step, "ACROSS", tile.across);
-    dnn_cl_step_define(step, "SPLIT", tile.split);
-    /* Small blocks have registers to spare for more loads in flight. */
-    int steps = tile.pixels * tile.quads > 4 ? 2 : 4;
-    dnn_cl_step_define(step, "STEPS_AT_ONCE", g->group_inputs < 4 ? 1 : steps);
-    step->groups[0] = dnn_divide_up(g->pixels, (size_t)tile.down * tile.pixels);
-    step->groups[1] = g->columns / tile_columns * layer->groups;
     return step;
+}
+
+static void add_direct(const Operands *o) {
+    const DnnClVariant *v = &o->layer->variant;
+    DnnClStep *step = add_blocked_step(o, "direct.cl", "direct", dnn_cl_layer_chunk(o->layer));
+    dnn_cl_step_define(step, "SPLIT", v->split);
+    /* Small blocks have registers to spare for more loads in flight. */
+    int steps = v->pixels * v->quads > 4 ? 2 : 4;
+    dnn_cl_step_define(step, "STEPS_AT_ONCE", o->layer->geometry.group_inputs < 4 ? 1 : steps);
+}
+
+static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size, int channels) {
+    DnnPlace place = o->network->plan->scratch[o->layer->node->index];
+    return (DnnClTensor){.place = {place.block, place.offset + offset, channels},
+                         .element_size = element_size,
+                         .channels = channels};
+}
+
+static void add_widening(Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    size_t rows = (size_t)g->pixels / g->out_height / g->out_width * g->in_height * g->in_width;
+    DnnClTensor widened = in_scratch(o, 0, o->input.element_size, g->group_inputs);
+    DnnClStep *step = add_step(o, "widen.cl", "widen", HELPER_GROUP);
+    dnn_cl_step_add_tensor(step, widened);
+    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add(step, cl_int, rows);
+    dnn_cl_step_cover(step, rows * g->group_inputs / 4);
+    o->input = widened;
+}
+
+static void add_product(Operands *o) {
+    const DnnClLayer *layer = o->layer;
+    const DnnClGeometry *g = &layer->geometry;
+    if (layer->widened_bytes)
+        add_widening(o);
+    /* An unsliced layer stores no partial sums, so any tensor of floats will do. */
+    DnnClTensor partials =
+        g->slices > 1 ? in_scratch(o, layer->widened_bytes, sizeof(float), g->columns) : o->terms;
+    DnnClStep *step =
+        layer->variant.kind == DNN_CL_TILED
+            ? add_blocked_step(o, "tiled.cl", "tiled", layer->variant.depth)
+            : add_blocked_step(o, "tensor-cores.cl", "tensor_cores", layer->variant.depth);
+    dnn_cl_step_define(step, "STAGES", layer->variant.stages);
+    dnn_cl_step_add_tensor(step, partials);
+    if (g->slices == 1)
+        return;
+    step = add_step(o, "combine.cl", "combine", HELPER_GROUP);
+    add_epilogue(o, step);
+    dnn_cl_step_add_tensor(step, partials);
+    dnn_cl_step_cover(step, (size_t)g->pixels * g->columns / 4);
 }
 
 gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **error) {
     const DnnTensor *residual = node->inputs[DNN_CONV_RESIDUAL];
-    Layer layer = {.network = network,
-                   .node = node,
-                   .geometry = geometry_of(node),
-                   .groups = node->params.conv.groups,
-                   .output = dnn_cl_tensor_in_arena(network, node->output)};
-    if (!dnn_cl_tensor_of(network, node->inputs[DNN_CONV_INPUT], &layer.input, error) ||
-        !dnn_cl_tensor_of(network, residual ? residual : node->output, &layer.residual, error))
+    Operands o = {.network = network,
+                  .layer = &network->layers[node->index],
+                  .output = dnn_cl_tensor_in_arena(network, node->output)};
+    if (!dnn_cl_tensor_of(network, node->inputs[DNN_CONV_INPUT], &o.input, error) ||
+        !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
+        !upload_weights(&o, error) || !upload_terms(&o, error))
         return FALSE;
-
-    const DnnClGeometry *g = &layer.geometry;
-    bool depthwise = g->group_inputs == 1 && g->group_outputs == 1 &&
-                     g->size[0] * g->size[1] <= MOST_DEPTHWISE_TAPS;
-    DnnClStep *step = depthwise ? depthwise_step(&layer) : direct_step(&layer);
-    g_ptr_array_add(network->steps, step);
-    return add_arguments(&layer, step, error);
+    if (o.layer->variant.kind == DNN_CL_DEPTHWISE)
+        add_depthwise(&o);
+    else if (o.layer->variant.kind == DNN_CL_DIRECT)
+        add_direct(&o);
+    else
+        add_product(&o);
+    return TRUE;
 }

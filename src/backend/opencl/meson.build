@@ -1,8 +1,10 @@
 if opencl_dep.found()
   engine_deps += opencl_dep
   engine_sources += opencl_kernel_sources
-  engine_sources += files('backend.c', 'calls.c', 'context.c', 'conv.c', 'device.c', 'frames.c',
-    'general.c', 'network.c', 'program.c', 'request.c', 'select.c', 'step.c', 'surface.c', 'tiles.c')
+  engine_sources += files('backend.c', 'calls.c', 'context.c', 'conv.c', 'device.c', 'estimate.c',
+    'frames.c',
+    'general.c', 'network.c', 'probe.c', 'program.c', 'request.c', 'select.c', 'step.c', 'surface.c', 'tuner.c',
+    'variant.c', 'weights.c')
 else
   engine_sources += files('absent.c')
 endif

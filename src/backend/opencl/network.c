@@ -3,6 +3,7 @@
 
 #include "src/backend/opencl/program.h"
 #include "src/backend/opencl/step.h"
+#include "src/backend/opencl/variant.h"
 
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
@@ -28,9 +29,18 @@ static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precisio
 }
 
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
+    g_autofree DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
+    network->layers = g_new0(DnnClLayer, graph->nodes->len);
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        DnnClLayer *layer = &network->layers[n];
+        if (dnn_graph_node(graph, n)->op == DNN_OP_CONV)
+            *layer = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
+        needs[n].scratch = layer->widened_bytes + layer->partial_bytes;
+    }
     DnnPlanOptions options = {
         .alignment = ARENA_ALIGNMENT,
-        .view_alignment = 4,
+        .view_alignment = network->backend->has_tensor_cores ? 8 : 4,
+        .needs = needs,
         .max_block = MIN(network->backend->context->device.max_allocation, G_MAXINT),
         .element_sizes = network->element_sizes,
     };
@@ -166,6 +176,7 @@ void dnn_cl_network_free(DnnNetwork *base) {
     g_clear_pointer(&network->sample, dnn_cl_step_free);
     g_clear_pointer(&network->select, dnn_cl_step_free);
     g_clear_pointer(&network->plan, dnn_plan_free);
+    g_free(network->layers);
     g_free(network->element_sizes);
     g_free(network);
 }

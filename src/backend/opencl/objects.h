@@ -8,6 +8,8 @@
 typedef struct {
     DnnBackend base;
     DnnClContext *context;
+    bool has_tensor_cores;
+    const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     GMutex lock;
     GQueue spare_frames;    /* cl_mem, for uploads; under the lock */
     cl_kernel blend_kernel; /* made at first use; under the lock */
@@ -16,8 +18,9 @@ typedef struct {
 typedef struct {
     DnnNetwork base;
     DnnClBackend *backend;
-    int max_group;         /* work-items; a power of two */
-    guint8 *element_sizes; /* by tensor index: 2 for half, else 4 */
+    int max_group;             /* work-items; a power of two */
+    guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
+    struct DnnClLayer *layers; /* by node index; convolutions only */
     DnnPlan *plan;
     GPtrArray *steps;   /* DnnClStep, in order */
     GPtrArray *buffers; /* cl_mem: weights and other constants */
@@ -61,6 +64,12 @@ gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
 /* network.c */
 DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error);
 void dnn_cl_network_free(DnnNetwork *base);
+
+/* probe.c */
+bool dnn_cl_probe_tensor_cores(DnnClContext *context);
+
+/* tuner.c */
+gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error);
 
 /* request.c */
 DnnRequest *dnn_cl_request_new(DnnNetwork *base, int n_slots, GError **error);

@@ -1,7 +1,6 @@
 /* A queue, an arena and the kernel objects that are bound to it. */
 #include "src/backend/opencl/program.h"
 #include "src/backend/opencl/step.h"
-#include "src/graph/ops.h"
 #include "src/graph/shape.h"
 
 /* Mali drivers start nothing until a flush, so one now and then lets the device work while the
@@ -149,7 +148,7 @@ static DnnStepTime time_of(const DnnClStep *step, cl_event event) {
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
     DnnStepTime time = {.node = step->node,
-                        .multiply_adds = dnn_node_multiply_adds(step->node),
+                        .multiply_adds = step->multiply_adds,
                         .milliseconds = (double)(end - start) * 1e-6};
     g_strlcpy(time.kernel, step->label, sizeof time.kernel);
     return time;

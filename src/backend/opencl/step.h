@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/backend/opencl/objects.h"
+#include "src/graph/ops.h"
 
 /* A tensor as a kernel takes it: see tensor.cl. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct DnnClStep {
     const DnnNode *node;
     const char *file, *kernel;
     char label[64]; /* the kernel and its variant, for profiles */
+    guint64 multiply_adds;
     GString *defines;
     cl_program program; /* the context's */
     GArray *tensors;    /* DnnClTensor */

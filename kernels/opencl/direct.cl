@@ -10,6 +10,7 @@
  *
  * Weights are [group][tap][input channel][column]. */
 
+#define BLOCK ((PIXELS * QUADS + SPLIT - 1) / SPLIT)
 #include "epilogue.cl"
 
 #define DOWN (GROUP / (ACROSS * SPLIT))
@@ -53,22 +54,15 @@ INLINE void add_window(float4 sums[PIXELS][QUADS], Tensor input, int first_pixel
     }
     add_tap(sums, input, rows, weights, tap_start, part, g);
 #else
-    int top[PIXELS], left[PIXELS], image_top[PIXELS];
-    UNROLL for (int p = 0; p < PIXELS; p++) {
-        uint pixel = min(first_pixel + p * DOWN, g.pixels - 1);
-        uint line = pixel / g.out_width;
-        uint image = line / g.out_height;
-        left[p] = (pixel - line * g.out_width) * g.stride_x - g.pad_x;
-        top[p] = (line - image * g.out_height) * g.stride_y - g.pad_y;
-        image_top[p] = image * g.in_height;
-    }
+    Corner corners[PIXELS];
+    UNROLL for (int p = 0; p < PIXELS; p++) corners[p] = corner_of(first_pixel + p * DOWN, g);
     for (int j = 0; j < g.size_y; j++) {
         for (int i = 0; i < g.size_x; i++) {
+            int right = i * g.dilation_x, down = j * g.dilation_y;
             UNROLL for (int p = 0; p < PIXELS; p++) {
-                uint y = top[p] + j * g.dilation_y;
-                uint x = left[p] + i * g.dilation_x;
-                int row = ((image_top[p] + y) * g.in_width + x) * input.pitch + first_channel;
-                rows[p] = y < (uint)g.in_height && x < (uint)g.in_width ? row : -1;
+                int row =
+                    (corners[p].row + down * g.in_width + right) * input.pitch + first_channel;
+                rows[p] = is_inside(corners[p], right, down, g) ? row : -1;
             }
             add_tap(sums, input, rows, weights, tap_start, part, g);
             tap_start += g.group_inputs * g.columns;
@@ -77,13 +71,7 @@ INLINE void add_window(float4 sums[PIXELS][QUADS], Tensor input, int first_pixel
 #endif
 }
 
-INLINE void finish_in_group(Epilogue e, float4 sum, int pixel, int group, int column, Geometry g) {
-    if (pixel < g.pixels && column < g.group_outputs)
-        finish(e, sum, pixel, group * g.group_outputs + column, g.group_outputs - column,
-               group * g.columns + column);
-}
-
-KERNEL conv(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), Geometry g) {
+KERNEL direct(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights)) {
     Epilogue epilogue = OPEN_EPILOGUE;
     uint item = get_local_id(0) % (ACROSS * DOWN);
     uint part = get_local_id(0) / (ACROSS * DOWN);
@@ -97,21 +85,27 @@ KERNEL conv(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), Geometry g) {
     add_window(sums, OPEN(input, 2), pixel, group * g.group_inputs, OPEN(weights, 3),
                group * g.size_y * g.size_x * g.group_inputs * g.columns + column, part, g);
 
-#if SPLIT == 1
-    UNROLL for (int i = 0; i < PIXELS * QUADS; i++) {
-        finish_in_group(epilogue, sums[i / QUADS][i % QUADS], pixel + i / QUADS * DOWN, group,
-                        column + i % QUADS * ACROSS * 4, g);
-    }
-#else
+#if SPLIT > 1
     __local float4 parts[SPLIT][PIXELS * QUADS][ACROSS * DOWN];
-    UNROLL for (int i = 0; i < PIXELS * QUADS; i++) parts[part][i][item] =
-        sums[i / QUADS][i % QUADS];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint i = part; i < PIXELS * QUADS; i += SPLIT) {
-        float4 sum = 0;
-        UNROLL for (int s = 0; s < SPLIT; s++) sum += parts[s][i][item];
-        finish_in_group(epilogue, sum, pixel + i / QUADS * DOWN, group,
-                        column + i % QUADS * ACROSS * 4, g);
+    UNROLL for (int i = 0; i < PIXELS * QUADS; i++) {
+        parts[part][i][item] = sums[i / QUADS][i % QUADS];
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (part >= PIXELS * QUADS)
+        return;
 #endif
+    Quad quads[BLOCK];
+    UNROLL for (int b = 0; b < BLOCK; b++) {
+#if SPLIT > 1
+        uint i = b * SPLIT + part;
+        quads[b].sum = 0;
+        UNROLL for (int s = 0; s < SPLIT; s++) quads[b].sum += parts[s][i][item];
+#else
+        uint i = b;
+        quads[b].sum = sums[i / QUADS][i % QUADS];
+#endif
+        quads[b].pixel = pixel + i / QUADS * DOWN;
+        quads[b].column = column + i % QUADS * ACROSS * 4;
+    }
+    finish(epilogue, quads, group, g);
 }

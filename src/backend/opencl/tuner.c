@@ -1,0 +1,105 @@
+/* Times every variant on every layer of a graph, and remembers the fastest. Each variant runs in
+ * the whole network, so that a layer meets the caches as it will in use. */
+#include "src/backend/opencl/variant.h"
+#include "src/graph/shape.h"
+
+#define REPEATS 5
+/* What a further launch costs beyond the time that its kernel runs. */
+#define LAUNCH_MS 0.002
+/* A variant that is expected to be this much slower than the default is not worth building. */
+#define HOPELESS_RATIO 4
+
+typedef struct {
+    double milliseconds;
+    const DnnClVariant *variant;
+} Best;
+
+static gboolean fill_inputs(DnnRequest *request, const DnnGraph *graph, GError **error) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint i = 0; i < graph->inputs->len; i++) {
+        size_t count = dnn_shape_count(&dnn_graph_input(graph, i)->shape);
+        g_autofree float *values = g_new(float, count);
+        for (size_t v = 0; v < count; v++)
+            values[v] = (float)g_rand_double(random);
+        if (!dnn_request_write(request, 0, (int)i, values, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static bool runs(const DnnClNetwork *network, const DnnNode *node, const DnnClVariant *variant,
+                 DnnClLayer *layer) {
+    return node->op == DNN_OP_CONV && dnn_cl_layer_init(layer, network, node, variant);
+}
+
+static bool is_promising(const DnnClNetwork *usual, const DnnClVariant *variant) {
+    const DnnClDevice *device = &usual->backend->context->device;
+    const DnnGraph *graph = usual->base.graph;
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        DnnClLayer layer;
+        if (runs(usual, dnn_graph_node(graph, n), variant, &layer) &&
+            dnn_cl_layer_estimate(&layer, device) <
+                HOPELESS_RATIO * dnn_cl_layer_estimate(&usual->layers[n], device))
+            return true;
+    }
+    return false;
+}
+
+static void record(const DnnClNetwork *network, const GArray *steps, Best *best) {
+    const DnnGraph *graph = network->base.graph;
+    const DnnClVariant *variant = network->backend->forced;
+    g_autofree double *times = g_new0(double, graph->nodes->len);
+    for (guint i = 0; i < steps->len; i++) {
+        const DnnStepTime *step = &g_array_index(steps, DnnStepTime, i);
+        times[step->node->index] += step->milliseconds + LAUNCH_MS;
+    }
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        DnnClLayer layer;
+        if (!runs(network, dnn_graph_node(graph, n), variant, &layer))
+            continue;
+        const DnnClGeometry *g = &layer.geometry;
+        g_debug("tuned: node %u, %d pixels %d wide, %dx%d taps, %d to %d channels; variant %d with "
+                "%d slices: %.2f us",
+                n, g->pixels, g->out_width, g->size[0], g->size[1], layer.source_inputs,
+                g->group_outputs, (int)(variant - dnn_cl_variants), g->slices, times[n] * 1000);
+        if (!best[n].variant || times[n] < best[n].milliseconds)
+            best[n] = (Best){times[n], variant};
+    }
+}
+
+/* A variant that the driver cannot build or run is no fault: it is just never chosen. */
+static void try_variant(DnnBackend *backend, DnnGraph *graph, Best *best) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DnnNetwork) network = dnn_network_new(backend, graph, &error);
+    g_autoptr(DnnRequest) request = network ? dnn_request_new(network, 1, &error) : NULL;
+    g_autoptr(GArray) steps = request && fill_inputs(request, graph, &error)
+                                  ? dnn_request_profile(request, REPEATS, &error)
+                                  : NULL;
+    if (steps)
+        record((const DnnClNetwork *)network, steps, best);
+    else
+        g_debug("a variant failed: %s", error->message);
+}
+
+gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error) {
+    DnnClBackend *backend = (DnnClBackend *)base;
+    g_autoptr(DnnNetwork) prepared = dnn_network_new(base, graph, error);
+    if (!prepared)
+        return FALSE;
+    const DnnClNetwork *usual = (const DnnClNetwork *)prepared;
+    g_autofree Best *best = g_new0(Best, graph->nodes->len);
+    int total = 0;
+    while (dnn_cl_variants[total].pixels)
+        total++;
+    for (int i = 0; i < total; i++) {
+        backend->forced = &dnn_cl_variants[i];
+        if (is_promising(usual, backend->forced))
+            try_variant(base, graph, best);
+        progress(i + 1, total);
+    }
+    backend->forced = NULL;
+    for (guint n = 0; n < graph->nodes->len; n++)
+        if (best[n].variant)
+            dnn_cl_layer_remember(usual, dnn_graph_node(graph, n), best[n].variant);
+    return TRUE;
+}

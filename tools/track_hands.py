@@ -81,7 +81,7 @@ def media_source(name: str, uri: str) -> Source:
     if kind.startswith("image/") and kind != "image/gif":
         still = [*elements, "imagefreeze", "video/x-raw,framerate=30/1"]
         return Source(name, still, RECORDED_STILL_FRAMES)
-    return Source(name, [*elements, "queue max-size-buffers=4"])
+    return Source(name, elements)
 
 
 def default_source(in_window: bool) -> Source:
@@ -92,7 +92,7 @@ def default_source(in_window: bool) -> Source:
     drawn = [f"handtestsrc hands=2 is-live={in_window}", "video/x-raw,width=1280,height=720"]
     return Source(
         "drawn hands, as no webcam gives video",
-        [*drawn, "queue max-size-buffers=2"],
+        drawn,
         RECORDED_FRAMES,
     )
 
@@ -165,7 +165,10 @@ class Report:
 
 def play(elements: list[str]) -> bool:
     command = launch_command(elements, "--eos-on-shutdown", "--messages")
-    print(f"Pipeline: {shlex.join(launch_command(elements))}", flush=True)
+    shown = " ".join(
+        word if word == "!" else shlex.quote(word) for word in launch_command(elements)
+    )
+    print(f"Pipeline: {shown}", flush=True)
     report = Report()
     # Ctrl-C reaches gst-launch-1.0 as well, which finishes the file and exits.
     signal.signal(signal.SIGINT, lambda *_: None)
@@ -216,6 +219,7 @@ def main() -> int:
         # identity ends the stream in place of that buffer.
         elements.append(f"identity eos-after={frames + 1}")
     elements += [
+        "queue max-size-buffers=2",
         f"dnninfer model={quoted(arguments.model)} backend={arguments.backend}",
         "dnnpublish",
         "overlay",

@@ -38,7 +38,7 @@ static Sheet measure(DnnCanvas *canvas, const DnnResults *results) {
                    .height = height,
                    .scale_x = width / (float)results->width,
                    .scale_y = height / (float)results->height,
-                   .line = fmaxf(roundf(size / 360), 1),
+                   .line = fmaxf(roundf(size / 300), 1),
                    .font = fmaxf(roundf(size / 48), 10)};
 }
 

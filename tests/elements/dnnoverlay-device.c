@@ -15,7 +15,6 @@
 static int host_accesses, launches;
 static gboolean launches_fail;
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 INTERPOSED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
                                       size_t offset, size_t size, void *to, cl_uint n_waits,
                                       const cl_event *waits, cl_event *done) {
@@ -41,7 +40,6 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kerne
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, n_waits, waits,
                                         done);
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static GstBuffer *through(const char *description, const GstVideoInfo *info) {
     g_autoptr(GstHarness) harness = test_harness_new(description, info);

@@ -41,7 +41,8 @@ static uint8_t blended(uint8_t old, const float from_rgb[4], const int sums[4], 
         from_rgb[0] * (float)sums[2] + from_rgb[1] * (float)sums[1] + from_rgb[2] * (float)sums[0];
     float alpha = (float)sums[3] * (1.0F / 255);
     float value = (float)old + (color + (from_rgb[3] - (float)old) * alpha) / pixels;
-    return value <= 0 ? 0 : value >= 255 ? 255 : (uint8_t)(int)(value + 0.5F);
+    /* Rounds without the call that lrintf() costs on a baseline processor. */
+    return value <= 0 ? 0 : value >= 255 ? 255 : (uint8_t)((int)(2 * value + 1) / 2);
 }
 
 void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch) {

@@ -84,6 +84,8 @@ typedef struct {
     void (*binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, DnnMatrix output);
     /* SUM, MEAN or MAX of each column. */
     void (*reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
+    /* Of each row. */
+    void (*softmax)(DnnOperand input, DnnMatrix output);
 
     /* As dnn_reference_sample(), for some rows of the tensor. */
     void (*sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,

@@ -23,16 +23,12 @@ simd_sources = files(
   'simd/winograd.c',
 )
 
-# For GCC: tracking variables through unrolled tiles is slow, and its moving of scalar work into
-# vector registers takes their units from the arithmetic.
-simd_flags = cc.get_supported_arguments('-fno-var-tracking-assignments', '-mno-stv')
-
 # Tiles reach the registers only when optimised, so even a debug build optimises these.
 cpu_level_libs = []
 foreach level, flags : cpu_levels
   cpu_level_libs += static_library('dnn' + level, simd_sources,
     include_directories: [root_include, include_directories(level)],
-    c_args: flags + simd_flags,
+    c_args: flags,
     override_options: ['optimization=2'],
     pic: true)
 endforeach

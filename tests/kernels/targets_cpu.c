@@ -32,6 +32,7 @@ static const char *const kernels[] = {
     "unary",
     "binary",
     "reduce",
+    "softmax",
     "copy",
     "reference",
     NULL,

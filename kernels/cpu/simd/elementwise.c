@@ -84,3 +84,31 @@ void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output) {
         vec_store_n(output + column, total, lanes);
     }
 }
+
+/* Detectors have thousands of rows of a few classes. So the exponentials, which cost the most, are
+ * a pass of their own, in which dense rows fill whole vectors. */
+void LEVEL(softmax)(DnnOperand input, DnnMatrix output) {
+    for (ptrdiff_t row = 0; row < output.rows; row++) {
+        const float *from = input.data + row * input.pitch;
+        float largest = -INFINITY;
+        for (int i = 0; i < output.columns; i++)
+            largest = from[i] > largest ? from[i] : largest;
+        for (int i = 0; i < output.columns; i++)
+            output.data[row * output.pitch + i] = from[i] - largest;
+    }
+
+    const DnnMatrix joined = {output.data, 1, output.rows * output.columns, 0};
+    LEVEL(unary)
+    (&(DnnUnary){.kind = DNN_UNARY_EXP}, (DnnOperand){output.data, output.pitch, false},
+     output.pitch == output.columns ? joined : output);
+
+    for (ptrdiff_t row = 0; row < output.rows; row++) {
+        float *values = output.data + row * output.pitch;
+        double sum = 0;
+        for (int i = 0; i < output.columns; i++)
+            sum += values[i];
+        const float scale = 1 / (float)sum;
+        for (int i = 0; i < output.columns; i++)
+            values[i] *= scale;
+    }
+}

@@ -12,5 +12,6 @@ const DnnCpuLevel LEVEL(level) = {
     .unary = LEVEL(unary),
     .binary = LEVEL(binary),
     .reduce = LEVEL(reduce),
+    .softmax = LEVEL(softmax),
     .sample = LEVEL(sample),
 };

@@ -141,12 +141,9 @@ static void sample_chunk(const DnnPicture *picture, const DnnSampling *sampling,
     points.count = dnn_divide_up(pixels, LANES);
     const bool covered = locate(picture, sampling, u, v, &points);
 
-    Chunk values[3];
-    for (int c = 0; c < 3; c++)
-        if (covered && c < picture->n_components)
-            interpolate(picture, &picture->components[c], &points, &values[c]);
-        else
-            values[c] = (Chunk){0};
+    Chunk values[3] = {0};
+    for (int c = 0; covered && c < picture->n_components; c++)
+        interpolate(picture, &picture->components[c], &points, &values[c]);
     for (int i = 0; i < points.count; i++)
         convert(picture, sampling, points.coverage.vectors[i], values, i);
 

@@ -83,8 +83,9 @@ int dnn_cpu_choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     int widest = target->level->max_panel;
     if (depth * widest * sizeof(float) > MAX_PANEL_BYTES)
         widest = 2 * lanes;
-    /* Even widths: a last panel of one vector would be bound by its loads. */
-    return dnn_round_up(dnn_divide_up(conv->outputs, dnn_divide_up(conv->outputs, widest)), lanes);
+    /* Like widths: a last panel of one vector would be bound by its loads. */
+    const int panels = 1 + (conv->outputs - 1) / widest;
+    return dnn_round_up(dnn_divide_up(conv->outputs, panels), lanes);
 }
 
 /* About `parts` parts; if several, the same number for each thread. */

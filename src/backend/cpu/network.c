@@ -32,7 +32,7 @@ static void clear_step(gpointer data) {
 }
 
 static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {
-    g_autofree int *readers = count_readers(graph);
+    int *readers = count_readers(graph);
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(DnnCpuStep));
     g_array_set_clear_func(steps, clear_step);
     for (guint next = 0; next < graph->nodes->len;) {
@@ -46,6 +46,7 @@ static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {
         g_array_append_val(steps, step);
         next = step.node->index + 1;
     }
+    g_free(readers);
     return steps;
 }
 

@@ -51,12 +51,21 @@ static void join_rows(DnnOperand *operands, int n_operands, DnnMatrix *output) {
     output->rows = 1;
 }
 
+static DnnMatrix output_rows(const DnnCpuTask *task, DnnRange rows) {
+    const DnnView *view = dnn_task_output(task);
+    return (DnnMatrix){view->data + (size_t)rows.from * view->pitch, rows.to - rows.from,
+                       dnn_shape_channels(&view->shape), view->pitch};
+}
+
+static void run_softmax(const DnnCpuTask *task) {
+    const DnnRange rows = dnn_task_range(task);
+    task->level->softmax(operand_from(dnn_task_input(task, 0), rows.from), output_rows(task, rows));
+}
+
 static void run_elementwise(const DnnCpuTask *task) {
     const DnnNode *node = task->step->node;
-    const DnnView *view = dnn_task_output(task);
     const DnnRange rows = dnn_task_range(task);
-    DnnMatrix output = {view->data + (size_t)rows.from * view->pitch, rows.to - rows.from,
-                        dnn_shape_channels(&view->shape), view->pitch};
+    DnnMatrix output = output_rows(task, rows);
     DnnOperand operands[2] = {operand_from(dnn_task_input(task, 0), rows.from),
                               operand_from(dnn_task_input(task, node->n_inputs - 1), rows.from)};
     join_rows(operands, 2, &output);
@@ -66,13 +75,14 @@ static void run_elementwise(const DnnCpuTask *task) {
         task->level->binary(&node->params.binary, operands[0], operands[1], output);
 }
 
-static bool elementwise_step(const DnnCpuTarget *target, DnnCpuStep *step, const char *kernel) {
+static bool rows_step(const DnnCpuTarget *target, DnnCpuStep *step, const char *kernel,
+                      void (*run)(const DnnCpuTask *task)) {
     const DnnNode *node = step->node;
     const DnnShape *shape = &node->output->shape;
     for (int i = 0; i < node->n_inputs; i++)
         if (!is_operand(node->inputs[i], node->output))
             return false;
-    dnn_cpu_step_set(step, kernel, run_elementwise, 1,
+    dnn_cpu_step_set(step, kernel, run, 1,
                      dnn_cpu_choose_cut(target, rows_in(shape), 1, dnn_shape_count(shape)));
     return true;
 }
@@ -121,9 +131,14 @@ bool dnn_cpu_math_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     case DNN_OP_RESIZE:
         return spatial_step(target, step, "resize", params->resize.linear ? 4 : 1);
     case DNN_OP_UNARY:
-        return has_unary_kernel(params->unary.kind) && elementwise_step(target, step, "unary");
+        return has_unary_kernel(params->unary.kind) &&
+               rows_step(target, step, "unary", run_elementwise);
     case DNN_OP_BINARY:
-        return params->binary.kind <= DNN_BINARY_PRELU && elementwise_step(target, step, "binary");
+        return params->binary.kind <= DNN_BINARY_PRELU &&
+               rows_step(target, step, "binary", run_elementwise);
+    case DNN_OP_SOFTMAX:
+        return params->axis == step->node->output->shape.rank - 1 &&
+               rows_step(target, step, "softmax", run_softmax);
     case DNN_OP_REDUCE:
         return reduce_step(target, step);
     default:

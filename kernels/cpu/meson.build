@@ -24,11 +24,12 @@ simd_sources = files(
 )
 
 # Tiles reach the registers only when optimised, so even a debug build optimises these.
+sanitized = get_option('b_sanitize') != 'none'
 cpu_level_libs = []
 foreach level, flags : cpu_levels
   cpu_level_libs += static_library('dnn' + level, simd_sources,
     include_directories: [root_include, include_directories(level)],
-    c_args: flags,
-    override_options: ['optimization=2'],
+    c_args: flags + (sanitized ? ['-DDNN_SANITIZED'] : []),
+    override_options: ['optimization=' + (sanitized ? '1' : '2')],
     pic: true)
 endforeach

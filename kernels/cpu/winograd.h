@@ -11,8 +11,11 @@
 
 /* Roots on both sides of 1 keep the rounding errors small. All are exact in binary. */
 static inline float dnn_winograd_root(int points, int index) {
-    static const float roots[3][3] = {{1}, {0.625F, 1.5F}, {0.5F, 1, 2}};
-    return roots[points == 4 ? 0 : points == 6 ? 1 : 2][index];
+    if (points == 4)
+        return 1;
+    if (points == 6)
+        return index ? 1.5F : 0.625F;
+    return index == 0 ? 0.5F : index == 1 ? 1 : 2;
 }
 
 /* The outputs along a tile's side, or 0 if there is no kernel for the pair. Six outputs from a

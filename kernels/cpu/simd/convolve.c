@@ -72,7 +72,12 @@ INLINE void point_at_tap(const float **inputs, const DnnLayer *layer, const Tile
 /* The inner loop of every dense convolution. Moves the panel past the weights that it used. */
 INLINE void multiply(Vec *sums, const float *const *inputs, ptrdiff_t depth, Panel *panel,
                      int pixels, int vectors) {
-    ptrdiff_t k = 0;
+    /* Counting up to zero needs no register for the limit, and x86 has none to spare here. */
+    const float *ends[MAX_PIXELS];
+    UNROLL
+    for (int p = 0; p < pixels; p++)
+        ends[p] = inputs[p] + depth;
+    ptrdiff_t k = -depth;
     do {
         Vec weights[PANEL_VECTORS];
         UNROLL
@@ -80,7 +85,10 @@ INLINE void multiply(Vec *sums, const float *const *inputs, ptrdiff_t depth, Pan
             weights[v] = vec_load(&panel->weights[v * LANES]);
         UNROLL
         for (int p = 0; p < pixels; p++) {
-            Vec value = vec_set(inputs[p][k]);
+            Vec value = vec_set(ends[p][k]);
+            /* A tile of one vector has no spills to prevent, and this would split its loads. */
+            if (vectors > 1)
+                KEEP_IN_REGISTER(ends[p]);
             UNROLL
             for (int v = 0; v < vectors; v++)
                 sums[p * vectors + v] = vec_fma(value, weights[v], sums[p * vectors + v]);
@@ -88,7 +96,8 @@ INLINE void multiply(Vec *sums, const float *const *inputs, ptrdiff_t depth, Pan
         panel->weights += (ptrdiff_t)vectors * LANES;
         __builtin_prefetch(panel->ahead, 0, 2);
         panel->ahead += panel->ahead_step;
-    } while (++k < depth);
+        KEEP_IN_REGISTER(panel->ahead_step);
+    } while (++k);
 }
 
 INLINE void sum_windows(Vec *sums, const DnnLayer *layer, const Tile *tile, Panel *panel,

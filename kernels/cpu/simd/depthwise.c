@@ -71,7 +71,8 @@ INLINE void add_row(Vec sums[][WIDE], const float *input, ptrdiff_t pitch, Colum
         input += pitch;
         /* Keeps this one addition, and the test above one instruction. Left alone, the compiler
          * computes every column's offset and flag ahead of the loops and spills them. */
-        __asm__("" : "+r"(input), "+r"(columns.present));
+        KEEP_IN_REGISTER(input);
+        KEEP_IN_REGISTER(columns.present);
     }
 }
 

@@ -19,12 +19,20 @@
 
 #include "kernels/cpu/level.h"
 
+/* A sanitizer instruments every copy of a load, and would take many minutes over unrolled tiles. */
+#if defined(DNN_SANITIZED)
+#define INLINE static inline
+#define UNROLL
+#elif defined(__clang__)
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
+#define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
+
+/* Emits nothing, but the compiler must have the variable in a register and forget its value. */
+#define KEEP_IN_REGISTER(variable) __asm__("" : "+r"(variable))
 
 #include "vector.h"
 

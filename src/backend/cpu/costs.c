@@ -40,7 +40,7 @@ static double weight_count(const DnnCpuConv *conv) {
 }
 
 static int winograd_tiles(const DnnCpuConv *conv, int points) {
-    int outputs = dnn_winograd_outputs(points, window_of(conv)->size[0]);
+    int outputs = points - window_of(conv)->size[0] + 1;
     return dnn_divide_up(conv->height, outputs) * dnn_divide_up(conv->width, outputs);
 }
 

@@ -2,6 +2,7 @@
 
 #include "src/backend/cpu/memory.h"
 #include "src/backend/cpu/objects.h"
+#include "src/graph/edit.h"
 #include "src/graph/ops.h"
 
 static void run_reference(const DnnCpuTask *task) {
@@ -12,19 +13,6 @@ static void run_reference(const DnnCpuTask *task) {
     dnn_node_evaluate(node, inputs, dnn_task_output(task));
 }
 
-static int *count_readers(const DnnGraph *graph) {
-    int *readers = g_new0(int, graph->tensors->len);
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        const DnnNode *node = dnn_graph_node(graph, i);
-        for (int slot = 0; slot < node->n_inputs; slot++)
-            if (node->inputs[slot])
-                readers[node->inputs[slot]->index]++;
-    }
-    for (guint i = 0; i < graph->outputs->len; i++)
-        readers[dnn_graph_output(graph, i)->tensor->index]++;
-    return readers;
-}
-
 static void clear_step(gpointer data) {
     DnnCpuStep *step = data;
     for (int i = 0; i < step->n_convs; i++)
@@ -32,7 +20,7 @@ static void clear_step(gpointer data) {
 }
 
 static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {
-    int *readers = count_readers(graph);
+    int *readers = dnn_graph_count_readers(graph);
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(DnnCpuStep));
     g_array_set_clear_func(steps, clear_step);
     for (guint next = 0; next < graph->nodes->len;) {

@@ -10,6 +10,7 @@ G_DECLARE_FINAL_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_DNN, CL_DOWNLOAD
 
 struct _GstDnnClDownload {
     GstBaseTransform parent;
+    gboolean has_warned;
 };
 
 G_DEFINE_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_TYPE_BASE_TRANSFORM)
@@ -38,8 +39,19 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
         gst_buffer_unmap(buffer, &mapping);
         return GST_FLOW_OK;
     }
-    GST_ELEMENT_ERROR(base, RESOURCE, READ, ("cannot bring a frame back from the device"), (NULL));
-    return GST_FLOW_ERROR;
+    /* It went down with its device. Later frames will stay on the host, so the stream goes on. */
+    GstDnnClDownload *self = GST_DNN_CL_DOWNLOAD(base);
+    if (!self->has_warned)
+        GST_ELEMENT_WARNING(base, RESOURCE, READ,
+                            ("dropping frames that cannot be brought back from the device"),
+                            (NULL));
+    self->has_warned = TRUE;
+    return GST_BASE_TRANSFORM_FLOW_DROPPED;
+}
+
+static gboolean start(GstBaseTransform *base) {
+    GST_DNN_CL_DOWNLOAD(base)->has_warned = FALSE;
+    return TRUE;
 }
 
 static void gst_dnn_cl_download_init(GstDnnClDownload *self) {
@@ -55,6 +67,7 @@ static void gst_dnn_cl_download_class_init(GstDnnClDownloadClass *class) {
     gst_dnn_add_pad(element, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
+    transform->start = start;
     transform->transform_caps = transform_caps;
     transform->propose_allocation = propose_allocation;
     transform->transform_ip = transform_ip;

@@ -88,8 +88,9 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     GST_OBJECT_UNLOCK(base);
     if (!passes)
         return gst_dnn_caps_in_both_memories(caps, direction == GST_PAD_SINK, filter);
-    return filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
-                  : gst_caps_ref(caps);
+    return gst_dnn_caps_limit_to_devices(
+        filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref(caps));
 }
 
 /* Downstream lists system memory first, for the sake of sources; here the device comes first. */

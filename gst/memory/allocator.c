@@ -50,8 +50,8 @@ static gpointer map(GstMemory *memory, GstMapInfo *info, G_GNUC_UNUSED gsize max
 }
 
 static void unmap(GstMemory *memory, GstMapInfo *info) {
-    if (info->flags & GST_MAP_WRITE)
-        dnn_cl_surface_written(gst_dnn_cl_memory_surface(memory), info->flags & GST_DNN_MAP_CL);
+    dnn_cl_surface_unmap(gst_dnn_cl_memory_surface(memory), info->flags & GST_DNN_MAP_CL,
+                         info->flags & GST_MAP_WRITE);
 }
 
 static gsize size_of_part(const GstMemory *memory, gssize offset, gssize size) {

@@ -82,6 +82,13 @@ static gboolean check_layout(const DnnPicture *picture, const int *strides, cons
     return TRUE;
 }
 
+/* GStreamer's map has no way to give the driver's reason, so this asks the surface itself. */
+static gboolean explain_failed_map(GstBuffer *buffer, GError **error) {
+    DnnClSurface *surface = gst_dnn_cl_memory_surface(gst_buffer_peek_memory(buffer, 0));
+    return dnn_cl_surface_map_device(surface, false, error) &&
+           dnn_fail(error, DNN_ERROR_DEVICE, "cannot bring a frame to the device");
+}
+
 static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                               GstMapFlags flags, GError **error) {
     const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);
@@ -92,7 +99,7 @@ static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstB
         return FALSE;
     /* To be written, a memory that is shared gets copied. The copy is what matters from here on. */
     if (!gst_buffer_map(buffer, &frame->device_mapping, flags))
-        return dnn_fail(error, DNN_ERROR_DEVICE, "cannot bring a frame to the device");
+        return explain_failed_map(buffer, error);
     frame->mapping.buffer = buffer;
 
     DnnDeviceFrame *device = &frame->frame.device;

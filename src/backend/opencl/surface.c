@@ -16,7 +16,8 @@ struct DnnClSurface {
     DnnClPinned pinned;
     cl_mem device;
     bool host_stale, device_stale;
-    cl_event ready; /* the last use that was queued; NULL if there was none */
+    bool host_was_stale; /* before the device side was last mapped for writing */
+    cl_event ready;      /* the last use that was queued; NULL if there was none */
 };
 
 DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size) {
@@ -117,7 +118,10 @@ void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **err
     if (!allocate_device(surface, error) || (surface->device_stale && !upload(surface, error)))
         return NULL;
     surface->device_stale = false;
-    surface->host_stale = surface->host_stale || writes;
+    if (writes) {
+        surface->host_was_stale = surface->host_stale;
+        surface->host_stale = true;
+    }
     return surface->device;
 }
 
@@ -128,12 +132,18 @@ static gboolean mark_queue(DnnClSurface *surface, cl_event after, GError **error
     return queued(surface, status, &done, "ordering the work on a frame", error);
 }
 
-void dnn_cl_surface_written(DnnClSurface *surface, bool on_device) {
+/* Reading is marked too: the host must not overwrite or free what a kernel has yet to read. */
+void dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
-    if (!on_device)
+    if (!on_device && wrote)
         surface->device_stale = !surface->host_stale;
-    else if (!mark_queue(surface, NULL, NULL))
-        clFinish(surface->context->queue);
+    if (!on_device || mark_queue(surface, NULL, NULL))
+        return;
+    if (clFinish(surface->context->queue) != CL_SUCCESS && wrote && surface->host &&
+        !surface->host_was_stale) {
+        surface->host_stale = false;
+        surface->device_stale = true;
+    }
 }
 
 void dnn_cl_surface_discard(DnnClSurface *surface) {

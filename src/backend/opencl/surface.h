@@ -18,8 +18,10 @@ void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error
 /* Starts to bring the device side up to date, and returns its cl_mem. */
 void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error);
 
-/* Says that the writing for which a side was mapped is done or, on the context's queue, queued. */
-void dnn_cl_surface_written(DnnClSurface *surface, bool on_device);
+/* Says that the work for which a side was mapped is done or, on the context's queue, queued. If the
+ * device turns out to be lost, what was to be written there is forgotten in favour of the host's
+ * copy, provided that was up to date before. */
+void dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote);
 
 /* Declares the contents worthless, which spares the next map a transfer. */
 void dnn_cl_surface_discard(DnnClSurface *surface);

@@ -102,4 +102,6 @@ GST_DNN_API GstBufferPool *gst_dnn_cl_buffer_pool_new(GstDnnClContext *context);
  */
 GST_DNN_API GstDnnClContext *gst_dnn_cl_memory_get_context(GstMemory *memory);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstDnnClContext, gst_dnn_cl_context_unref)
+
 G_END_DECLS

@@ -11,6 +11,7 @@ element_sources = files(
   'infer/flight.c',
   'infer/frames.c',
   'infer/lane.c',
+  'infer/lenders.c',
   'infer/pacer.c',
   'infer/properties.c',
   'json-line.c',

@@ -8,8 +8,9 @@ struct DnnInstance {
     char *id, *name, *labels_file;
     DnnModel *model;
     GMutex lock;
-    GHashTable *choices; /* the wish as text -> DnnChoice */
-    GPtrArray *contexts; /* those that the wishes name, kept so that their addresses stay theirs */
+    GHashTable *choices;  /* the wish as text -> DnnChoice */
+    GHashTable *services; /* place and options as text -> DnnService */
+    GPtrArray *contexts;  /* those that the wishes name, kept so that their addresses stay theirs */
 };
 
 /* The instances that have an id, newest first. The list holds no reference. */
@@ -18,7 +19,6 @@ static GSList *open_instances;
 
 static void free_choice(gpointer data) {
     DnnChoice *choice = data;
-    g_clear_pointer(&choice->service, dnn_service_unref);
     g_clear_pointer(&choice->context, dnn_cl_context_unref);
     g_clear_error(&choice->setback);
     g_free(choice->reason);
@@ -29,9 +29,8 @@ static DnnInstance *find_open(const char *id, const char *name, const char *labe
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
     for (GSList *link = open_instances; link; link = link->next) {
         DnnInstance *instance = link->data;
-        if (g_str_equal(instance->id, id) &&
-            (!name || (g_str_equal(instance->name, name) &&
-                       g_strcmp0(instance->labels_file, labels_file) == 0))) {
+        if (g_str_equal(instance->id, id) && g_str_equal(instance->name, name) &&
+            g_strcmp0(instance->labels_file, labels_file) == 0) {
             instance->references++;
             return instance;
         }
@@ -52,6 +51,8 @@ static DnnInstance *load(const char *id, const char *name, const char *labels_fi
         .labels_file = g_strdup(labels_file),
         .model = model,
         .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_choice),
+        .services = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                          (GDestroyNotify)dnn_service_unref),
         .contexts = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_context_unref),
     };
     g_mutex_init(&instance->lock);
@@ -67,11 +68,7 @@ DnnInstance *dnn_instance_open(const char *id, const char *name, const char *lab
     static GMutex load_lock;
     g_autoptr(GMutexLocker) locker = id ? g_mutex_locker_new(&load_lock) : NULL;
     DnnInstance *instance = id ? find_open(id, name, labels_file) : NULL;
-    if (instance || name)
-        return instance ? instance : load(id, name, labels_file, error);
-    g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "no model is set%s%s",
-                id ? ", here or on another element with the instance id " : "", id ? id : "");
-    return NULL;
+    return instance ? instance : load(id, name, labels_file, error);
 }
 
 DnnInstance *dnn_instance_ref(DnnInstance *instance) {
@@ -89,6 +86,7 @@ void dnn_instance_unref(DnnInstance *instance) {
     if (!last)
         return;
     g_hash_table_unref(instance->choices);
+    g_hash_table_unref(instance->services);
     g_ptr_array_unref(instance->contexts);
     g_mutex_clear(&instance->lock);
     dnn_model_unref(instance->model);
@@ -102,36 +100,52 @@ DnnModel *dnn_instance_model(const DnnInstance *instance) {
     return instance->model;
 }
 
-/* Takes the backend, which is NULL if it could not be made. */
-static DnnCascade *prepare(DnnModel *model, DnnBackend *backend, GError **error) {
-    g_autoptr(DnnBackend) owned = backend;
-    return owned ? dnn_cascade_new(model, owned, error) : NULL;
+/* On the CPU if `context` is NULL. */
+static DnnCascade *prepare(DnnModel *model, DnnClContext *context, const DnnBackendOptions *options,
+                           GError **error) {
+    g_autoptr(DnnBackend) backend =
+        context ? dnn_cl_backend_new(context, options, error) : dnn_cpu_backend_new(options, error);
+    return backend ? dnn_cascade_new(model, backend, error) : NULL;
 }
 
-/* Takes the cascade, which is NULL if it could not be made. */
-static gboolean serve(DnnChoice *choice, DnnCascade *cascade, const DnnWish *wish, GError **error) {
-    g_autoptr(DnnCascade) owned = cascade;
-    choice->service = owned ? dnn_service_new(owned, wish->batch_size, error) : NULL;
-    if (!choice->service || !dnn_backend_is_opencl(owned->backend))
-        g_clear_pointer(&choice->context, dnn_cl_context_unref);
-    return choice->service != NULL;
+/* Finds or starts the service for the choice's context. `prepared` may be NULL. */
+static gboolean serve(DnnInstance *instance, DnnChoice *choice, DnnCascade *prepared,
+                      const DnnWish *wish, GError **error) {
+    const DnnBackendOptions *options = &wish->options;
+    g_autofree char *key = g_strdup_printf(
+        "%p %d %d", (void *)choice->context,
+        choice->context ? (int)options->precision : options->threads, options->low_memory);
+    choice->service = g_hash_table_lookup(instance->services, key);
+    if (!choice->service) {
+        g_autoptr(DnnCascade) cascade =
+            prepared ? dnn_cascade_ref(prepared)
+                     : prepare(instance->model, choice->context, options, error);
+        if (!cascade || !(choice->service = dnn_service_new(cascade, error)))
+            return FALSE;
+        g_hash_table_insert(instance->services, g_steal_pointer(&key), choice->service);
+    }
+    dnn_service_limit_batch(choice->service, wish->batch_size);
+    return TRUE;
 }
 
-static DnnCascade *take_faster(DnnChoice *choice, DnnModel *model, const DnnWish *wish,
-                               GError **error) {
+static gboolean serve_on_faster(DnnInstance *instance, DnnChoice *choice, const DnnWish *wish,
+                                GError **error) {
     DnnRaceTimes times;
-    DnnCascade *cascade = dnn_race(model, choice->context, &wish->options, &times, error);
+    g_autoptr(DnnCascade) cascade =
+        dnn_race(instance->model, choice->context, &wish->options, &times, error);
     if (!cascade)
-        return NULL;
+        return FALSE;
     g_free(choice->reason);
     choice->reason =
         g_strdup_printf("it is the faster: %" G_GINT64_FORMAT " us a frame on the GPU, "
                         "%" G_GINT64_FORMAT " us on the CPU",
                         times.device, times.cpu);
-    return cascade;
+    if (!dnn_backend_is_opencl(cascade->backend))
+        g_clear_pointer(&choice->context, dnn_cl_context_unref);
+    return serve(instance, choice, cascade, wish, error);
 }
 
-static gboolean serve_with_opencl(DnnChoice *choice, DnnModel *model, const DnnWish *wish,
+static gboolean serve_with_opencl(DnnInstance *instance, DnnChoice *choice, const DnnWish *wish,
                                   GError **error) {
     bool named = wish->device && *wish->device;
     bool inherits =
@@ -143,32 +157,29 @@ static gboolean serve_with_opencl(DnnChoice *choice, DnnModel *model, const DnnW
     if (!choice->context)
         return FALSE;
     bool races = wish->kind == DNN_BACKEND_AUTO && !wish->frames_on_device && !named;
-    return serve(
-        choice,
-        races ? take_faster(choice, model, wish, error)
-              : prepare(model, dnn_cl_backend_new(choice->context, &wish->options, error), error),
-        wish, error);
+    return races ? serve_on_faster(instance, choice, wish, error)
+                 : serve(instance, choice, NULL, wish, error);
 }
 
-static gboolean make_choice(DnnChoice *choice, DnnModel *model, const DnnWish *wish,
+static gboolean make_choice(DnnInstance *instance, DnnChoice *choice, const DnnWish *wish,
                             GError **error) {
     const char *reason = "the frames are in its memory";
     bool opencl = (wish->frames_on_device && wish->kind != DNN_BACKEND_CPU) ||
                   dnn_backend_takes_opencl(wish->kind, wish->device, &reason);
     choice->reason = g_strdup(reason);
     if (opencl) {
-        if (serve_with_opencl(choice, model, wish, &choice->setback))
+        if (serve_with_opencl(instance, choice, wish, &choice->setback))
             return TRUE;
         /* A `device` that matches nothing is the user's mistake, and no fault of the driver's. */
         if (wish->kind == DNN_BACKEND_OPENCL || choice->setback->code == DNN_ERROR_INVALID) {
             g_propagate_error(error, g_steal_pointer(&choice->setback));
             return FALSE;
         }
+        g_clear_pointer(&choice->context, dnn_cl_context_unref);
         g_free(choice->reason);
         choice->reason = g_strconcat("OpenCL failed: ", choice->setback->message, NULL);
     }
-    return serve(choice, prepare(model, dnn_cpu_backend_new(&wish->options, error), error), wish,
-                 error);
+    return serve(instance, choice, NULL, wish, error);
 }
 
 const DnnChoice *dnn_instance_choose(DnnInstance *instance, const DnnWish *wish, GError **error) {
@@ -182,7 +193,7 @@ const DnnChoice *dnn_instance_choose(DnnInstance *instance, const DnnWish *wish,
     if (choice)
         return choice;
     choice = g_new0(DnnChoice, 1);
-    if (!make_choice(choice, instance->model, wish, error)) {
+    if (!make_choice(instance, choice, wish, error)) {
         free_choice(choice);
         return NULL;
     }

@@ -8,8 +8,8 @@
 
 typedef struct DnnInstance DnnInstance;
 
-/* With an `id`, returns the instance that others have open under it for the same files, if any;
- * `name` may then be NULL, for whichever was opened last. See dnn_model_load() for the rest. */
+/* With an `id`, returns the instance that others have open under it for the same files, if any.
+ * See dnn_model_load() for the rest. */
 DnnInstance *dnn_instance_open(const char *id, const char *name, const char *labels_file,
                                GError **error);
 DnnInstance *dnn_instance_ref(DnnInstance *instance);
@@ -36,6 +36,7 @@ typedef struct {
 } DnnChoice;
 
 /* Prepares the model as wished, which can take seconds; an equal wish gets the same choice at once.
+ * Wishes that come to the same context, or to the CPU, with the same options share one service.
  *
  * AUTO takes OpenCL for frames on a device and for a device that is named. Otherwise it takes the
  * faster of the best GPU and the CPU. Where OpenCL fails it takes the CPU, with a setback. */

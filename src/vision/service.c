@@ -15,12 +15,13 @@ typedef struct {
 
 struct DnnService {
     DnnCascade *cascade;
-    int batch_size;
+    int usual_batch;
     Worker workers[DEVICE_THREADS];
     int n_workers;
 
     GMutex lock; /* guards the rest, and the workers' `idle` */
     GQueue tasks;
+    int batch_limit; /* 0: none was set */
     GError *loss;
     bool stopping;
 };
@@ -43,7 +44,8 @@ static gboolean take_batch(Worker *worker, GPtrArray *batch, GError **loss) {
         g_cond_wait(&worker->wake, &service->lock);
     worker->idle = false;
     g_ptr_array_set_size(batch, 0);
-    while ((int)batch->len < service->batch_size && !g_queue_is_empty(&service->tasks))
+    int most = service->batch_limit ? service->batch_limit : service->usual_batch;
+    while ((int)batch->len < most && !g_queue_is_empty(&service->tasks))
         g_ptr_array_add(batch, g_queue_pop_head(&service->tasks));
     if (!g_queue_is_empty(&service->tasks))
         wake_one(service);
@@ -77,13 +79,12 @@ static gpointer work(gpointer data) {
     }
 }
 
-DnnService *dnn_service_new(DnnCascade *cascade, int batch_size, GError **error) {
+DnnService *dnn_service_new(DnnCascade *cascade, GError **error) {
     bool on_device = dnn_backend_is_opencl(cascade->backend);
     bool low_memory = dnn_backend_info(cascade->backend)->options.low_memory;
     g_autoptr(DnnService) service = g_atomic_rc_box_new0(DnnService);
-    int automatic = on_device ? DEVICE_BATCH : 1;
     service->cascade = dnn_cascade_ref(cascade);
-    service->batch_size = batch_size > 0 ? batch_size : automatic;
+    service->usual_batch = on_device ? DEVICE_BATCH : 1;
     service->n_workers = on_device && !low_memory ? DEVICE_THREADS : 1;
     g_mutex_init(&service->lock);
     for (int i = 0; i < service->n_workers; i++) {
@@ -128,6 +129,12 @@ void dnn_service_unref(DnnService *service) {
 
 const DnnCascade *dnn_service_cascade(const DnnService *service) {
     return service->cascade;
+}
+
+void dnn_service_limit_batch(DnnService *service, int batch_size) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&service->lock);
+    if (batch_size > 0 && (!service->batch_limit || batch_size < service->batch_limit))
+        service->batch_limit = batch_size;
 }
 
 void dnn_service_submit(DnnService *service, DnnTask *task) {

@@ -17,14 +17,17 @@ struct DnnTask {
 };
 
 /* On OpenCL it rehearses once, so that the first frame meets no delay of the driver's and a broken
- * device shows at once. `batch_size` is the most frames in a batch; 0: automatic. */
-DnnService *dnn_service_new(DnnCascade *cascade, int batch_size, GError **error);
+ * device shows at once. */
+DnnService *dnn_service_new(DnnCascade *cascade, GError **error);
 DnnService *dnn_service_ref(DnnService *service);
 /* Every task must be done before the last reference goes. */
 void dnn_service_unref(DnnService *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnService, dnn_service_unref)
 
 const DnnCascade *dnn_service_cascade(const DnnService *service);
+
+/* Sets the most frames in a batch. Of several limits the least holds; 0 is none. */
+void dnn_service_limit_batch(DnnService *service, int batch_size);
 
 /* After a batch has failed, the device counts as lost, and every later task fails likewise. */
 void dnn_service_submit(DnnService *service, DnnTask *task);

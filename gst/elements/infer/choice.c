@@ -3,6 +3,12 @@
 #include "gst/memory/sharing.h"
 
 void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error) {
+    GST_OBJECT_LOCK(self);
+    gboolean repeats = self->failed;
+    self->failed = TRUE;
+    GST_OBJECT_UNLOCK(self);
+    if (repeats)
+        return;
     if (g_error_matches(error, DNN_ERROR, DNN_ERROR_NOT_FOUND))
         GST_ELEMENT_ERROR(self, RESOURCE, NOT_FOUND, ("%s", error->message), (NULL));
     else if (g_error_matches(error, DNN_ERROR, DNN_ERROR_DEVICE))
@@ -18,6 +24,11 @@ static void clear_loaded(GstDnnLoaded *loaded) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstDnnLoaded, clear_loaded)
 
 static gboolean load(GstDnnLoaded *loaded, const GstDnnSettings *settings, GError **error) {
+    if (!settings->model)
+        return dnn_fail(error, DNN_ERROR_NOT_FOUND, "no model is set%s%s",
+                        settings->instance_id ? ", here or on another element with the instance id "
+                                              : "",
+                        settings->instance_id ? settings->instance_id : "");
     loaded->instance =
         dnn_instance_open(settings->instance_id, settings->model, settings->labels_file, error);
     if (!loaded->instance || !settings->classes)
@@ -42,10 +53,9 @@ static void keep_context(GstDnnInfer *self, DnnClContext **place, DnnClContext *
     GST_OBJECT_UNLOCK(self);
 }
 
-static gboolean load_first(GstDnnInfer *self, GError **error) {
-    GstDnnSettings settings = gst_dnn_infer_settings(self);
+static gboolean load_first(GstDnnInfer *self, const GstDnnSettings *settings, GError **error) {
     g_auto(GstDnnLoaded) loaded = {0};
-    if (!load(&loaded, &settings, error))
+    if (!load(&loaded, settings, error))
         return FALSE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     exchange(self, &loaded);
@@ -58,7 +68,10 @@ static gboolean check_device(GstDnnInfer *self, const GstDnnSettings *settings, 
     if (!insists && !(settings->backend == DNN_BACKEND_AUTO && settings->device))
         return TRUE;
     g_autoptr(GError) fault = NULL;
-    DnnClContext *context = dnn_cl_context_open(settings->device, &fault);
+    /* Neighbours will be told of this context, so the application's has to come first. */
+    DnnClContext *context = settings->device ? NULL : gst_dnn_find_context(GST_ELEMENT(self));
+    if (!context)
+        context = dnn_cl_context_open(settings->device, &fault);
     keep_context(self, &self->used_context, context);
     if (context || (!insists && fault->code != DNN_ERROR_INVALID))
         return TRUE;
@@ -67,18 +80,20 @@ static gboolean check_device(GstDnnInfer *self, const GstDnnSettings *settings, 
 }
 
 gboolean gst_dnn_infer_start(GstDnnInfer *self) {
+    GST_OBJECT_LOCK(self);
+    self->stats = (GstDnnStats){0};
+    self->fallback = NULL;
+    self->failed = FALSE;
+    GST_OBJECT_UNLOCK(self);
+    gst_dnn_infer_borrow(self);
     GstDnnSettings settings = gst_dnn_infer_settings(self);
     g_autoptr(GError) error = NULL;
-    /* An element that borrows its model waits for its caps: by then the lender has started too. */
-    gboolean borrows = settings.instance_id && !settings.model;
-    if (!(borrows || load_first(self, &error)) || !check_device(self, &settings, &error)) {
+    if (!load_first(self, &settings, &error) || !check_device(self, &settings, &error)) {
         gst_dnn_infer_post_error(self, error);
         gst_dnn_infer_stop(self);
         return FALSE;
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
-    self->stats = (GstDnnStats){0};
-    self->fallback = NULL;
     self->started = TRUE;
     return TRUE;
 }
@@ -185,11 +200,8 @@ gboolean gst_dnn_infer_choose(GstDnnInfer *self, DnnClContext *frames_context) {
     g_autoptr(GError) error = NULL;
     if (refresh(self, frames_context))
         return TRUE;
-    if (self->current.instance || load_first(self, &error)) {
-        refresh(self, frames_context);
-        settle_context(self, frames_context);
-        self->choice = choose_for(self, self->current.instance, &error);
-    }
+    settle_context(self, frames_context);
+    self->choice = choose_for(self, self->current.instance, &error);
     if (!self->choice) {
         gst_dnn_infer_post_error(self, error);
         return FALSE;

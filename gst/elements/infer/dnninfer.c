@@ -44,6 +44,9 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     case GST_EVENT_FLUSH_STOP:
         passed = gst_pad_push_event(self->source_pad, event);
         restart(self);
+        GST_OBJECT_LOCK(self);
+        self->failed = FALSE;
+        GST_OBJECT_UNLOCK(self);
         return gst_pad_is_active(self->source_pad) && gst_dnn_lane_open(&self->lane) && passed;
     case GST_EVENT_STREAM_START:
         self->restarts = TRUE;
@@ -186,6 +189,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 
 static void finalize(GObject *object) {
     GstDnnInfer *self = GST_DNN_INFER(object);
+    gst_dnn_infer_delist(self);
     gst_dnn_lane_clear(&self->lane);
     dnn_stream_free(self->stream);
     G_OBJECT_CLASS(gst_dnn_infer_parent_class)->finalize(object);
@@ -210,6 +214,7 @@ static void gst_dnn_infer_init(GstDnnInfer *self) {
     gst_dnn_pacer_set_source(&self->pacer, FALSE, 0, GST_CLOCK_TIME_NONE);
     gst_dnn_infer_init_settings(self);
     self->stream = dnn_stream_new();
+    gst_dnn_infer_enlist(self);
 }
 
 static void gst_dnn_infer_class_init(GstDnnInferClass *class) {

@@ -30,6 +30,7 @@ static void learn_source(GstDnnInfer *self) {
 }
 
 static gboolean is_due(GstDnnInfer *self, GstBuffer *buffer) {
+    self->countdown = MIN(self->countdown, gst_dnn_infer_settings(self).interval - 1);
     if (!self->restarts && self->countdown > 0) {
         self->countdown--;
         return FALSE;
@@ -71,7 +72,7 @@ static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
     DnnTicket *ticket = &flight->ticket;
     flight->instance = dnn_instance_ref(self->current.instance);
     ticket->follows = dnn_instance_model(flight->instance)->tracks && !settings.static_images;
-    ticket->restarts = self->restarts;
+    ticket->restarts = self->restarts || !self->followed;
     ticket->task.job.limits = settings.limits;
     ticket->task.job.classes =
         self->current.classes ? g_ptr_array_ref(self->current.classes) : NULL;
@@ -82,6 +83,7 @@ static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
                             : board_on_cpu(self, flight, error);
     if (boarding == BOARDED) {
         self->restarts = FALSE;
+        self->followed = ticket->follows;
         dnn_stream_add(self->stream, ticket);
     }
     return boarding;

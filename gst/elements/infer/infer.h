@@ -3,6 +3,7 @@
  *   dnninfer.c    pads, events, queries and states
  *   properties.c  settings and statistics
  *   choice.c      the model, its backend, and falling back
+ *   lenders.c     settings that come from another element with the same instance id
  *   frames.c      a frame's way in and out */
 #pragma once
 
@@ -22,6 +23,7 @@ typedef struct {
     int threads, batch_size, max_in_flight, interval;
     gboolean low_memory, static_images;
     DnnLimits limits;
+    gboolean borrowed; /* the model is a lender's */
 } GstDnnSettings;
 
 typedef struct {
@@ -49,6 +51,7 @@ struct _GstDnnInfer {
     GstDnnStats stats;
     GstDnnPacer pacer;
     gboolean started;
+    gboolean failed;       /* an error has been posted since the last start or flush */
     GstDnnLoaded loaded;   /* what the next frame is to use */
     DnnClContext *context; /* the one that the frames, or else the pipeline, have */
     gboolean frames_on_device;
@@ -62,7 +65,8 @@ struct _GstDnnInfer {
     GstDnnLoaded current;
     const DnnChoice *choice; /* the current instance's; NULL: to be made */
     gboolean knows_source, restarts;
-    int countdown; /* frames to pass before the next inference */
+    gboolean followed; /* the last inferred frame left its regions for the next */
+    int countdown;     /* frames to pass before the next inference */
 
     /* The lane's. */
     DnnResults *last_results;
@@ -85,7 +89,15 @@ const DnnChoice *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnInstance *instanc
 /* Loads and prepares a model for a running element, in the caller's thread. If that fails, it posts
  * a warning and the old model stays. */
 void gst_dnn_infer_swap_model(GstDnnInfer *self, const char *name);
+/* Posts the first error only: the frames in flight and the caps would each repeat it. */
 void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error);
+
+/* lenders.c */
+void gst_dnn_infer_enlist(GstDnnInfer *self);
+void gst_dnn_infer_delist(GstDnnInfer *self);
+/* If the element has an instance id and no model of its own, takes over another's, with all the
+ * settings that decide where it runs. */
+void gst_dnn_infer_borrow(GstDnnInfer *self);
 
 /* frames.c */
 extern const GstDnnLaneCalls gst_dnn_infer_lane_calls;

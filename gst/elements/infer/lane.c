@@ -23,9 +23,13 @@ static gboolean starts_segment(GstEvent *event) {
 }
 
 static void push_event(GstDnnLane *lane, GstEvent *event) {
+    g_mutex_lock(&lane->lock);
+    GstFlowReturn unheard = lane->flow == lane->reported ? GST_FLOW_OK : lane->flow;
+    g_mutex_unlock(&lane->lock);
     /* Upstream has finished, and will not hear of this from a later frame. */
-    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && lane->flow == GST_FLOW_NOT_NEGOTIATED)
-        GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(lane->pad), lane->flow);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS &&
+        (unheard == GST_FLOW_NOT_NEGOTIATED || unheard == GST_FLOW_NOT_LINKED))
+        GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(lane->pad), unheard);
     gst_pad_push_event(lane->pad, event);
 }
 
@@ -104,7 +108,7 @@ gboolean gst_dnn_lane_open(GstDnnLane *lane) {
     g_mutex_lock(&lane->lock);
     lane->n_frames = lane->n_segments = 0;
     lane->busy = lane->flushing = lane->failed = FALSE;
-    lane->flow = GST_FLOW_OK;
+    lane->flow = lane->reported = GST_FLOW_OK;
     g_mutex_unlock(&lane->lock);
     return gst_pad_start_task(lane->pad, loop, lane, NULL);
 }
@@ -132,6 +136,8 @@ static GstFlowReturn add(GstDnnLane *lane, Entry entry) {
     lane->n_segments += starts_segment(entry.event);
     if (starts_segment(entry.event) && lane->flow == GST_FLOW_EOS)
         lane->flow = GST_FLOW_OK;
+    if (entry.frame)
+        lane->reported = lane->flow;
     g_cond_broadcast(&lane->changed);
     return lane->flushing ? GST_FLOW_FLUSHING : lane->flow;
 }

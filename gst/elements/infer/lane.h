@@ -21,7 +21,8 @@ typedef struct {
     guint n_frames;   /* entered and not yet finished */
     guint n_segments; /* queued events after which downstream takes data again */
     gboolean busy, flushing, failed;
-    GstFlowReturn flow; /* of the last frame */
+    GstFlowReturn flow;     /* of the last frame */
+    GstFlowReturn reported; /* what upstream was last told */
 } GstDnnLane;
 
 void gst_dnn_lane_init(GstDnnLane *lane, GstPad *source_pad, const GstDnnLaneCalls *calls);

@@ -60,6 +60,8 @@ static void set_property(GObject *object, guint id, const GValue *value,
     GstDnnInfer *self = GST_DNN_INFER(object);
     GST_OBJECT_LOCK(self);
     gboolean swaps = id == SETTING(model) && self->started;
+    if (id == SETTING(model))
+        self->settings.borrowed = FALSE;
     if (!swaps)
         store(setting_at(&self->settings, id), value);
     GST_OBJECT_UNLOCK(self);
@@ -181,8 +183,9 @@ static void install_backend_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(instance_id),
         g_param_spec_string("model-instance-id", "Model instance id",
-                            "Elements with one id share their model and are batched together", NULL,
-                            WHILE_STOPPED));
+                            "Elements with one id share their model and are batched together; only "
+                            "one of them needs to name the model",
+                            NULL, WHILE_STOPPED));
     g_object_class_install_property(
         class, SETTING(batch_size),
         g_param_spec_int("batch-size", "Batch size",

@@ -16,5 +16,6 @@ subdir('support')
 foreach layer : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool']
   subdir(layer)
 endforeach
+subdir('infer')
 subdir('system')
 subdir('bench')

@@ -34,6 +34,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     cl_int status = REAL(clGetDeviceInfo)(device, name, room, value, size);
     if (status != CL_SUCCESS || !value)
         return status;
+    if (test_cl.cpu_driver && name == CL_DEVICE_TYPE)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_CPU;
     if (test_cl.discrete_gpu && name == CL_DEVICE_TYPE)
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     if (test_cl.discrete_gpu && name == CL_DEVICE_HOST_UNIFIED_MEMORY)

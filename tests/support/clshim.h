@@ -14,8 +14,9 @@ typedef struct {
 
     /* What is to happen. */
     atomic_bool no_platform;
+    atomic_bool cpu_driver;   /* every device says that it is a CPU */
     atomic_bool discrete_gpu; /* every device says that it is a GPU with memory of its own */
-    atomic_bool other_driver; /* ... and that its driver has another version */
+    atomic_bool other_driver; /* every driver says that it has another version */
     atomic_bool builds_fail;
     atomic_long lost_at_launch; /* every command fails once `launches` has reached this; 0: never */
     atomic_long launch_delay;   /* microseconds */

@@ -13,3 +13,4 @@ clshim_dep = declare_dependency(link_with: shared_library('clshim', 'clshim.c',
   include_directories: root_include,
   dependencies: [opencl_dep, cc.find_library('dl', required: false)]))
 hand_support = files('hands.c')
+tiny_models = files('tiny.c')

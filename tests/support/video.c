@@ -51,6 +51,19 @@ GstBuffer *test_buffer_with_results(const GstVideoInfo *info, guint8 fill) {
     return buffer;
 }
 
+void test_convert(const GstVideoInfo *from_info, GstBuffer *from, const GstVideoInfo *to_info,
+                  GstBuffer *to) {
+    GstVideoFrame source;
+    GstVideoFrame target;
+    fail_unless(gst_video_frame_map(&source, from_info, from, GST_MAP_READ));
+    fail_unless(gst_video_frame_map(&target, to_info, to, GST_MAP_WRITE));
+    GstVideoConverter *converter = gst_video_converter_new(from_info, to_info, NULL);
+    gst_video_converter_frame(converter, &source, &target);
+    gst_video_converter_free(converter);
+    gst_video_frame_unmap(&target);
+    gst_video_frame_unmap(&source);
+}
+
 guint8 *test_to_rgba(const GstVideoInfo *info, GstBuffer *buffer) {
     GstVideoInfo rgba = test_video_info(GST_VIDEO_FORMAT_RGBA, info->width, info->height);
     rgba.fps_n = info->fps_n;
@@ -58,15 +71,7 @@ guint8 *test_to_rgba(const GstVideoInfo *info, GstBuffer *buffer) {
     guint8 *pixels = g_malloc(rgba.size);
     g_autoptr(GstBuffer) target =
         gst_buffer_new_wrapped_full(0, pixels, rgba.size, 0, rgba.size, NULL, NULL);
-    GstVideoFrame from;
-    GstVideoFrame to;
-    fail_unless(gst_video_frame_map(&from, info, buffer, GST_MAP_READ));
-    fail_unless(gst_video_frame_map(&to, &rgba, target, GST_MAP_WRITE));
-    GstVideoConverter *converter = gst_video_converter_new(info, &rgba, NULL);
-    gst_video_converter_frame(converter, &from, &to);
-    gst_video_converter_free(converter);
-    gst_video_frame_unmap(&to);
-    gst_video_frame_unmap(&from);
+    test_convert(info, buffer, &rgba, target);
     return pixels;
 }
 

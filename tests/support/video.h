@@ -24,6 +24,10 @@ GstBuffer *test_buffer_new(const GstVideoInfo *info, guint8 fill, gboolean padde
 /* The same, unpadded, with test_results_new() attached. */
 GstBuffer *test_buffer_with_results(const GstVideoInfo *info, guint8 fill);
 
+/* By GStreamer's converter. Both must have one frame rate. */
+void test_convert(const GstVideoInfo *from_info, GstBuffer *from, const GstVideoInfo *to_info,
+                  GstBuffer *to);
+
 /* The frame as dense R, G, B, A bytes by GStreamer's converter, to be freed. */
 guint8 *test_to_rgba(const GstVideoInfo *info, GstBuffer *buffer);
 

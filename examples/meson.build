@@ -1,0 +1,4 @@
+if opencl_dep.found()
+  adaptive_threshold = executable('adaptive-threshold', 'adaptive-threshold.c',
+    dependencies: [gstdnn_dep, opencl_dep])
+endif

@@ -1,0 +1,15 @@
+# dnninfer and CLMemory, on tiny models, with the shim between the plugin and OpenCL.
+rig_deps = [clshim_dep, video_support_dep, opencl_dep]
+rig_lib = static_library('rig', 'rig.c', 'rig-hands.c', tiny_models, hand_support, dependencies: rig_deps)
+
+infer_tests = ['formats', 'live', 'models', 'negotiation', 'pipelining', 'resources', 'streams']
+if opencl_dep.found()
+  infer_tests += ['contexts', 'example', 'fallback', 'memory']
+endif
+foreach name : infer_tests
+  pacer = name == 'live' ? files('../../gst/elements/infer/pacer.c') : []
+  test('infer-' + name,
+    executable('infer-' + name, name + '.c', pacer, link_with: rig_lib, dependencies: rig_deps),
+    args: name == 'example' ? adaptive_threshold : [],
+    suite: 'infer', env: test_env, depends: gstdnninfer_plugin, timeout: 600)
+endforeach

@@ -37,6 +37,8 @@ typedef enum {
     DNN_UNARY_SQRT,
     DNN_UNARY_ABS,
     DNN_UNARY_ERF,
+    DNN_UNARY_SIN,
+    DNN_UNARY_COS,
     DNN_UNARY_SOFTPLUS, /* log(1 + exp(x)) */
     DNN_UNARY_ELU,      /* x < 0 ? a * (exp(x) - 1) : x */
     DNN_UNARY_FLOOR,

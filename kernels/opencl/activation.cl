@@ -14,6 +14,8 @@
 #define ACT_SQRT(x, a, b) sqrt(x)
 #define ACT_ABS(x, a, b) fabs(x)
 #define ACT_ERF(x, a, b) erf(x)
+#define ACT_SIN(x, a, b) sin(x)
+#define ACT_COS(x, a, b) cos(x)
 #define ACT_SOFTPLUS(x, a, b) (fmax(x, 0.0f) + log1p(exp(-fabs(x))))
 #define ACT_ELU(x, a, b) ((x) < 0.0f ? expm1(x) * (a) : (x))
 #define ACT_FLOOR(x, a, b) floor(x)

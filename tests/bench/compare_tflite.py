@@ -57,12 +57,12 @@ def build(name, operands, options="", results=("float32",), **fields):
         operator.builtinOptions = record(f"{options}Options", **fields)
     inputs = [i for i in range(n) if stored[i] is None]
     code = getattr(schema.BuiltinOperator, name)
+    entry = record("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127))
+    entry.version = 2 if name == "BROADCAST_TO" else 1
     model = record(
         "Model",
         version=3,
-        operatorCodes=[
-            record("OperatorCode", builtinCode=code, deprecatedBuiltinCode=min(code, 127))
-        ],
+        operatorCodes=[entry],
         subgraphs=[
             record(
                 "SubGraph", tensors=tensors, inputs=inputs, outputs=outputs, operators=[operator]
@@ -77,7 +77,7 @@ def build(name, operands, options="", results=("float32",), **fields):
 
 def math_cases():
     names = "ABS CEIL ELU EXP FLOOR HARD_SWISH LOGISTIC LOG_SOFTMAX NEG RELU RELU6 RELU_0_TO_1"
-    for name in f"{names} RELU_N1_TO_1 ROUND SQUARE TANH ZEROS_LIKE".split():
+    for name in f"{names} RELU_N1_TO_1 COS SIN ROUND SQUARE TANH ZEROS_LIKE".split():
         yield build(name, [x(2, 3, 5) * 3])
     for name in ["LOG", "SQRT", "RSQRT"]:
         yield build(name, [abs(x(4, 5))])

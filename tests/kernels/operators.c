@@ -60,6 +60,8 @@ static const Case cases[] = {
     {"unary/exp", UNARY(EXP, 0, 0), {{2, {31, 2}}}},
     {"unary/abs", UNARY(ABS, 0, 0), {{2, {5, 8}}}},
     {"unary/erf", UNARY(ERF, 0, 0), {{2, {9, 5}}}},
+    {"unary/sin", UNARY(SIN, 0, 0), {{2, {5, 8}}}},
+    {"unary/cos", UNARY(COS, 0, 0), {{2, {9, 5}}}},
     {"unary/softplus", UNARY(SOFTPLUS, 0, 0), {{2, {5, 8}}}},
     {"unary/elu", UNARY(ELU, 1.5F, 0), {{2, {5, 8}}}},
     {"unary/floor", UNARY(FLOOR, 0, 0), {{2, {9, 5}}}},

@@ -42,6 +42,10 @@ float dnn_reference_activate(const DnnUnary *unary, float x) {
         return fabsf(x);
     case DNN_UNARY_ERF:
         return erff(x);
+    case DNN_UNARY_SIN:
+        return sinf(x);
+    case DNN_UNARY_COS:
+        return cosf(x);
     case DNN_UNARY_SOFTPLUS:
         return fmaxf(x, 0) + log1pf(expf(-fabsf(x)));
     case DNN_UNARY_ELU:

@@ -28,6 +28,8 @@ const char *dnn_cl_activation_name(DnnUnaryKind kind) {
         [DNN_UNARY_SQRT] = "ACT_SQRT",
         [DNN_UNARY_ABS] = "ACT_ABS",
         [DNN_UNARY_ERF] = "ACT_ERF",
+        [DNN_UNARY_SIN] = "ACT_SIN",
+        [DNN_UNARY_COS] = "ACT_COS",
         [DNN_UNARY_SOFTPLUS] = "ACT_SOFTPLUS",
         [DNN_UNARY_ELU] = "ACT_ELU",
         [DNN_UNARY_FLOOR] = "ACT_FLOOR",

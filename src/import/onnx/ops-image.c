@@ -86,6 +86,16 @@ static DnnTensor *read_transposed_conv(DnnOnnxNode *node) {
                                                     &window, groups));
 }
 
+/* Whether SAME's padding is so far below zero that half of it would move the first window. */
+static bool leaves_pixels_out(const DnnWindow *window, const DnnTensor *x) {
+    for (int axis = 0; axis < 2; axis++)
+        if ((x->shape.dims[1 + axis] - 1) % window->stride[axis] -
+                (window->size[axis] - 1) * window->dilation[axis] >=
+            2)
+            return true;
+    return false;
+}
+
 static DnnTensor *read_pool(DnnOnnxNode *node) {
     DnnTensor *x = dnn_lower_to_image(node->b, node->in[0]);
     DnnParams params = {.pool = {.kind = node->row->variant,
@@ -94,6 +104,9 @@ static DnnTensor *read_pool(DnnOnnxNode *node) {
     AutoPad mode = read_window(node, &params.pool.window, 1, 0);
     if (mode >= PAD_SAME_UPPER)
         dnn_lower_pad_same(node->b, &params.pool.window, x, mode == PAD_SAME_LOWER);
+    /* The runtimes disagree on these two. */
+    if (mode >= PAD_SAME_UPPER && !node->b->error && leaves_pixels_out(&params.pool.window, x))
+        return dnn_build_fail(node->b, DNN_ERROR_UNSUPPORTED, "auto_pad that crops the input");
     if (mode == PAD_VALID && params.pool.round_up)
         return dnn_build_fail(node->b, DNN_ERROR_UNSUPPORTED, "ceil_mode with auto_pad=VALID");
     return as_input(node, dnn_build_node(node->b, DNN_OP_POOL, &params, &x, 1));

@@ -1,6 +1,18 @@
-test('onnx-conformance',
-  executable('test-onnx-conformance', 'conformance.c', onnx_proto[1], dependencies: engine_dep),
-  env: test_env,
-  protocol: 'tap',
-  suite: 'import',
-  timeout: 900)
+model_files_dep = declare_dependency(
+  link_with: static_library('model-files', 'files.c', dependencies: samples_dep),
+  dependencies: [samples_dep, support_dep])
+
+import_test_args = [
+  '-DMODELS_PAGE="@0@"'.format(meson.project_source_root() / 'docs' / 'models.md'),
+  '-Wno-missing-field-initializers',
+]
+foreach name : ['caffe', 'conformance', 'models', 'onnx', 'tflite']
+  test('import-' + name,
+    executable('test-import-' + name, name + '.c', onnx_proto[1],
+      c_args: import_test_args,
+      dependencies: model_files_dep),
+    env: test_env,
+    protocol: 'tap',
+    suite: 'import',
+    timeout: 900)
+endforeach

@@ -1,0 +1,86 @@
+/* Generated TFLite files, and files that are no model at all. */
+#include "tests/import/files.h"
+
+enum { ADD = 0, CONV_2D = 3, FULLY_CONNECTED = 9, LSTM = 16, UNHEARD_OF = 999 };
+enum { FLOAT32, FLOAT16, UINT8 = 3, INT8 = 9 };
+enum { RELU6 = 3 };
+
+/* A 2 x 2 filter of the halves 1, 2, -1 and 0.5, with same padding and ReLU6. */
+static GString *conv_model(int channels) {
+    static const guint16 filter[] = {0x3c00, 0x4000, 0xbc00, 0x3800};
+    const TfliteTensor tensors[3] = {
+        {.shape = {4, {1, 2, 2, channels}}},
+        {FLOAT16, {4, {1, 2, 1, 2}}, .data = filter, .size = sizeof filter}};
+    return tflite_model(tensors, (int[]){CONV_2D}, 1, (int[]){0, 1, 1, RELU6});
+}
+
+static void test_conv(void) {
+    assert_computes(file_save("conv", conv_model(2)), NULL, (float[]){1, 2, 3, 4, 2, 1, -1, 0},
+                    SHAPE(1, 2, 2, 1), (float[]){3.5f, 6, 4, 0});
+    assert_refused(file_save("conv", conv_model(3)), NULL, DNN_ERROR_INVALID,
+                   "node 't' (CONV_2D): conv: the filter is 1x2x1x2; expected Nx2x1x3");
+}
+
+/* The matrix is [0 2 0; 1 0 -1]. The result's range is -1 to 24.5. */
+static GString *sparse_quantized_model(void) {
+    static const gint8 values[] = {4, 2, -2};
+    static const guint8 segments[] = {0, 1, 3}, indices[] = {1, 0, 2};
+    const TfliteTensor tensors[3] = {
+        {UINT8, {2, {2, 3}}, .scale = 0.25f, .zero_point = 100},
+        {INT8, {2, {2, 3}}, values, sizeof values, 0.5f, 0, segments, indices},
+        {UINT8, .scale = 0.1f, .zero_point = 10},
+    };
+    return tflite_model(tensors, (int[]){FULLY_CONNECTED}, 1, (int[4]){0});
+}
+
+static void test_sparse_and_quantized(void) {
+    const char *path = file_save("dense.tflite", sparse_quantized_model());
+    assert_computes(path, NULL, (float[]){108, 104, 96, 100, 255, 200}, SHAPE(2, 2),
+                    (float[]){2, 3, 24.5f, -1});
+    g_autoptr(DnnGraph) graph = dnn_import(path, NULL, NULL);
+    g_assert_cmpint(dnn_graph_input(graph, 0)->type, ==, DNN_TYPE_UINT8);
+    g_assert_cmpint(dnn_graph_output(graph, 0)->zero_point, ==, 10);
+}
+
+static void test_unsupported(void) {
+    const TfliteTensor tensors[3] = {{.shape = {1, {1}}},
+                                     {.data = &(float){1}, .size = sizeof(float)}};
+    GString *model =
+        tflite_model(tensors, (int[]){ADD, LSTM, UNHEARD_OF, LSTM}, 4, (int[]){5, 0, 0, 0});
+    assert_refused(file_save("odd.tflite", model), NULL, DNN_ERROR_UNSUPPORTED,
+                   "unsupported TFLite operators: ADD (fused activation 5), LSTM, builtin 999");
+}
+
+static void test_damage(void) {
+    assert_survives_damage("conv.tflite", conv_model(2), NULL);
+    GString *model = sparse_quantized_model();
+    assert_survives_damage("dense.tflite", g_string_truncate(model, model->len - 1), NULL);
+}
+
+static void test_not_a_model(void) {
+    static const char *const files[][2] = {
+        {"", "an empty file"},
+        {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "Git LFS pointer"},
+        {"\xef\xbb\xbf\r\n<!DOCTYPE html><html></html>", "HTML page"},
+        {"PK\3\4data.pkl", "zip archive"},
+        {"\x89PNG\r\n\x1a\n", "not an ONNX, TFLite or Caffe model"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        assert_refused(file_save("model.tflite", g_string_new(files[i][0])), NULL,
+                       DNN_ERROR_INVALID, files[i][1]);
+    assert_refused(g_get_user_data_dir(), NULL, DNN_ERROR_INVALID, "a folder");
+    g_autofree char *missing = g_build_filename(g_get_user_data_dir(), "missing.onnx", NULL);
+    assert_refused(missing, NULL, DNN_ERROR_NOT_FOUND, "No such file");
+    assert_refused(file_save("cut.tflite", g_string_truncate(conv_model(2), 200)), NULL,
+                   DNN_ERROR_INVALID, "cut short");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/tflite/conv", test_conv);
+    g_test_add_func("/tflite/sparse-and-quantized", test_sparse_and_quantized);
+    g_test_add_func("/tflite/unsupported", test_unsupported);
+    g_test_add_func("/tflite/damage", test_damage);
+    g_test_add_func("/tflite/not-a-model", test_not_a_model);
+    return g_test_run();
+}

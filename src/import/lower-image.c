@@ -117,6 +117,10 @@ static DnnTensor *spread_depth(DnnBuilder *b, DnnTensor *x, const int *block,
 DnnTensor *dnn_lower_transposed_conv(DnnBuilder *b, DnnTensor *x, DnnTensor *weights,
                                      DnnTensor *bias, const DnnWindow *window, int groups) {
     weights = dnn_build_known(b, weights, "weights");
+    if (weights->shape.dims[1] != window->size[0] || weights->shape.dims[2] != window->size[1])
+        dnn_build_fail(b, DNN_ERROR_INVALID, "the filter is %dx%d; expected the window's %dx%d",
+                       weights->shape.dims[1], weights->shape.dims[2], window->size[0],
+                       window->size[1]);
     if (!dnn_build_check_rank(b, x, 4, "the input") || !check_groups(b, weights, groups) ||
         !dnn_lower_check_window(b, window))
         return x;

@@ -94,6 +94,15 @@ static void test_unsupported(void) {
         "run time), LSTM, Resize (mode=cubic), org.example.Relu");
 }
 
+static void test_filter_larger_than_declared(void) {
+    GString *graph = onnx_add_input(NULL, "x", SHAPE(1, 1, 3));
+    GString *size = put_number(put_text(NULL, 1, "kernel_shape"), 8, 1);
+    onnx_add_floats(graph, "w", SHAPE(1, 1, 3), (float[]){1, 2, 3});
+    onnx_add_node(graph, put_message(onnx_node("ConvTranspose", "x w", "y"), 5, size));
+    assert_refused(file_save("odd.onnx", onnx_model(graph, "y")), NULL, DNN_ERROR_INVALID,
+                   "node 'y' (ConvTranspose): the filter is 1x3; expected the window's 1x1");
+}
+
 static void test_damage(void) {
     assert_survives_damage("model.onnx", onnx_sample_model(),
                            &(DnnImportOptions){.width = 3, .height = 2});
@@ -107,6 +116,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/onnx/metadata", test_metadata);
     g_test_add_func("/onnx/quantization-keeps-clamp", test_quantization_keeps_clamp);
     g_test_add_func("/onnx/unsupported", test_unsupported);
+    g_test_add_func("/onnx/filter-larger-than-declared", test_filter_larger_than_declared);
     g_test_add_func("/onnx/damage", test_damage);
     return g_test_run();
 }

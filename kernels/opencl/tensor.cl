@@ -6,7 +6,12 @@
  *
  * Dimension 2 of a launch counts the slots of the batch. */
 
+/* NVIDIA's compiler ignores a budget of registers for a kernel that states its group's size. */
+#ifdef HAS_REGISTER_BUDGET
+#define KERNEL __kernel void
+#else
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#endif
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
@@ -36,10 +41,12 @@ INLINE float load1(Tensor t, int at) {
     return t.is_half ? vload_half(at, (__global half *)t.data) : ((__global float *)t.data)[at];
 }
 
-/* Through a pointer cast, because vload4 promises no alignment and becomes four loads. */
+/* Through pointer casts, because NVIDIA's compiler makes four loads of vload4 and vloada_half4. */
 INLINE float4 load4(Tensor t, int at) {
-    return t.is_half ? vloada_half4(0, (__global half *)t.data + at)
-                     : *(__global float4 *)((__global float *)t.data + at);
+    if (!t.is_half)
+        return *(__global float4 *)((__global float *)t.data + at);
+    ushort4 bits = *(__global ushort4 *)((__global ushort *)t.data + at);
+    return vload_half4(0, (half *)&bits);
 }
 
 /* Halves saturate: an infinity would turn into NaN in the next layer. */
@@ -51,10 +58,13 @@ INLINE void store1(Tensor t, int at, float value) {
 }
 
 INLINE void store4(Tensor t, int at, float4 value) {
-    if (t.is_half)
-        vstorea_half4(clamp(value, -HALF_LARGEST, HALF_LARGEST), 0, (__global half *)t.data + at);
-    else
+    if (!t.is_half) {
         *(__global float4 *)((__global float *)t.data + at) = value;
+        return;
+    }
+    ushort4 bits;
+    vstore_half4(clamp(value, -HALF_LARGEST, HALF_LARGEST), 0, (half *)&bits);
+    *(__global ushort4 *)((__global ushort *)t.data + at) = bits;
 }
 
 #if LANES == 4

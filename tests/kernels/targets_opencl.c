@@ -66,7 +66,7 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
 static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
     bool on_tensor_cores = variant->kind == DNN_CL_TENSOR_CORES;
     dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
-    g_snprintf(to->name, sizeof to->name, "opencl-variant-%s%s", to->kernel,
+    g_snprintf(to->name, sizeof to->name, "opencl-variant-%s-r%d%s", to->kernel, variant->registers,
                variant->waves ? "-sliced" : "");
     to->kernels[0] = to->kernel;
     to->kernels[1] = variant->waves ? "combine" : NULL;

@@ -78,6 +78,8 @@ static DnnClStep *add_main_step(const Operands *o, const char *file, const char 
     DnnClStep *step = add_step(o, file, kernel, dnn_cl_layer_group(o->layer));
     step->multiply_adds = dnn_node_multiply_adds(o->layer->node);
     dnn_cl_variant_name(&o->layer->variant, step->label, sizeof step->label);
+    if (o->network->backend->context->device.nvidia)
+        step->registers = o->layer->variant.registers;
     dnn_cl_layer_grid(o->layer, step->groups);
     dnn_cl_step_define(step, "PIXELS", o->layer->variant.pixels);
     add_epilogue(o, step);

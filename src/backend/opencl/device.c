@@ -43,6 +43,7 @@ DnnClDevice dnn_cl_device_query(cl_device_id id) {
     g_strstrip(device.name);
     device.max_group = MIN(device.max_group, item_sizes[0]);
     device.unified_memory = unified;
+    device.nvidia = g_str_has_prefix(device.platform, "NVIDIA");
     device.usable = available && has_compiler && device.max_group && device.max_allocation &&
                     device.compute_units && strcmp(device.version, "OpenCL 1.2") >= 0;
     return device;

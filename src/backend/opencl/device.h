@@ -13,7 +13,8 @@ typedef struct {
     size_t max_group; /* work-items along dimension 0 */
     cl_ulong local_memory, global_memory, max_allocation;
     bool unified_memory; /* it shares the host's memory */
-    bool usable;         /* available, with a compiler, and OpenCL 1.2 or later */
+    bool nvidia;
+    bool usable; /* available, with a compiler, and OpenCL 1.2 or later */
 } DnnClDevice;
 
 DnnClDevice dnn_cl_device_query(cl_device_id id);

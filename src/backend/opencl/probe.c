@@ -1,6 +1,4 @@
 /* Finds out by trial what a driver can do beyond what it lists. */
-#include <string.h>
-
 #include "src/backend/opencl/objects.h"
 #include "src/backend/opencl/program.h"
 
@@ -22,7 +20,7 @@ static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem 
 
 /* Other vendors' compilers are not shown PTX at all, since some crash on it. */
 bool dnn_cl_probe_tensor_cores(DnnClContext *context) {
-    if (!strstr(context->device.platform, "NVIDIA") || g_getenv("DNNINFER_PORTABLE"))
+    if (!context->device.nvidia || g_getenv("DNNINFER_PORTABLE"))
         return false;
     cl_program program = dnn_cl_program_get(context, "probe.cl", "", NULL);
     cl_kernel kernel = program ? dnn_cl_kernel_new(program, "tensor_cores", NULL) : NULL;

@@ -71,7 +71,12 @@ char *dnn_cl_step_options(const DnnClStep *step) {
     for (guint i = 0; i < step->tensors->len; i++)
         if (g_array_index(step->tensors, DnnClTensor, i).element_size == sizeof(cl_half))
             halves |= 1U << i;
-    return g_strdup_printf("%s -DGROUP=%d -DHALVES=%u", step->defines->str, step->group, halves);
+    GString *options = g_string_new(step->defines->str);
+    g_string_append_printf(options, " -DGROUP=%d -DHALVES=%u", step->group, halves);
+    if (step->registers)
+        g_string_append_printf(options, " -DHAS_REGISTER_BUDGET -cl-nv-maxrregcount=%d",
+                               step->registers);
+    return g_string_free(options, FALSE);
 }
 
 cl_kernel dnn_cl_step_bind(const DnnClStep *step, const DnnClRequest *request, GError **error) {

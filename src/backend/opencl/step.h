@@ -22,6 +22,7 @@ typedef struct DnnClStep {
     cl_program program; /* the context's */
     GArray *tensors;    /* DnnClTensor */
     GArray *arguments;
+    int registers;    /* NVIDIA only: the most for each work-item; 0: the compiler's choice */
     int group;        /* work-items */
     size_t groups[2]; /* the third dimension counts the slots */
 } DnnClStep;

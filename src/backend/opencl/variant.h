@@ -24,6 +24,9 @@ typedef struct DnnClVariant {
     int split;         /* direct only */
     int depth, stages; /* products only */
     int waves; /* products only: slice the sum until each compute unit has this many groups */
+    /* Left to itself, NVIDIA's compiler saves registers by waiting for each load in turn, which
+     * doubles the time of a small layer. 0 leaves it to itself. */
+    int registers;
     /* It may be chosen without tuning. Few are, since each is a program to build. */
     bool is_default;
 } DnnClVariant;

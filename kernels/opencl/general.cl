@@ -1,52 +1,8 @@
-/* Everything but convolutions. A program holds one of these kernels: the one whose name is defined
- * in capitals. Unless a kernel says otherwise, a work-item writes LANES output elements. */
+/* Everything but convolutions and walks. A program holds one of these kernels: the one whose name
+ * is defined in capitals. Unless a kernel says otherwise, a work-item writes LANES output elements.
+ */
 
-#include "activation.cl"
 #include "tensor.cl"
-
-#ifdef ELEMENTWISE
-/* Copies, unary and binary operators, over any strides. Up to RANK axes, innermost first.
- * OPERATOR   one of the OP_ macros
- * SPREAD     bit i is set if input i has one value for all lanes */
-
-#define OP_FIRST(x, y) (x)
-#define OP_ADD(x, y) ((x) + (y))
-#define OP_SUB(x, y) ((x) - (y))
-#define OP_MUL(x, y) ((x) * (y))
-#define OP_DIV(x, y) ((x) / (y))
-#define OP_MIN(x, y) fmin(x, y)
-#define OP_MAX(x, y) fmax(x, y)
-#define OP_PRELU(x, y) ((x) < 0.0f ? (x) * (y) : (x))
-#define OP_POW(x, y) pow(x, y)
-#define OP_EQUAL(x, y) ((x) == (y) ? (Lanes)1 : (Lanes)0)
-#define OP_LESS(x, y) ((x) < (y) ? (Lanes)1 : (Lanes)0)
-#define OP_MASK(x, y) ((x) != 0.0f ? (y) : (Lanes)0)
-
-/* Index 0 of `starts` and `steps` is the output. */
-typedef struct {
-    int count;
-    int dims[6];
-    int starts[3];
-    int steps[3][6];
-} Walk;
-
-KERNEL elementwise(TENSOR(output), TENSOR(first), TENSOR(second), Walk walk, float2 constants) {
-    uint index = get_global_id(0);
-    if (index >= (uint)walk.count)
-        return;
-    int at[3] = {walk.starts[0], walk.starts[1], walk.starts[2]};
-    UNROLL for (int axis = 0; axis < RANK; axis++) {
-        int position = axis == RANK - 1 ? index : index % walk.dims[axis];
-        index /= walk.dims[axis];
-        UNROLL for (int t = 0; t < 3; t++) at[t] += position * walk.steps[t][axis];
-    }
-    Lanes x = SPREAD & 1 ? (Lanes)load1(OPEN(first, 1), at[1]) : load_lanes(OPEN(first, 1), at[1]);
-    Lanes y =
-        SPREAD & 2 ? (Lanes)load1(OPEN(second, 2), at[2]) : load_lanes(OPEN(second, 2), at[2]);
-    Lanes value = OPERATOR(x, y);
-    store_lanes(OPEN(output, 0), at[0], ACTIVATION(value, constants.x, constants.y));
-}
-#endif
 
 #ifdef RESHAPE
 KERNEL reshape(TENSOR(output), TENSOR(input), int count) {
@@ -127,13 +83,13 @@ KERNEL pool(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 window, in
     int count = 0;
     for (int j = 0; j < window.y; j++) {
         int y = corner.y + j * dilation.y;
-#pragma unroll 4
+#pragma unroll TAPS_AT_ONCE
         for (int i = 0; i < window.x; i++) {
             int x = corner.x + i * dilation.x;
             count += x >= counted.x && y >= counted.y && x < counted.z && y < counted.w;
-            Lanes value = AVERAGE ? 0.0f : -INFINITY;
-            if ((uint)x < (uint)sizes.z && (uint)y < (uint)sizes.w)
-                value = load_pixel(input, pixel, sizes, x, y);
+            bool inside = (uint)x < (uint)sizes.z && (uint)y < (uint)sizes.w;
+            Lanes value = load_pixel(input, pixel, sizes, inside ? x : 0, inside ? y : 0);
+            value = inside ? value : (Lanes)(AVERAGE ? 0.0f : -INFINITY);
             result = AVERAGE ? result + value : fmax(result, value);
         }
     }
@@ -248,7 +204,8 @@ KERNEL matmul(TENSOR(output), TENSOR(left), TENSOR(right), int2 counts) {
     Lanes sum = 0;
 #pragma unroll 4
     for (int i = 0; i < left.channels; i++)
-        sum += load1(left, row * left.pitch + i) * load_lanes(right, (first + i) * right.pitch + column);
+        sum += load1(left, row * left.pitch + i) *
+               load_lanes(right, (first + i) * right.pitch + column);
     store_lanes(output, row * output.pitch + column, sum);
 }
 #endif

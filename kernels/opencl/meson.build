@@ -1,7 +1,9 @@
 opencl_files = files(
   'activation.cl',
   'blend.cl',
+  'block.cl',
   'combine.cl',
+  'delay.cl',
   'depthwise.cl',
   'direct.cl',
   'epilogue.cl',
@@ -11,9 +13,11 @@ opencl_files = files(
   'product.cl',
   'sample.cl',
   'select.cl',
+  'separable.cl',
   'tensor-cores.cl',
   'tensor.cl',
   'tiled.cl',
+  'walk.cl',
   'widen.cl',
 )
 opencl_kernel_sources = custom_target('opencl-sources',

@@ -12,12 +12,14 @@ typedef struct {
     void *buffer; /* cl_mem; NULL if there is no such copy */
     size_t plane_offsets[DNN_MAX_PLANES];
     void *ready; /* cl_event that readers wait for; may be NULL */
+    void *owner; /* dnn_backend_upload()'s */
 } DnnDeviceFrame;
 
 typedef struct {
     DnnPicture picture;
     DnnDeviceFrame device;
     int par_n, par_d; /* a pixel's width over its height */
+    bool pinned;      /* the host planes are page-locked for the device that will read them */
 } DnnFrame;
 
 /* These set the picture's colour matrices. kr and kb are the luma weights of red and blue. */

@@ -40,6 +40,7 @@ static const CheckTarget opencl[] = {
 static const char *const depthwise_cases[] = {"depthwise/3x3-aligned", "depthwise/5x5-strided",
                                               "depthwise/dilated", COVERAGE, NULL};
 static const char *const direct_cases[] = {"pointwise/256-to-108", "grouped/odd", COVERAGE, NULL};
+static const char *const separable_cases[] = {"chain/projection", "chain/small", COVERAGE, NULL};
 static const char *const product_cases[] = {"pointwise/256-to-108", "square/3x3-small",
                                             "square/3x3-tiny", COVERAGE, NULL};
 
@@ -75,7 +76,8 @@ static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
     to->target.open = open_variant;
     to->target.data = variant;
     to->target.kernels = to->kernels;
-    const char *const *cases[] = {depthwise_cases, direct_cases, product_cases, product_cases};
+    const char *const *cases[] = {depthwise_cases, direct_cases, separable_cases, product_cases,
+                                  product_cases};
     to->target.cases = cases[variant->kind];
 }
 

@@ -50,6 +50,7 @@ gboolean gst_dnn_flight_board(GstDnnFlight *flight, const DnnChoice *choice, GEr
         return FALSE;
     DnnFrame *frame = &flight->ticket.task.job.frame;
     *frame = flight->mapping.frame;
+    frame->pinned = choice->context && gst_dnn_buffer_context(flight->buffer) == choice->context;
     return in_place || (flight->uploaded = dnn_backend_upload(backend_of(flight), frame, error));
 }
 

@@ -1,6 +1,6 @@
 #include "src/backend/opencl/objects.h"
 
-size_t dnn_cl_buffer_size(cl_mem buffer) {
+static size_t buffer_size(cl_mem buffer) {
     size_t size = 0;
     clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
     return size;
@@ -17,14 +17,13 @@ cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *d
 void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer) {
     if (!buffer)
         return;
-    backend->base.device_memory -= dnn_cl_buffer_size(buffer);
+    backend->base.device_memory -= buffer_size(buffer);
     clReleaseMemObject(buffer);
 }
 
 static void free_backend(DnnBackend *base) {
     DnnClBackend *backend = (DnnClBackend *)base;
-    while (!g_queue_is_empty(&backend->spare_frames))
-        dnn_cl_backend_free_buffer(backend, g_queue_pop_head(&backend->spare_frames));
+    dnn_cl_free_spare_frames(backend);
     g_clear_pointer(&backend->blend_kernel, clReleaseKernel);
     g_mutex_clear(&backend->lock);
     dnn_cl_context_unref(backend->context);

@@ -5,6 +5,7 @@
 #include "src/backend/opencl/variant.h"
 
 #define HELPER_GROUP 128
+#define WIDEST_STEM 7
 
 enum { RESIDUAL_NONE, RESIDUAL_FIRST, RESIDUAL_LAST };
 
@@ -36,7 +37,7 @@ static gboolean upload_terms(Operands *o, GError **error) {
     const DnnClGeometry *g = &o->layer->geometry;
     size_t count = (size_t)o->layer->groups * g->columns * 2;
     g_autofree float *terms = g_new0(float, count);
-    for (int channel = 0; channel < o->output.channels; channel++) {
+    for (int channel = 0; channel < o->layer->groups * g->group_outputs; channel++) {
         size_t column =
             (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
         float *term = &terms[column / 4 * 8 + column % 4];
@@ -53,23 +54,27 @@ static DnnClStep *add_step(const Operands *o, const char *file, const char *kern
     return step;
 }
 
-static void add_epilogue(const Operands *o, DnnClStep *step) {
-    const DnnNode *node = o->layer->node;
-    DnnUnary activation = node->params.conv.activation;
+/* Adds `terms` and `constants`, and defines the activation's macro under `name`. */
+static void add_activation(const Operands *o, DnnClStep *step, const char *name) {
+    DnnUnary activation = o->layer->node->params.conv.activation;
     bool clamps = activation.kind == DNN_UNARY_CLAMP;
     bool built_in = activation.kind <= DNN_UNARY_PRELU;
-    int residual_mode = node->params.conv.residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST;
-    bool aligned = o->layer->geometry.group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
-
-    dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
-    dnn_cl_step_define_name(step, "ACTIVATION",
+    dnn_cl_step_define_name(step, name,
                             dnn_cl_activation_name(built_in ? DNN_UNARY_NONE : activation.kind));
-    dnn_cl_step_add_tensor(step, o->output);
-    dnn_cl_step_add_tensor(step, o->residual);
     dnn_cl_step_add_buffer(step, o->terms.constant);
     dnn_cl_step_add(step, cl_float4,
                     {clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY,
                      activation.a, activation.b});
+}
+
+static void add_epilogue(const Operands *o, DnnClStep *step) {
+    const DnnNode *node = o->layer->node;
+    int residual_mode = node->params.conv.residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST;
+    bool aligned = o->layer->geometry.group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
+    dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
+    dnn_cl_step_add_tensor(step, o->output);
+    dnn_cl_step_add_tensor(step, o->residual);
+    add_activation(o, step, "ACTIVATION");
     dnn_cl_step_add(step, cl_int, node->inputs[DNN_CONV_RESIDUAL] ? residual_mode : RESIDUAL_NONE);
     dnn_cl_step_add_bytes(step, &o->layer->geometry, sizeof o->layer->geometry);
 }
@@ -109,13 +114,37 @@ static DnnClStep *add_blocked_step(const Operands *o, const char *file, const ch
     return step;
 }
 
-static void add_direct(const Operands *o) {
+static DnnClStep *add_register_step(const Operands *o, const char *file, const char *kernel) {
     const DnnClVariant *v = &o->layer->variant;
-    DnnClStep *step = add_blocked_step(o, "direct.cl", "direct", dnn_cl_layer_chunk(o->layer));
+    DnnClStep *step = add_blocked_step(o, file, kernel, dnn_cl_layer_chunk(o->layer));
     dnn_cl_step_define(step, "SPLIT", v->split);
     /* Small blocks have registers to spare for more loads in flight. */
     int steps = v->pixels * v->quads > 4 ? 2 : 4;
     dnn_cl_step_define(step, "STEPS_AT_ONCE", o->layer->geometry.group_inputs < 4 ? 1 : steps);
+    return step;
+}
+
+static void add_direct(const Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    bool is_stem = g->group_inputs < 4 && g->size[1] <= WIDEST_STEM;
+    dnn_cl_step_define(add_register_step(o, "direct.cl", "direct"), "STEM_WIDTH",
+                       is_stem ? g->size[1] : 0);
+}
+
+static gboolean add_separable(const Operands *o, GError **error) {
+    Operands filter = {.network = o->network, .layer = o->layer->filter};
+    const DnnClGeometry *g = &filter.layer->geometry;
+    if (!upload_weights(&filter, error) || !upload_terms(&filter, error))
+        return FALSE;
+    DnnClStep *step = add_register_step(o, "separable.cl", "separable");
+    step->multiply_adds += dnn_node_multiply_adds(filter.layer->node);
+    dnn_cl_step_define(step, "CAPACITY", DNN_CL_SEPARABLE_CAPACITY);
+    dnn_cl_step_define(step, "SIZE_Y", g->size[0]);
+    dnn_cl_step_define(step, "SIZE_X", g->size[1]);
+    dnn_cl_step_add_tensor(step, filter.weights);
+    add_activation(&filter, step, "FILTER_ACTIVATION");
+    dnn_cl_step_add_bytes(step, g, sizeof *g);
+    return TRUE;
 }
 
 static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size, int channels) {
@@ -164,10 +193,13 @@ gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **er
     Operands o = {.network = network,
                   .layer = &network->layers[node->index],
                   .output = dnn_cl_tensor_in_arena(network, node->output)};
-    if (!dnn_cl_tensor_of(network, node->inputs[DNN_CONV_INPUT], &o.input, error) ||
+    const DnnNode *first = o.layer->filter ? o.layer->filter->node : node;
+    if (!dnn_cl_tensor_of(network, first->inputs[DNN_CONV_INPUT], &o.input, error) ||
         !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
         !upload_weights(&o, error) || !upload_terms(&o, error))
         return FALSE;
+    if (o.layer->variant.kind == DNN_CL_SEPARABLE)
+        return add_separable(&o, error);
     if (o.layer->variant.kind == DNN_CL_DEPTHWISE)
         add_depthwise(&o);
     else if (o.layer->variant.kind == DNN_CL_DIRECT)

@@ -21,6 +21,10 @@ double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClDevice *device)
         issue = v->depth * v->pixels * v->quads * 1.4, latency = 600;
     if (v->kind == DNN_CL_TENSOR_CORES)
         issue = v->depth * (v->pixels + v->quads * 4) / 32.0, latency = 200;
-    double cycles = fmax(rounds * warps * (steps * issue + 100), steps * latency);
+    double cycles = 1700 * 5 + fmax(rounds * warps * (steps * issue + 100), steps * latency);
+    if (layer->filter)
+        return (cycles + rounds * 1500 * ceil(v->down * v->pixels * g->group_inputs / 1024.0)) /
+                   1700 -
+               5;
     return cycles / 1700 + 3 * (g->slices > 1) + 3 * (layer->widened_bytes > 0);
 }

@@ -1,10 +1,9 @@
-/* Frames on the device: upload, sampling and drawing. */
+/* Frames on the device: sampling and drawing. */
 #include <string.h>
 
 #include "src/backend/opencl/program.h"
 #include "src/backend/opencl/step.h"
 
-#define PLANE_ALIGNMENT 256
 #define BLEND_GROUP 64
 #define PATCH_WORDS 5
 
@@ -47,61 +46,6 @@ static DevicePicture describe(const DnnFrame *frame) {
     memcpy(result.to_rgb, picture->to_rgb, sizeof result.to_rgb);
     memcpy(result.from_rgb, picture->from_rgb, sizeof result.from_rgb);
     return result;
-}
-
-/* A spare that is too small gives way to a new buffer, so there are never more of them than there
- * were frames in flight. */
-static cl_mem take_frame_buffer(DnnClBackend *backend, size_t size, GError **error) {
-    g_mutex_lock(&backend->lock);
-    cl_mem buffer = g_queue_pop_head(&backend->spare_frames);
-    g_mutex_unlock(&backend->lock);
-    if (buffer && dnn_cl_buffer_size(buffer) >= size)
-        return buffer;
-    dnn_cl_backend_free_buffer(backend, buffer);
-    return dnn_cl_backend_allocate(backend, size, NULL, error);
-}
-
-gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error) {
-    DnnClBackend *backend = (DnnClBackend *)base;
-    const DnnPicture *picture = &frame->picture;
-    DnnDeviceFrame *device = &frame->device;
-    size_t size = 0;
-    *device = (DnnDeviceFrame){0};
-    for (int p = 0; p < picture->n_planes; p++) {
-        device->plane_offsets[p] = size;
-        size += dnn_round_up(picture->plane_sizes[p], PLANE_ALIGNMENT);
-    }
-    device->buffer = take_frame_buffer(backend, size, error);
-    if (!device->buffer)
-        return FALSE;
-
-    cl_command_queue queue = backend->context->queue;
-    cl_int status = CL_SUCCESS;
-    cl_event done = NULL;
-    for (int p = 0; p < picture->n_planes && status == CL_SUCCESS; p++) {
-        status = clEnqueueWriteBuffer(queue, device->buffer, CL_FALSE, device->plane_offsets[p],
-                                      picture->plane_sizes[p], picture->planes[p], 0, NULL,
-                                      p == picture->n_planes - 1 ? &done : NULL);
-        base->uploaded += picture->plane_sizes[p];
-    }
-    device->ready = done;
-    if (dnn_cl_check(status != CL_SUCCESS ? status : clFlush(queue), "uploading a frame", error))
-        return TRUE;
-    clFinish(queue); /* an earlier plane may still be read from the caller's memory */
-    dnn_cl_release(base, frame);
-    return FALSE;
-}
-
-void dnn_cl_release(DnnBackend *base, DnnFrame *frame) {
-    DnnClBackend *backend = (DnnClBackend *)base;
-    if (frame->device.ready) {
-        dnn_cl_wait(frame->device.ready, NULL);
-        clReleaseEvent(frame->device.ready);
-    }
-    g_mutex_lock(&backend->lock);
-    g_queue_push_head(&backend->spare_frames, frame->device.buffer);
-    g_mutex_unlock(&backend->lock);
-    frame->device = (DnnDeviceFrame){0};
 }
 
 typedef struct {

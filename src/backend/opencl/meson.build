@@ -4,7 +4,7 @@ if opencl_dep.found()
   engine_sources += files('backend.c', 'calls.c', 'context.c', 'conv.c', 'device.c', 'estimate.c',
     'frames.c',
     'general.c', 'network.c', 'probe.c', 'program.c', 'request.c', 'select.c', 'step.c', 'surface.c', 'tuner.c',
-    'variant.c', 'weights.c')
+    'upload.c', 'variant.c', 'walk.c', 'weights.c')
 else
   engine_sources += files('absent.c')
 endif

@@ -28,14 +28,30 @@ static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precisio
     return sizes;
 }
 
+static int *count_readers(const DnnGraph *graph) {
+    int *readers = g_new0(int, graph->tensors->len);
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        for (int i = 0; i < node->n_inputs; i++)
+            if (node->inputs[i])
+                readers[node->inputs[i]->index]++;
+    }
+    for (guint i = 0; i < graph->outputs->len; i++)
+        readers[dnn_graph_output(graph, i)->tensor->index]++;
+    return readers;
+}
+
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
     g_autofree DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
+    network->readers = count_readers(graph);
     network->layers = g_new0(DnnClLayer, graph->nodes->len);
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer *layer = &network->layers[n];
         if (dnn_graph_node(graph, n)->op == DNN_OP_CONV)
             *layer = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
         needs[n].scratch = layer->widened_bytes + layer->partial_bytes;
+        if (layer->filter)
+            needs[n - 1].joins_next = true;
     }
     DnnPlanOptions options = {
         .alignment = ARENA_ALIGNMENT,
@@ -57,6 +73,8 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
                                dnn_cl_tensor_in_arena(network, dnn_graph_input(graph, 0)->tensor));
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnNode *node = dnn_graph_node(graph, n);
+        if (n + 1 < graph->nodes->len && network->layers[n + 1].filter)
+            continue;
         if (!(node->op == DNN_OP_CONV ? dnn_cl_add_conv : dnn_cl_add_general)(network, node,
                                                                               error)) {
             g_prefix_error(error, "node \"%s\": ", node->name);
@@ -177,6 +195,7 @@ void dnn_cl_network_free(DnnNetwork *base) {
     g_clear_pointer(&network->select, dnn_cl_step_free);
     g_clear_pointer(&network->plan, dnn_plan_free);
     g_free(network->layers);
+    g_free(network->readers);
     g_free(network->element_sizes);
     g_free(network);
 }

@@ -11,7 +11,7 @@ typedef struct {
     bool has_tensor_cores;
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     GMutex lock;
-    GQueue spare_frames;    /* cl_mem, for uploads; under the lock */
+    GQueue spare_frames;    /* upload.c's; under the lock */
     cl_kernel blend_kernel; /* made at first use; under the lock */
 } DnnClBackend;
 
@@ -20,6 +20,7 @@ typedef struct {
     DnnClBackend *backend;
     int max_group;             /* work-items; a power of two */
     guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
+    int *readers;              /* by tensor index: the nodes and ports that read it */
     struct DnnClLayer *layers; /* by node index; convolutions only */
     DnnPlan *plan;
     GPtrArray *steps;   /* DnnClStep, in order */
@@ -51,11 +52,13 @@ typedef struct {
 cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,
                                GError **error);
 void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer);
-size_t dnn_cl_buffer_size(cl_mem buffer);
 
-/* frames.c */
+/* upload.c */
+void dnn_cl_free_spare_frames(DnnClBackend *backend);
 gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error);
 void dnn_cl_release(DnnBackend *base, DnnFrame *frame);
+
+/* frames.c */
 gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,
                       GError **error);
 gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,

@@ -5,13 +5,18 @@
 
 #define REPEATS 5
 /* What a further launch costs beyond the time that its kernel runs. */
-#define LAUNCH_MS 0.002
+#define LAUNCH_MS 0.003
 /* A variant that is expected to be this much slower than the default is not worth building. */
 #define HOPELESS_RATIO 4
 
 typedef struct {
     double milliseconds;
     const DnnClVariant *variant;
+} Trial;
+
+/* A separable variant does two layers' work, so it is judged apart from the others. */
+typedef struct {
+    Trial alone, separable;
 } Best;
 
 static gboolean fill_inputs(DnnRequest *request, const DnnGraph *graph, GError **error) {
@@ -55,15 +60,16 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
     }
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer layer;
-        if (!runs(network, dnn_graph_node(graph, n), variant, &layer))
+        if (times[n] == 0 || !runs(network, dnn_graph_node(graph, n), variant, &layer))
             continue;
         const DnnClGeometry *g = &layer.geometry;
         g_debug("tuned: node %u, %d pixels %d wide, %dx%d taps, %d to %d channels; variant %d with "
                 "%d slices: %.2f us",
                 n, g->pixels, g->out_width, g->size[0], g->size[1], layer.source_inputs,
                 g->group_outputs, (int)(variant - dnn_cl_variants), g->slices, times[n] * 1000);
-        if (!best[n].variant || times[n] < best[n].milliseconds)
-            best[n] = (Best){times[n], variant};
+        Trial *trial = layer.filter ? &best[n].separable : &best[n].alone;
+        if (!trial->variant || times[n] < trial->milliseconds)
+            *trial = (Trial){times[n], variant};
     }
 }
 
@@ -79,6 +85,13 @@ static void try_variant(DnnBackend *backend, DnnGraph *graph, Best *best) {
         record((const DnnClNetwork *)network, steps, best);
     else
         g_debug("a variant failed: %s", error->message);
+}
+
+static const DnnClVariant *winner(const Best *best, guint n) {
+    const Trial *joined = &best[n].separable;
+    bool wins = joined->variant &&
+                joined->milliseconds < best[n].alone.milliseconds + best[n - 1].alone.milliseconds;
+    return wins ? joined->variant : best[n].alone.variant;
 }
 
 gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error) {
@@ -99,7 +112,7 @@ gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress
     }
     backend->forced = NULL;
     for (guint n = 0; n < graph->nodes->len; n++)
-        if (best[n].variant)
-            dnn_cl_layer_remember(usual, dnn_graph_node(graph, n), best[n].variant);
+        if (winner(best, n))
+            dnn_cl_layer_remember(usual, dnn_graph_node(graph, n), winner(best, n));
     return TRUE;
 }

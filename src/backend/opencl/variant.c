@@ -12,11 +12,13 @@
 /* The depthwise kernel unrolls its whole window. */
 #define MOST_DEPTHWISE_TAPS 81
 /* Narrower layers would be mostly zeros as a product. */
-#define LEAST_PRODUCT_INPUTS 8
+#define LEAST_PRODUCT_INPUTS 3
 #define LEAST_SLICE_TERMS 64
 
 #define DEPTHWISE(pixels, ...)                                                                     \
     { DNN_CL_DEPTHWISE, pixels, 1, 128, 1, 1, __VA_ARGS__ }
+#define SEPARABLE(...)                                                                             \
+    { DNN_CL_SEPARABLE, __VA_ARGS__ }
 #define DIRECT(...)                                                                                \
     { DNN_CL_DIRECT, __VA_ARGS__ }
 #define PRODUCT(kind, pixels, quads, down, across, depth, stages, waves, ...)                      \
@@ -56,6 +58,18 @@ const DnnClVariant dnn_cl_variants[] = {
     DIRECT(4, 1, 2,  4, 32, USUAL(128)),
     DIRECT(2, 1, 2,  4, 32, USUAL(128)),
     DIRECT(1, 1, 1,  4, 64, USUAL(128)),
+    SEPARABLE(2, 1, 32, 8,  1,  TUNED(128)),
+    SEPARABLE(1, 1, 32, 8,  1,  USUAL(128)),
+    SEPARABLE(2, 1, 16, 16, 1,  TUNED(128)),
+    SEPARABLE(2, 1, 8,  16, 2,  USUAL(128)),
+    SEPARABLE(2, 1, 8,  16, 2,  TUNED(255)),
+    SEPARABLE(4, 1, 2,  32, 4,  TUNED(255)),
+    SEPARABLE(2, 1, 4,  16, 4,  TUNED(255)),
+    SEPARABLE(4, 1, 1,  32, 8,  TUNED(255)),
+    SEPARABLE(4, 1, 1,  16, 16, USUAL(255)),
+    SEPARABLE(2, 1, 1,  16, 16, TUNED(255)),
+    SEPARABLE(1, 1, 1,  16, 16, USUAL(255)),
+    SEPARABLE(2, 1, 1,  8,  32, TUNED(255)),
     /* pixels, quads, down, across, depth, stages */
     TILED(8, 2, 16, 16, 8,  2, USUAL(128)),
     TILED(8, 2, 16, 16, 16, 2, TUNED(255)),
@@ -76,12 +90,13 @@ const DnnClVariant dnn_cl_variants[] = {
 // clang-format on
 
 void dnn_cl_variant_name(const DnnClVariant *v, char *name, size_t size) {
-    static const char *const kinds[] = {"depthwise", "direct", "tiled", "tensor-cores"};
+    static const char *const kinds[] = {"depthwise", "direct", "separable", "tiled",
+                                        "tensor-cores"};
     if (v->kind == DNN_CL_DEPTHWISE)
         g_snprintf(name, size, "%s-%d", kinds[v->kind], v->pixels);
     else
         g_snprintf(name, size, "%s-%dx%d-by-%dx%dx%d", kinds[v->kind], v->pixels, v->quads * 4,
-                   v->down, v->across, v->kind == DNN_CL_DIRECT ? v->split : v->depth);
+                   v->down, v->across, v->kind < DNN_CL_TILED ? v->split : v->depth);
 }
 
 static DnnClGeometry geometry_of(const DnnNode *node) {
@@ -152,6 +167,8 @@ size_t dnn_cl_layer_local_memory(const DnnClLayer *layer) {
     size_t sides = tile_rows(v) + tile_columns(v);
     if (v->kind == DNN_CL_TENSOR_CORES)
         return sides * v->depth * v->stages * sizeof(cl_half);
+    if (v->kind == DNN_CL_SEPARABLE)
+        return DNN_CL_SEPARABLE_CAPACITY * sizeof(cl_float4);
     if (v->kind == DNN_CL_TILED)
         return (sides + 4) * v->depth * v->stages * sizeof(float);
     return v->split > 1 ? tile_rows(v) * tile_columns(v) * v->split * sizeof(float) : 0;
@@ -202,6 +219,27 @@ static bool lay_out_product(DnnClLayer *layer, const DnnClNetwork *network) {
            !(needs_scratch && network->backend->base.info.options.low_memory);
 }
 
+/* The depthwise layer that comes just before the node and serves it alone, or NULL. */
+static const DnnClLayer *filter_of(const DnnClNetwork *network, const DnnNode *node) {
+    const DnnTensor *input = node->inputs[DNN_CONV_INPUT];
+    const DnnNode *before = input->producer;
+    if (!before || before->op != DNN_OP_CONV || before->index != node->index - 1 ||
+        network->readers[input->index] != 1 || before->inputs[DNN_CONV_RESIDUAL])
+        return NULL;
+    const DnnClLayer *layer = &network->layers[before->index];
+    return layer->variant.kind == DNN_CL_DEPTHWISE ? layer : NULL;
+}
+
+static bool lay_out_separable(DnnClLayer *layer, const DnnClNetwork *network) {
+    size_t inputs = layer->geometry.group_inputs;
+    const DnnClVariant *forced = network->backend->forced;
+    if (forced && forced->kind != DNN_CL_SEPARABLE)
+        return false; /* it would hide a layer from the variant that is being tried */
+    layer->filter = filter_of(network, layer->node);
+    return layer->filter && layer->groups == 1 && dnn_cl_layer_is_pointwise(layer) &&
+           inputs % 4 == 0 && tile_rows(&layer->variant) * inputs / 4 <= DNN_CL_SEPARABLE_CAPACITY;
+}
+
 bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
                        const DnnClVariant *variant) {
     *layer = (DnnClLayer){.node = node,
@@ -216,6 +254,8 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
         g->group_outputs = layer->groups;
         layer->groups = 1;
     }
+    if (variant->kind == DNN_CL_SEPARABLE && !lay_out_separable(layer, network))
+        return false;
     bool is_product = variant->kind >= DNN_CL_TILED;
     if (!is_product)
         shrink_group(layer, network->max_group);
@@ -227,8 +267,10 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
 
 static char *tuning_key(const DnnClNetwork *network, const DnnNode *node) {
     const DnnBackendOptions *options = &network->backend->base.info.options;
-    DnnClGeometry geometry = geometry_of(node);
-    g_autofree char *sizes = g_base64_encode((const guchar *)&geometry, sizeof geometry);
+    const DnnClLayer *filter = filter_of(network, node);
+    DnnClGeometry geometries[2] = {geometry_of(node),
+                                   filter ? filter->geometry : (DnnClGeometry){0}};
+    g_autofree char *sizes = g_base64_encode((const guchar *)geometries, sizeof geometries);
     return g_strdup_printf("%s\n%s\n%s %d %d %d", DNN_VERSION, network->backend->context->identity,
                            sizes, node->params.conv.groups, options->precision,
                            options->low_memory);

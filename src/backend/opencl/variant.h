@@ -14,14 +14,20 @@ typedef struct {
 } DnnClGeometry;
 
 /* Each is the .cl file of that name. */
-typedef enum { DNN_CL_DEPTHWISE, DNN_CL_DIRECT, DNN_CL_TILED, DNN_CL_TENSOR_CORES } DnnClKind;
+typedef enum {
+    DNN_CL_DEPTHWISE,
+    DNN_CL_DIRECT,
+    DNN_CL_SEPARABLE,
+    DNN_CL_TILED,
+    DNN_CL_TENSOR_CORES
+} DnnClKind;
 
 /* The kernel's macros, under the same names. */
 typedef struct DnnClVariant {
     DnnClKind kind;
     int pixels, quads; /* of a work-item; on tensor cores, of a warp */
     int down, across;  /* work-items, or warps, in a group */
-    int split;         /* direct only */
+    int split;         /* direct and separable only */
     int depth, stages; /* products only */
     int waves; /* products only: slice the sum until each compute unit has this many groups */
     /* Left to itself, NVIDIA's compiler saves registers by waiting for each load in turn, which
@@ -45,9 +51,14 @@ typedef struct DnnClLayer {
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
     int source_inputs; /* channels of a group before the input is widened, if it is */
     size_t widened_bytes, partial_bytes; /* its scratch space, in this order */
+    const struct DnnClLayer *filter;     /* separable only: the depthwise layer that it runs too */
 } DnnClLayer;
 
-/* FALSE if the variant cannot run this node on this device. */
+/* Vectors of local memory for separable.cl: 24 KiB. */
+#define DNN_CL_SEPARABLE_CAPACITY 1536
+
+/* FALSE if the variant cannot run this node on this device. The network's layers before the node
+ * must have been chosen. */
 bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
                        const DnnClVariant *variant);
 
@@ -67,7 +78,8 @@ void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]);
 /* Bytes of local memory that a group needs. */
 size_t dnn_cl_layer_local_memory(const DnnClLayer *layer);
 
-/* Microseconds, roughly, from the device's properties alone: see estimate.c. */
+/* Microseconds, roughly, and less those of a depthwise layer that it takes over, from the device's
+ * properties alone: see estimate.c. */
 double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClDevice *device);
 
 /* The weights as the variant's kernel reads them, to be freed; NULL if there is no memory. */

@@ -1,0 +1,31 @@
+/* What general.c and walk.c share. */
+#pragma once
+
+#include "src/backend/opencl/step.h"
+#include "src/graph/shape.h"
+
+typedef struct {
+    DnnClNetwork *network;
+    const DnnNode *node;
+    DnnClTensor output;
+    const DnnClTensor *inputs;
+} DnnClOperands;
+
+/* These append steps of walk.cl. */
+void dnn_cl_add_unary(const DnnClOperands *o);
+void dnn_cl_add_binary(const DnnClOperands *o);
+void dnn_cl_add_transpose(const DnnClOperands *o);
+void dnn_cl_add_slice(const DnnClOperands *o);
+void dnn_cl_add_concat(const DnnClOperands *o);
+
+/* Elements between neighbours along an axis, counted from the innermost. */
+static inline int dnn_step_along(const DnnShape *shape, int pitch, int axis) {
+    int step = axis ? pitch : 1;
+    for (int i = 1; i < axis; i++)
+        step *= shape->dims[shape->rank - 1 - i];
+    return step;
+}
+
+static inline int dnn_size_along(const DnnShape *shape, int axis) {
+    return axis < shape->rank ? shape->dims[shape->rank - 1 - axis] : 1;
+}

@@ -1,0 +1,219 @@
+/* Turns copies and elementwise operators into steps of walk.cl. */
+#include "src/backend/opencl/general.h"
+
+#define GROUP 128
+#define PARTS_AT_ONCE 4
+
+const char *dnn_cl_activation_name(DnnUnaryKind kind) {
+    static const char *const names[] = {
+        [DNN_UNARY_NONE] = "ACT_NONE",
+        [DNN_UNARY_CLAMP] = "ACT_CLAMP",
+        [DNN_UNARY_LEAKY_RELU] = "ACT_LEAKY_RELU",
+        [DNN_UNARY_SIGMOID] = "ACT_SIGMOID",
+        [DNN_UNARY_SILU] = "ACT_SILU",
+        [DNN_UNARY_HARD_SIGMOID] = "ACT_HARD_SIGMOID",
+        [DNN_UNARY_HARD_SWISH] = "ACT_HARD_SWISH",
+        [DNN_UNARY_TANH] = "ACT_TANH",
+        [DNN_UNARY_EXP] = "ACT_EXP",
+        [DNN_UNARY_LOG] = "ACT_LOG",
+        [DNN_UNARY_SQRT] = "ACT_SQRT",
+        [DNN_UNARY_ABS] = "ACT_ABS",
+        [DNN_UNARY_ERF] = "ACT_ERF",
+        [DNN_UNARY_SIN] = "ACT_SIN",
+        [DNN_UNARY_COS] = "ACT_COS",
+        [DNN_UNARY_SOFTPLUS] = "ACT_SOFTPLUS",
+        [DNN_UNARY_ELU] = "ACT_ELU",
+        [DNN_UNARY_FLOOR] = "ACT_FLOOR",
+        [DNN_UNARY_ROUND] = "ACT_ROUND",
+        [DNN_UNARY_TRUNCATE] = "ACT_TRUNCATE",
+    };
+    return names[kind];
+}
+
+static const char *const operator_names[] = {
+    [DNN_BINARY_ADD] = "OP_ADD",     [DNN_BINARY_SUB] = "OP_SUB",   [DNN_BINARY_MUL] = "OP_MUL",
+    [DNN_BINARY_DIV] = "OP_DIV",     [DNN_BINARY_MIN] = "OP_MIN",   [DNN_BINARY_MAX] = "OP_MAX",
+    [DNN_BINARY_PRELU] = "OP_PRELU", [DNN_BINARY_POW] = "OP_POW",   [DNN_BINARY_EQUAL] = "OP_EQUAL",
+    [DNN_BINARY_LESS] = "OP_LESS",   [DNN_BINARY_MASK] = "OP_MASK",
+};
+
+/* `Walk` in walk.cl. Operand 0 is the output. */
+typedef struct {
+    cl_int count;
+    cl_int dims[DNN_MAX_RANK];
+    cl_int starts[3];
+    cl_int steps[3][DNN_MAX_RANK];
+} Walk;
+
+/* An axis of size 1 gets step 0, which broadcasts it. */
+static void set_steps(Walk *walk, int operand, const DnnShape *shape, const DnnClTensor *tensor) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        walk->steps[operand][axis] =
+            dnn_size_along(shape, axis) > 1 ? dnn_step_along(shape, tensor->place.pitch, axis) : 0;
+}
+
+/* Visits the elements of `shape` in the output. */
+static Walk walk_over(const DnnClOperands *o, const DnnShape *shape) {
+    Walk walk = {.count = (int)dnn_shape_count(shape)};
+    for (int axis = 0; axis < DNN_MAX_RANK; axis++)
+        walk.dims[axis] = dnn_size_along(shape, axis);
+    set_steps(&walk, 0, &o->node->output->shape, &o->output);
+    return walk;
+}
+
+/* Merges axes that continue each other in all operands, since each axis costs a division. Returns
+ * how many are left. */
+static int merge_axes(Walk *walk) {
+    int last = 0;
+    for (int axis = 1; axis < DNN_MAX_RANK; axis++) {
+        bool continues = true;
+        for (int t = 0; t < 3; t++)
+            continues =
+                continues && walk->steps[t][axis] == walk->steps[t][last] * walk->dims[last];
+        if (continues || walk->dims[axis] == 1) {
+            walk->dims[last] *= walk->dims[axis];
+            continue;
+        }
+        last += walk->dims[last] > 1;
+        walk->dims[last] = walk->dims[axis];
+        for (int t = 0; t < 3; t++)
+            walk->steps[t][last] = walk->steps[t][axis];
+    }
+    for (int axis = last + 1; axis < DNN_MAX_RANK; axis++)
+        walk->dims[axis] = 1;
+    return last + 1;
+}
+
+static bool walks_in_vectors(const Walk *walk, int rank, int operand, const DnnClTensor *tensor) {
+    if (operand > 0 && walk->steps[operand][0] == 0)
+        return true;
+    bool aligned = walk->steps[operand][0] == 1 && walk->dims[0] % 4 == 0 &&
+                   (tensor->place.offset / tensor->element_size + walk->starts[operand]) % 4 == 0;
+    for (int axis = 1; axis < rank; axis++)
+        aligned = aligned && walk->steps[operand][axis] % 4 == 0;
+    return aligned;
+}
+
+static void widen_steps(Walk *walk, int lanes) {
+    walk->count /= lanes;
+    walk->dims[0] /= lanes;
+    for (int t = 0; t < 3; t++)
+        walk->steps[t][0] *= lanes;
+}
+
+/* A step with the output as its first argument. */
+static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int lanes, int rank) {
+    DnnClStep *step =
+        dnn_cl_step_new(o->node, "walk.cl", kernel, MIN(GROUP, o->network->max_group));
+    dnn_cl_step_define(step, "LANES", lanes);
+    dnn_cl_step_define(step, "RANK", rank);
+    dnn_cl_step_add_tensor(step, o->output);
+    g_ptr_array_add(o->network->steps, step);
+    return step;
+}
+
+/* Reads input 0 and `second`, which is NULL, with steps of zero, where there is no other. */
+static void add_walk(const DnnClOperands *o, Walk *walk, const DnnClTensor *second,
+                     const char *operator_name, DnnUnary activation) {
+    const DnnClTensor *tensors[3] = {&o->output, o->inputs, second ? second : o->inputs};
+    int rank = merge_axes(walk);
+    int lanes = 4;
+    for (int t = 0; t < 3; t++)
+        lanes = walks_in_vectors(walk, rank, t, tensors[t]) ? lanes : 1;
+    widen_steps(walk, lanes);
+
+    DnnClStep *step = add_step(o, "elementwise", lanes, rank);
+    dnn_cl_step_add_tensor(step, *tensors[1]);
+    dnn_cl_step_define(step, "SPREAD", (walk->steps[1][0] ? 0 : 1) | (walk->steps[2][0] ? 0 : 2));
+    dnn_cl_step_define_name(step, "OPERATOR", operator_name);
+    dnn_cl_step_define_name(step, "ACTIVATION", dnn_cl_activation_name(activation.kind));
+    dnn_cl_step_add_tensor(step, *tensors[2]);
+    dnn_cl_step_add_bytes(step, walk, sizeof *walk);
+    dnn_cl_step_add(step, cl_float2, {activation.a, activation.b});
+    dnn_cl_step_cover(step, walk->count);
+}
+
+void dnn_cl_add_unary(const DnnClOperands *o) {
+    Walk walk = walk_over(o, &o->node->output->shape);
+    set_steps(&walk, 1, &o->node->inputs[0]->shape, &o->inputs[0]);
+    add_walk(o, &walk, NULL, "OP_FIRST", o->node->params.unary);
+}
+
+void dnn_cl_add_binary(const DnnClOperands *o) {
+    const DnnBinary *binary = &o->node->params.binary;
+    Walk walk = walk_over(o, &o->node->output->shape);
+    for (int i = 0; i < 2; i++)
+        set_steps(&walk, 1 + i, &o->node->inputs[i]->shape, &o->inputs[i]);
+    add_walk(o, &walk, &o->inputs[1], operator_names[binary->kind], binary->activation);
+}
+
+void dnn_cl_add_transpose(const DnnClOperands *o) {
+    const DnnShape *in = &o->node->inputs[0]->shape;
+    Walk walk = walk_over(o, &o->node->output->shape);
+    for (int i = 0; i < in->rank; i++)
+        walk.steps[1][in->rank - 1 - i] = dnn_step_along(
+            in, o->inputs->place.pitch, in->rank - 1 - o->node->params.permutation[i]);
+    add_walk(o, &walk, NULL, "OP_FIRST", (DnnUnary){0});
+}
+
+void dnn_cl_add_slice(const DnnClOperands *o) {
+    const DnnShape *in = &o->node->inputs[0]->shape;
+    const DnnSlice *slice = &o->node->params.slice;
+    Walk walk = walk_over(o, &o->node->output->shape);
+    for (int i = 0; i < in->rank; i++) {
+        int step = dnn_step_along(in, o->inputs->place.pitch, in->rank - 1 - i);
+        walk.starts[1] += slice->start[i] * step;
+        walk.steps[1][in->rank - 1 - i] = slice->count[i] > 1 ? slice->step[i] * step : 0;
+    }
+    if (!dnn_plan_is_in_place(o->network->plan, o->node, 0))
+        add_walk(o, &walk, NULL, "OP_FIRST", (DnnUnary){0});
+}
+
+typedef struct {
+    Walk walk;
+    const DnnClTensor *input;
+} Part;
+
+static void add_parts(const DnnClOperands *o, Part *parts, int count) {
+    int rank = 1;
+    int lanes = 4;
+    for (Part *part = parts; part < parts + count; part++) {
+        int own = merge_axes(&part->walk);
+        rank = MAX(rank, own);
+        if (!walks_in_vectors(&part->walk, own, 0, &o->output) ||
+            !walks_in_vectors(&part->walk, own, 1, part->input))
+            lanes = 1;
+    }
+    DnnClStep *step = add_step(o, "concatenate", lanes, rank);
+    int longest = 0;
+    for (int i = 0; i < PARTS_AT_ONCE; i++) {
+        Part part = parts[MIN(i, count - 1)];
+        widen_steps(&part.walk, lanes);
+        longest = MAX(longest, part.walk.count);
+        dnn_cl_step_add_tensor(step, *part.input);
+        dnn_cl_step_add_bytes(step, &part.walk, sizeof part.walk);
+    }
+    dnn_cl_step_cover(step, longest);
+    step->groups[1] = count;
+}
+
+void dnn_cl_add_concat(const DnnClOperands *o) {
+    const DnnShape *out = &o->node->output->shape;
+    int axis = o->node->params.axis;
+    Part parts[PARTS_AT_ONCE];
+    int count = 0;
+    int position = 0;
+    for (int i = 0; i < o->node->n_inputs; i++) {
+        const DnnShape *in = &o->node->inputs[i]->shape;
+        parts[count] = (Part){walk_over(o, in), &o->inputs[i]};
+        parts[count].walk.starts[0] =
+            position * dnn_step_along(out, o->output.place.pitch, out->rank - 1 - axis);
+        set_steps(&parts[count].walk, 1, in, &o->inputs[i]);
+        position += in->dims[axis];
+        count += !dnn_plan_is_in_place(o->network->plan, o->node, i);
+        if (count == PARTS_AT_ONCE || (count && i == o->node->n_inputs - 1)) {
+            add_parts(o, parts, count);
+            count = 0;
+        }
+    }
+}

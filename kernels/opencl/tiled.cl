@@ -14,10 +14,12 @@
 #define TILE_QUADS (TILE_COLUMNS / 4)
 #define WEIGHT_FETCHES (DEPTH * TILE_QUADS / GROUP)
 
-/* The input is turned so that a vector holds four pixels. The spare vector in each row moves the
- * rows that are written together into different banks. */
+/* The input is turned so that a vector holds four pixels. Its vectors trade places within a row, so
+ * that the rows that are written together fall into different banks. */
+#define PLACE(term, vector) ((vector) ^ (term) / CHUNK * 2)
+
 typedef struct {
-    float4 input[DEPTH][TILE_ROWS / 4 + 1];
+    float4 input[DEPTH][TILE_ROWS / 4];
     float4 weights[DEPTH][TILE_QUADS];
 } Stage;
 
@@ -43,10 +45,11 @@ INLINE void stage(__local Stage *to, const Fetched *from) {
     uint item = get_local_id(0);
     UNROLL for (int f = 0; f < FETCHES; f++) {
         uint row = item / CHUNKS + f * ROWS_APART, term = item % CHUNKS * CHUNK;
-        ((__local float *)to->input[term])[row] = from->input[f].x;
-        ((__local float *)to->input[term + 1])[row] = from->input[f].y;
-        ((__local float *)to->input[term + 2])[row] = from->input[f].z;
-        ((__local float *)to->input[term + 3])[row] = from->input[f].w;
+        __local float *column = (__local float *)&to->input[term][PLACE(term, row / 4)] + row % 4;
+        column[0] = from->input[f].x;
+        column[TILE_ROWS] = from->input[f].y;
+        column[2 * TILE_ROWS] = from->input[f].z;
+        column[3 * TILE_ROWS] = from->input[f].w;
     }
     UNROLL for (int f = 0; f < WEIGHT_FETCHES; f++) {
         to->weights[item / TILE_QUADS + f * (GROUP / TILE_QUADS)][item % TILE_QUADS] =
@@ -59,7 +62,7 @@ INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int
         float4 w[QUADS];
         UNROLL for (int q = 0; q < QUADS; q++) w[q] = from->weights[term][across + q * ACROSS];
         UNROLL for (int p = 0; p < PIXELS; p += 4) {
-            float4 x = from->input[term][down + p / 4 * DOWN];
+            float4 x = from->input[term][PLACE(term, down) + p / 4 * DOWN];
             UNROLL for (int q = 0; q < QUADS; q++) {
                 quads[p * QUADS + q].sum += w[q] * x.x;
                 quads[(p + 1) * QUADS + q].sum += w[q] * x.y;

@@ -22,6 +22,7 @@ typedef struct {
     int threads;            /* 0: the cores that the process may use */
     bool low_memory;        /* no scratch space and no enlarged weights */
     bool busy_wait;         /* spin while the device works: least latency, but it takes a core */
+    int usual_batch;        /* the slots in a run that kernels are chosen for; 0: one */
 } DnnBackendOptions;
 
 typedef struct {

@@ -172,7 +172,7 @@ def compare(tool: Dnntool, job: Job, options: argparse.Namespace) -> float | Non
 def model_path(name: str, folder: Path) -> Path:
     file = NETWORKS[name].file
     if file is None:
-        from cpu_networks import write_network
+        from networks import write_network
 
         write_network(name, folder / f"{name}.onnx")
         return folder / f"{name}.onnx"

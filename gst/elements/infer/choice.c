@@ -2,6 +2,8 @@
 #include "gst/elements/infer/infer.h"
 #include "gst/memory/sharing.h"
 
+#define SHARED_BATCH 16
+
 void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error) {
     GST_OBJECT_LOCK(self);
     gboolean repeats = self->failed;
@@ -110,13 +112,20 @@ void gst_dnn_infer_stop(GstDnnInfer *self) {
     self->choice = NULL;
 }
 
+/* Kernels that suit one frame repeat work to fill a large GPU, which a batch fills by itself. */
+static int usual_batch(const GstDnnSettings *settings) {
+    int most = settings->batch_size ? settings->batch_size : SHARED_BATCH;
+    return settings->instance_id || settings->batch_size ? MIN(most, SHARED_BATCH) : 1;
+}
+
 static const DnnChoice *choose_for(GstDnnInfer *self, DnnInstance *instance, GError **error) {
     GST_OBJECT_LOCK(self);
     const GstDnnSettings *settings = &self->settings;
     DnnWish wish = {.kind = self->fallback ? DNN_BACKEND_CPU : settings->backend,
                     .options = {.precision = settings->precision,
                                 .threads = settings->threads,
-                                .low_memory = settings->low_memory},
+                                .low_memory = settings->low_memory,
+                                .usual_batch = usual_batch(settings)},
                     .batch_size = settings->batch_size};
     g_autoptr(DnnClContext) context = self->context ? dnn_cl_context_ref(self->context) : NULL;
     if (wish.kind != DNN_BACKEND_CPU) {

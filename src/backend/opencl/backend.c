@@ -55,6 +55,7 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
     if (info.options.precision == DNN_PRECISION_AUTO)
         info.options.precision =
             dnn_cl_device_is_gpu(&context->device) ? DNN_PRECISION_FP16 : DNN_PRECISION_FP32;
+    info.options.usual_batch = MAX(info.options.usual_batch, 1);
 
     DnnClBackend *backend = g_new0(DnnClBackend, 1);
     dnn_backend_init(&backend->base, &table, &info);

@@ -13,12 +13,20 @@
 /* A property that the driver withholds stays zero, which makes the device unusable. */
 #define QUERY(id, property, field) clGetDeviceInfo(id, property, sizeof(field), &(field), NULL)
 
+/* OpenCL does not tell. An Intel compute unit is one execution unit, and a Mali's is one core. */
+static int guess_lanes(const DnnClDevice *device) {
+    if (device->nvidia)
+        return 128;
+    return strstr(device->platform, "AMD") && dnn_cl_device_is_gpu(device) ? 64 : 16;
+}
+
 DnnClDevice dnn_cl_device_query(cl_device_id id) {
     DnnClDevice device = {.id = id};
     cl_platform_id platform = NULL;
     cl_bool available = CL_FALSE;
     cl_bool has_compiler = CL_FALSE;
     cl_bool unified = CL_FALSE;
+    cl_device_local_mem_type local_type = CL_GLOBAL;
     size_t item_sizes[MAX_DIMENSIONS] = {0};
 
     QUERY(id, CL_DEVICE_NAME, device.name);
@@ -33,6 +41,7 @@ DnnClDevice dnn_cl_device_query(cl_device_id id) {
     QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, device.global_memory);
     QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.max_allocation);
     QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
+    QUERY(id, CL_DEVICE_LOCAL_MEM_TYPE, local_type);
     QUERY(id, CL_DEVICE_AVAILABLE, available);
     QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, has_compiler);
     if (clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL) ==
@@ -44,6 +53,8 @@ DnnClDevice dnn_cl_device_query(cl_device_id id) {
     device.max_group = MIN(device.max_group, item_sizes[0]);
     device.unified_memory = unified;
     device.nvidia = g_str_has_prefix(device.platform, "NVIDIA");
+    device.has_local_memory = local_type == CL_LOCAL;
+    device.lanes = guess_lanes(&device);
     device.usable = available && has_compiler && device.max_group && device.max_allocation &&
                     device.compute_units && strcmp(device.version, "OpenCL 1.2") >= 0;
     return device;

@@ -12,8 +12,10 @@ typedef struct {
     cl_uint compute_units, megahertz;
     size_t max_group; /* work-items along dimension 0 */
     cl_ulong local_memory, global_memory, max_allocation;
-    bool unified_memory; /* it shares the host's memory */
+    bool unified_memory;   /* it shares the host's memory */
+    bool has_local_memory; /* of its own, and not just a part of the global one */
     bool nvidia;
+    int lanes;   /* multiply-adds that a compute unit does each cycle; a guess */
     bool usable; /* available, with a compiler, and OpenCL 1.2 or later */
 } DnnClDevice;
 

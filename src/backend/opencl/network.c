@@ -1,9 +1,8 @@
 /* Prepares a graph: storage types, the arena's plan, the steps and their programs. */
-#include <string.h>
-
 #include "src/backend/opencl/program.h"
 #include "src/backend/opencl/step.h"
 #include "src/backend/opencl/variant.h"
+#include "src/graph/edit.h"
 
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
@@ -14,7 +13,8 @@
  * decoding and softmax, keeps its precision, and so does every output. */
 static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precision) {
     guint8 *sizes = g_new(guint8, graph->tensors->len);
-    memset(sizes, sizeof(float), graph->tensors->len);
+    for (guint t = 0; t < graph->tensors->len; t++)
+        sizes[t] = sizeof(float);
     for (guint n = graph->nodes->len; precision == DNN_PRECISION_FP16 && n-- > 0;) {
         const DnnNode *node = dnn_graph_node(graph, n);
         if (node->op != DNN_OP_CONV && sizes[node->output->index] != sizeof(cl_half))
@@ -28,22 +28,9 @@ static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precisio
     return sizes;
 }
 
-static int *count_readers(const DnnGraph *graph) {
-    int *readers = g_new0(int, graph->tensors->len);
-    for (guint n = 0; n < graph->nodes->len; n++) {
-        const DnnNode *node = dnn_graph_node(graph, n);
-        for (int i = 0; i < node->n_inputs; i++)
-            if (node->inputs[i])
-                readers[node->inputs[i]->index]++;
-    }
-    for (guint i = 0; i < graph->outputs->len; i++)
-        readers[dnn_graph_output(graph, i)->tensor->index]++;
-    return readers;
-}
-
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
     g_autofree DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
-    network->readers = count_readers(graph);
+    network->readers = dnn_graph_count_readers(graph);
     network->layers = g_new0(DnnClLayer, graph->nodes->len);
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer *layer = &network->layers[n];

@@ -38,13 +38,13 @@ static bool runs(const DnnClNetwork *network, const DnnNode *node, const DnnClVa
 }
 
 static bool is_promising(const DnnClNetwork *usual, const DnnClVariant *variant) {
-    const DnnClDevice *device = &usual->backend->context->device;
     const DnnGraph *graph = usual->base.graph;
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer layer;
         if (runs(usual, dnn_graph_node(graph, n), variant, &layer) &&
-            dnn_cl_layer_estimate(&layer, device) <
-                HOPELESS_RATIO * dnn_cl_layer_estimate(&usual->layers[n], device))
+            dnn_cl_layer_estimate(&layer, usual->backend) <
+                HOPELESS_RATIO *
+                    MAX(dnn_cl_layer_estimate(&usual->layers[n], usual->backend), LAUNCH_MS * 1000))
             return true;
     }
     return false;

@@ -36,55 +36,35 @@
 // clang-format off
 const DnnClVariant dnn_cl_variants[] = {
     DEPTHWISE(1, USUAL(168)),
-    DEPTHWISE(1, TUNED(96)),
     DEPTHWISE(2, TUNED(168)),
     DEPTHWISE(4, USUAL(168)),
-    DEPTHWISE(4, TUNED(0)),
     /* pixels, quads, down, across, split */
     DIRECT(4, 2, 16, 8, 1,  USUAL(168)),
-    DIRECT(4, 1, 16, 8, 1,  USUAL(168)),
-    DIRECT(4, 1, 16, 8, 1,  TUNED(0)),
+    DIRECT(4, 1, 16, 8, 1,  TUNED(168)),
     DIRECT(2, 1, 32, 4, 1,  TUNED(128)),
     DIRECT(2, 1, 16, 8, 1,  USUAL(128)),
-    DIRECT(4, 2, 8,  8, 4,  TUNED(255)),
     DIRECT(4, 1, 8,  8, 4,  TUNED(128)),
-    DIRECT(2, 1, 8,  8, 4,  TUNED(128)),
-    DIRECT(4, 2, 4,  8, 8,  TUNED(255)),
     DIRECT(4, 2, 4,  8, 8,  TUNED(128)),
     DIRECT(4, 1, 4,  8, 8,  USUAL(128)),
-    DIRECT(4, 1, 4,  8, 8,  TUNED(0)),
-    DIRECT(2, 1, 4,  8, 8,  USUAL(128)),
-    DIRECT(4, 1, 2,  8, 16, TUNED(128)),
-    DIRECT(4, 1, 2,  4, 32, USUAL(128)),
-    DIRECT(2, 1, 2,  4, 32, USUAL(128)),
-    DIRECT(1, 1, 1,  4, 64, USUAL(128)),
-    SEPARABLE(2, 1, 32, 8,  1,  TUNED(128)),
-    SEPARABLE(1, 1, 32, 8,  1,  USUAL(128)),
-    SEPARABLE(2, 1, 16, 16, 1,  TUNED(128)),
+    DIRECT(4, 1, 2,  8, 16, USUAL(128)),
+    DIRECT(4, 1, 2,  4, 32, TUNED(128)),
+    DIRECT(1, 1, 1,  4, 64, TUNED(128)),
+    SEPARABLE(2, 1, 32, 8,  1,  USUAL(128)),
     SEPARABLE(2, 1, 8,  16, 2,  USUAL(128)),
-    SEPARABLE(2, 1, 8,  16, 2,  TUNED(255)),
     SEPARABLE(4, 1, 2,  32, 4,  TUNED(255)),
-    SEPARABLE(2, 1, 4,  16, 4,  TUNED(255)),
     SEPARABLE(4, 1, 1,  32, 8,  TUNED(255)),
     SEPARABLE(4, 1, 1,  16, 16, USUAL(255)),
     SEPARABLE(2, 1, 1,  16, 16, TUNED(255)),
-    SEPARABLE(1, 1, 1,  16, 16, USUAL(255)),
-    SEPARABLE(2, 1, 1,  8,  32, TUNED(255)),
     /* pixels, quads, down, across, depth, stages */
-    TILED(8, 2, 16, 16, 8,  2, USUAL(128)),
-    TILED(8, 2, 16, 16, 16, 2, TUNED(255)),
-    TILED(8, 2, 16, 8,  8,  2, TUNED(168)),
-    TILED(8, 2, 16, 8,  16, 2, USUAL(168)),
-    TILED(8, 1, 8,  16, 16, 2, TUNED(128)),
-    TILED(4, 1, 16, 16, 16, 2, USUAL(0)),
+    TILED(8, 2, 16, 16, 16, 2, USUAL(255)),
+    TILED(8, 2, 16, 8,  16, 2, TUNED(168)),
+    TILED(8, 1, 8,  16, 16, 2, USUAL(128)),
     TENSOR_CORES(64, 16, 2, 2, 32, 3, USUAL(255)),
-    TENSOR_CORES(64, 8,  2, 4, 32, 3, TUNED(128)),
-    TENSOR_CORES(64, 8,  2, 2, 32, 4, USUAL(168)),
     TENSOR_CORES(64, 8,  2, 2, 64, 2, TUNED(168)),
     TENSOR_CORES(32, 8,  2, 2, 64, 3, USUAL(128)),
     TENSOR_CORES(32, 4,  2, 2, 64, 4, TUNED(128)),
     TENSOR_CORES(16, 4,  2, 2, 64, 6, USUAL(128)),
-    TENSOR_CORES(16, 8,  4, 1, 32, 3, USUAL(128)),
+    TENSOR_CORES(16, 8,  4, 1, 32, 3, TUNED(128)),
     {0},
 };
 // clang-format on
@@ -170,7 +150,7 @@ size_t dnn_cl_layer_local_memory(const DnnClLayer *layer) {
     if (v->kind == DNN_CL_SEPARABLE)
         return DNN_CL_SEPARABLE_CAPACITY * sizeof(cl_float4);
     if (v->kind == DNN_CL_TILED)
-        return (sides + 4) * v->depth * v->stages * sizeof(float);
+        return sides * v->depth * v->stages * sizeof(float);
     return v->split > 1 ? tile_rows(v) * tile_columns(v) * v->split * sizeof(float) : 0;
 }
 
@@ -186,13 +166,14 @@ static void shrink_group(DnnClLayer *layer, int max_group) {
         *(v->down > 1 ? &v->down : &v->across) /= 2;
 }
 
-static void slice(DnnClLayer *layer, const DnnClDevice *device) {
+static void slice(DnnClLayer *layer, const DnnClBackend *backend) {
     DnnClGeometry *g = &layer->geometry;
     size_t terms = (size_t)g->size[0] * g->size[1] * g->group_inputs;
     size_t steps = dnn_divide_up(terms, layer->variant.depth);
     size_t tiles[2];
     dnn_cl_layer_grid(layer, tiles);
-    size_t slices = (size_t)layer->variant.waves * device->compute_units / (tiles[0] * tiles[1]);
+    size_t wanted = (size_t)layer->variant.waves * backend->context->device.compute_units;
+    size_t slices = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
     slices = MAX(1, MIN(slices, terms / LEAST_SLICE_TERMS));
     g->slice_steps = (int)dnn_divide_up(steps, slices);
     g->slices = (int)dnn_divide_up(steps, g->slice_steps);
@@ -213,7 +194,7 @@ static bool lay_out_product(DnnClLayer *layer, const DnnClNetwork *network) {
         layer->widened_bytes = dnn_round_up(element_size * input->shape.dims[0] * g->in_height *
                                                 g->in_width * g->group_inputs,
                                             SCRATCH_ALIGNMENT);
-    slice(layer, &network->backend->context->device);
+    slice(layer, network->backend);
     bool needs_scratch = layer->widened_bytes || layer->partial_bytes;
     return (layer->variant.waves > 0) == (g->slices > 1) &&
            !(needs_scratch && network->backend->base.info.options.low_memory);
@@ -271,9 +252,9 @@ static char *tuning_key(const DnnClNetwork *network, const DnnNode *node) {
     DnnClGeometry geometries[2] = {geometry_of(node),
                                    filter ? filter->geometry : (DnnClGeometry){0}};
     g_autofree char *sizes = g_base64_encode((const guchar *)geometries, sizeof geometries);
-    return g_strdup_printf("%s\n%s\n%s %d %d %d", DNN_VERSION, network->backend->context->identity,
-                           sizes, node->params.conv.groups, options->precision,
-                           options->low_memory);
+    return g_strdup_printf("%s\n%s\n%s %d %d %d %d", DNN_VERSION,
+                           network->backend->context->identity, sizes, node->params.conv.groups,
+                           options->precision, options->low_memory, options->usual_batch);
 }
 
 /* The cache holds the variant's numbers, so it outlives changes to the order of the table. */
@@ -296,6 +277,12 @@ static const DnnClVariant *recall(const DnnClNetwork *network, const DnnNode *no
     return NULL;
 }
 
+/* Where local memory is only a part of the global one, as on Mali, staging tiles in it is a loss.
+ */
+static bool is_usual(const DnnClVariant *variant, const DnnClDevice *device) {
+    return variant->is_default && (device->has_local_memory || variant->kind <= DNN_CL_DIRECT);
+}
+
 DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node) {
     DnnClLayer best;
     const DnnClVariant *wanted = network->backend->forced;
@@ -307,9 +294,10 @@ DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node)
     double least = INFINITY;
     for (const DnnClVariant *variant = dnn_cl_variants; variant->pixels; variant++) {
         DnnClLayer layer;
-        if (!variant->is_default || !dnn_cl_layer_init(&layer, network, node, variant))
+        if (!is_usual(variant, &network->backend->context->device) ||
+            !dnn_cl_layer_init(&layer, network, node, variant))
             continue;
-        double time = dnn_cl_layer_estimate(&layer, &network->backend->context->device);
+        double time = dnn_cl_layer_estimate(&layer, network->backend);
         if (time < least) {
             least = time;
             best = layer;

@@ -78,9 +78,9 @@ void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]);
 /* Bytes of local memory that a group needs. */
 size_t dnn_cl_layer_local_memory(const DnnClLayer *layer);
 
-/* Microseconds, roughly, and less those of a depthwise layer that it takes over, from the device's
- * properties alone: see estimate.c. */
-double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClDevice *device);
+/* Microseconds, roughly, from the device's properties alone. A separable layer's leave out what its
+ * depthwise layer would have taken. */
+double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClBackend *backend);
 
 /* The weights as the variant's kernel reads them, to be freed; NULL if there is no memory. */
 float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count);

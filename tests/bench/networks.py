@@ -108,6 +108,18 @@ def openpose_hand(b: Builder, x: Value) -> Value:
     return maps
 
 
+def squeezenet(b: Builder, x: Value) -> Value:
+    x = b.relu(b.conv(x, 64, 3, 2))
+    for widths in [[16, 16], [32, 32], [48, 48, 64, 64]]:
+        x = b.max_pool(x, 3)
+        for width in widths:
+            squeezed = b.relu(b.conv(x, width, 1))
+            halves = [b.relu(b.conv(squeezed, 4 * width, size)).name for size in (1, 3)]
+            x = b.node("Concat", halves, 8 * width, axis=1)
+    x = b.node("GlobalAveragePool", [b.relu(b.conv(x, 1000, 1)).name], 1000)
+    return b.node("Flatten", [x.name], 1000)
+
+
 class Recipe(NamedTuple):
     build: Callable[[Builder, Value], Value]
     side: int
@@ -117,6 +129,7 @@ class Recipe(NamedTuple):
 RECIPES = {
     "mobilenet-v2": Recipe(mobilenet_v2, 224, [1, 1000]),
     "resnet-50": Recipe(resnet50, 224, [1, 1000]),
+    "squeezenet-1.1": Recipe(squeezenet, 224, [1, 1000]),
     "openpose-hand": Recipe(openpose_hand, 368, [1, 22, 46, 46]),
 }
 

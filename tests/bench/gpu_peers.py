@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+"""Times dnntool's OpenCL backend beside cuDNN and OpenCV's OpenCL target, in one run.
+
+Batch 1, medians, wall clock from the first launch to the end of the wait, with the input already
+on the device. cuDNN is PyTorch replaying a CUDA graph: batch norms folded, cudnn.benchmark on, TF32
+off, fp16 channels-last. OpenCV's figure includes its own transfers. Our outputs are first held
+against ONNX Runtime's, or for TFLite files against our plain C kernels.
+
+Needs torch with CUDA, onnx, onnxruntime and opencv-python, and DNNINFER_TEST_DATA:
+
+    python3 tests/bench/gpu_peers.py [--tune] [--layers FOLDER]
+
+Exits with 1 if an output is out of tolerance.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cudnn
+import numpy as np
+import onnxruntime
+from networks import write_network
+
+SHAPES = {
+    "openpose-hand": (1, 3, 368, 368),
+    "resnet-50": (1, 3, 224, 224),
+    "mobilenet-v2": (1, 3, 224, 224),
+    "squeezenet-1.1": (1, 3, 224, 224),
+    "palm-lite": (1, 192, 192, 3),
+    "landmark-lite": (1, 224, 224, 3),
+    "yolox-nano": (1, 3, 416, 416),
+}
+FILES = {
+    "palm-lite": "hand/models/palm_detection_lite.tflite",
+    "landmark-lite": "hand/models/hand_landmark_lite.tflite",
+    "yolox-nano": "zoo/models/yolox_nano.onnx",
+}
+TOLERANCES = {"fp32": 2e-4, "fp16": 1e-2}  # of the norm of each output
+SECONDS = 0.4  # to warm up, and again to measure
+RUNS = 300
+
+
+def median_ms(run: Callable[[], object]) -> float:
+    for _ in range(2):
+        times = []
+        end = time.perf_counter() + SECONDS
+        while len(times) < 3 or time.perf_counter() < end:
+            start = time.perf_counter()
+            run()
+            times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1e3
+
+
+def worst_error(found: list[np.ndarray], expected: list[np.ndarray]) -> float:
+    pairs = zip(found, expected, strict=True)
+    return float(np.max([np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs]))
+
+
+def time_opencv(model: Path, image: np.ndarray) -> float:
+    os.environ.update(OPENCV_DNN_OPENCL_ALLOW_ALL_DEVICES="1", OPENCV_OPENCL_DEVICE=":GPU:")
+    import cv2
+
+    classic = {"engine": cv2.dnn.ENGINE_CLASSIC} if hasattr(cv2.dnn, "ENGINE_CLASSIC") else {}
+    net = cv2.dnn.readNet(str(model), **classic)
+    net.setPreferableTarget(cv2.dnn.DNN_TARGET_OPENCL)
+    blob = image.transpose(0, 3, 1, 2).copy() if model.suffix == ".tflite" else image
+    return median_ms(lambda: (net.setInput(blob), net.forward(net.getUnconnectedOutLayersNames())))
+
+
+def dnntool(options: argparse.Namespace, *arguments: object, **variables: str) -> str:
+    command = [*options.dnntool.split(), *map(str, arguments)]
+    return subprocess.check_output(command, text=True, env=os.environ | variables)
+
+
+def our_outputs(
+    options: argparse.Namespace, model: Path, image: np.ndarray, *flags: str, **variables: str
+) -> list[np.ndarray]:
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(source := Path(folder, "input.npy"), image)
+        files = ["--input", source, "--output-dir", folder]
+        dnntool(options, "run", model, *files, *flags, **variables)
+        return [np.load(path) for path in sorted(Path(folder).glob("[0-9]*.npy"))]
+
+
+def reference(options: argparse.Namespace, model: Path, image: np.ndarray) -> list[np.ndarray]:
+    if model.suffix == ".tflite":
+        flags = ["--backend=cpu", "--low-memory"]
+        return our_outputs(options, model, image, *flags, DNNINFER_CPU="scalar")
+    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    return session.run(None, {session.get_inputs()[0].name: image})
+
+
+def model_file(name: str, folder: Path) -> Path:
+    if name in FILES:
+        return Path(os.environ["DNNINFER_TEST_DATA"], FILES[name])
+    path = folder / f"{name}.onnx"
+    write_network(name, path)
+    return path
+
+
+def measure(options: argparse.Namespace, name: str, folder: Path) -> bool:
+    """Prints the network's figures, and says whether our outputs are right."""
+    image = np.random.default_rng(1).random(SHAPES[name], np.float32)
+    model = model_file(name, folder)
+    expected = reference(options, model, image)
+    right = True
+    for precision, tolerance in TOLERANCES.items():
+        flags = ["--backend=opencl", f"--device={options.device}", f"--precision={precision}"]
+        if options.tune:
+            dnntool(options, "tune", model, *flags)
+        error = worst_error(our_outputs(options, model, image, *flags), expected)
+        right &= error <= tolerance
+        report = dnntool(options, "bench", model, "--json", "--layers", f"--runs={RUNS}", *flags)
+        if options.layers:
+            (options.layers / f"{name}-{precision}.json").write_text(report)
+        ours = json.loads(report)
+        line = f"{name:15} {precision}  ours {ours['median_ms']:7.3f} ms"
+        line += f", {len(ours['layers']):3} launches, error {error:.1e}, on {ours['device']}"
+        if "cudnn" in options.peers and name not in FILES:
+            replay = cudnn.load(model, image, precision == "fp16")
+            error = worst_error([replay().float().cpu().numpy()], expected)
+            line += f"; cuDNN {median_ms(replay):7.3f} ms, error {error:.1e}"
+        print(line, flush=True)
+    if "opencv" in options.peers:
+        print(f"{name:15} fp32  OpenCV's OpenCL {time_opencv(model, image):.2f} ms", flush=True)
+    return right
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    built = Path(__file__).resolve().parents[2] / "build/src/tool/dnntool"
+    parser.add_argument("--dnntool", default=str(built), help="the command that starts it")
+    parser.add_argument("--device", default="NVIDIA")
+    parser.add_argument("--networks", nargs="+", choices=SHAPES, default=list(SHAPES))
+    peers = ["cudnn", "opencv"]
+    parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
+    parser.add_argument("--tune", action="store_true", help="run dnntool tune first")
+    parser.add_argument("--layers", type=Path, help="a folder for each kernel's time, as JSON")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        results = [measure(options, name, Path(folder)) for name in options.networks]
+    return int(not all(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

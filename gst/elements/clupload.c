@@ -56,11 +56,11 @@ static gboolean start(GstBaseTransform *base) {
     self->context = context;
     self->has_no_device = !context;
     GST_OBJECT_UNLOCK(self);
-    if (g_error_matches(error, DNN_ERROR, DNN_ERROR_INVALID)) {
+    if (error && error->code == DNN_ERROR_INVALID) {
         GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
         return FALSE;
     }
-    if (g_error_matches(error, DNN_ERROR, DNN_ERROR_DEVICE))
+    if (error && error->code == DNN_ERROR_DEVICE)
         GST_ELEMENT_WARNING(self, RESOURCE, FAILED,
                             ("frames stay in system memory: %s", error->message), (NULL));
     return TRUE;

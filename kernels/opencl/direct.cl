@@ -2,30 +2,55 @@
  *
  * DEPTH       4 for aligned vectors, all of a stem's 1 to 3 channels, or else 1
  * POINTWISE   the window is one pixel, with no stride and no padding
- * STEM_WIDTH  for a stem, whose taps are one step each, the window's width; else 0 */
+ * STEM_WIDTH  for a stem, whose taps are one step each, the window's width; else 0
+ * EXCHANGES   sub-groups share their loads; needs DEPTH 4, and DOWN and SPLIT 1 */
 
 #include "block.cl"
 
-/* Adds one tap. `rows` are where each pixel's input channels start, or negative in the padding. */
+/* `row` is where a pixel's input channels start, or negative in the padding. */
+INLINE void load_step(Tensor input, int row, int channel, float x[DEPTH]) {
+    bool inside = POINTWISE || row >= 0;
+    int at = inside ? row + channel : 0;
+#if DEPTH == 4
+    unpack(load4(input, at), x);
+#else
+    UNROLL for (int d = 0; d < DEPTH; d++) x[d] = load1(input, at + d);
+#endif
+    UNROLL for (int d = 0; d < DEPTH; d++) x[d] = inside ? x[d] : 0;
+}
+
+#if EXCHANGES
+#include "sub-groups.cl"
+
+/* The whole group works on the same pixels, so a sub-group of any size can have each of its items
+ * load a different step's input and then pass it round. */
+INLINE void add_tap(Block *b, Tensor input, const int *rows, Tensor weights, int tap_start,
+                    Geometry g) {
+    int size = get_sub_group_size();
+    for (int first = 0; first < g.group_inputs; first += size * DEPTH) {
+        int own = min(first + (int)get_sub_group_local_id() * DEPTH, g.group_inputs - DEPTH);
+        float held[PIXELS][DEPTH], x[PIXELS][DEPTH];
+        UNROLL for (int p = 0; p < PIXELS; p++) load_step(input, rows[p], own, held[p]);
+        for (int lane = 0; lane < min(size, (g.group_inputs - first) / DEPTH); lane++) {
+            UNROLL for (int i = 0; i < PIXELS * DEPTH; i++) {
+                x[i / DEPTH][i % DEPTH] = sub_group_broadcast(held[i / DEPTH][i % DEPTH], lane);
+            }
+            add_step(b, x, weights, tap_start + (first + lane * DEPTH) * g.columns, g);
+        }
+    }
+}
+#else
 INLINE void add_tap(Block *b, Tensor input, const int *rows, Tensor weights, int tap_start,
                     Geometry g) {
     int channels = STEM_WIDTH ? DEPTH : g.group_inputs;
 #pragma unroll STEPS_AT_ONCE
     for (int c = b->part * DEPTH; c < channels; c += SPLIT * DEPTH) {
         float x[PIXELS][DEPTH];
-        UNROLL for (int p = 0; p < PIXELS; p++) {
-            bool inside = POINTWISE || rows[p] >= 0;
-            int at = inside ? rows[p] + c : 0;
-#if DEPTH == 4
-            unpack(load4(input, at), x[p]);
-#else
-            UNROLL for (int d = 0; d < DEPTH; d++) x[p][d] = load1(input, at + d);
-#endif
-            UNROLL for (int d = 0; d < DEPTH; d++) x[p][d] = inside ? x[p][d] : 0;
-        }
+        UNROLL for (int p = 0; p < PIXELS; p++) load_step(input, rows[p], c, x[p]);
         add_step(b, x, weights, tap_start + c * g.columns, g);
     }
 }
+#endif
 
 INLINE void add_window(Block *b, Tensor input, Tensor weights, Geometry g) {
     int first_channel = b->group * g.group_inputs;

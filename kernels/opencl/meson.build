@@ -14,6 +14,7 @@ opencl_files = files(
   'sample.cl',
   'select.cl',
   'separable.cl',
+  'sub-groups.cl',
   'tensor-cores.cl',
   'tensor.cl',
   'tiled.cl',

@@ -1,7 +1,8 @@
 /* Shows whether a vendor's instructions compile and give the right answer here. */
 
+#ifdef TENSOR_CORES
 /* One warp multiplies ones by twos, over 16 terms, so every sum must be 32. */
-__kernel void tensor_cores(__global float *sums) {
+__kernel void probe(__global float *sums) {
     uint ones = 0x3C003C00, twos = 0x40004000;
     float a = 0, b = 0, c = 0, d = 0;
     __asm__("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
@@ -10,3 +11,16 @@ __kernel void tensor_cores(__global float *sums) {
             : "r"(ones), "r"(twos));
     sums[get_global_id(0)] = (a + b + c + d) / 4;
 }
+#endif
+
+#ifdef SUB_GROUPS
+#include "sub-groups.cl"
+
+/* Every item adds up its sub-group's numbers, each less the one expected of it, to 32. */
+__kernel void probe(__global float *sums) {
+    float sum = 32;
+    for (uint lane = 0; lane < get_sub_group_size(); lane++)
+        sum += fabs(sub_group_broadcast((float)get_sub_group_local_id(), lane) - lane);
+    sums[get_global_id(0)] = sum;
+}
+#endif

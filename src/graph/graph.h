@@ -108,6 +108,7 @@ typedef struct DnnGraph {
     GHashTable *metadata;                 /* what the file says about itself, string to string */
     guint64 constant_bytes, folding_work; /* spent so far: see limits.h */
     struct DnnGraph *lender;              /* if set, the constants' values are that graph's */
+    bool keeps_inputs; /* plan so that they outlast a run, which can then be repeated */
 } DnnGraph;
 
 DnnGraph *dnn_graph_new(const char *name);

@@ -46,8 +46,11 @@ static void find_lifetimes(Planner *planner, DnnPlan *plan) {
     int step = (int)graph->nodes->len;
     for (guint i = 0; i < graph->tensors->len; i++)
         planner->pieces[i].place = &plan->tensors[i];
-    for (guint i = 0; i < graph->inputs->len; i++)
+    for (guint i = 0; i < graph->inputs->len; i++) {
         use_tensor(planner, dnn_graph_input(graph, i)->tensor, 0);
+        if (graph->keeps_inputs)
+            use_tensor(planner, dnn_graph_input(graph, i)->tensor, step);
+    }
     for (guint i = 0; i < graph->outputs->len; i++)
         use_tensor(planner, dnn_graph_output(graph, i)->tensor, step);
 

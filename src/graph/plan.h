@@ -27,7 +27,7 @@ typedef struct {
 } DnnPlace;
 
 /* Input and output tensors are dense. An input's memory is reused like any other, so it must be
- * written before each run. */
+ * written before each run, unless the graph keeps its inputs. */
 typedef struct {
     DnnPlace *tensors; /* by tensor index */
     DnnPlace *scratch; /* by node index */

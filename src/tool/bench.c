@@ -40,14 +40,10 @@ static GPtrArray *random_inputs(const DnnGraph *graph) {
     return inputs;
 }
 
-/* A run reuses its input's memory, so the input is written anew, and is there before the clock
- * starts. */
-static gboolean time_runs(DnnSession *session, const GPtrArray *inputs, guint runs, double duration,
-                          GArray *times, GError **error) {
+static gboolean time_runs(DnnSession *session, guint runs, double duration, GArray *times,
+                          GError **error) {
     g_array_set_size(times, 0);
     for (double end = now_ms() + duration; times->len < runs || now_ms() < end;) {
-        if (!dnn_session_write(session, inputs, error))
-            return FALSE;
         double start = now_ms();
         if (!dnn_request_run(session->request, 1, error) ||
             !dnn_request_wait(session->request, error))
@@ -126,12 +122,12 @@ static void print_text(const Report *report) {
 static gboolean measure(DnnSession *session, int runs, gboolean layers, Report *report,
                         GError **error) {
     g_autoptr(GPtrArray) inputs = random_inputs(report->graph);
-    if (!time_runs(session, inputs, 1, WARM_UP_MS, report->times, error) ||
-        !time_runs(session, inputs, runs ? runs : LEAST_RUNS, runs ? 0 : MEASURE_MS, report->times,
-                   error))
+    if (!dnn_session_write(session, inputs, error) ||
+        !time_runs(session, 1, WARM_UP_MS, report->times, error) ||
+        !time_runs(session, runs ? runs : LEAST_RUNS, runs ? 0 : MEASURE_MS, report->times, error))
         return FALSE;
     g_array_sort(report->times, compare_times);
-    if (layers && dnn_session_write(session, inputs, error))
+    if (layers)
         report->steps = dnn_request_profile(session->request,
                                             (int)MIN(report->times->len, MOST_PROFILE_RUNS), error);
     return !layers || report->steps;
@@ -157,6 +153,8 @@ int dnn_command_bench(int argc, char **argv) {
                     "--runs is %d; expected 0 or more", runs);
 
     g_autoptr(DnnGraph) graph = error ? NULL : dnn_tool_load(argv[1], shapes, &error);
+    if (graph)
+        graph->keeps_inputs = true;
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     Report report = {.graph = graph, .times = times};
     if (!graph || !dnn_session_open(&session, graph, &error) ||

@@ -18,6 +18,8 @@ int dnn_command_tune(int argc, char **argv) {
     g_autoptr(DnnGraph) graph = dnn_tool_parse(context, argc, argv, 1, &error)
                                     ? dnn_tool_load(argv[1], shapes, &error)
                                     : NULL;
+    if (graph)
+        graph->keeps_inputs = true;
     if (!graph || !dnn_session_open(&session, graph, &error) ||
         !dnn_backend_tune(session.backend, graph, show_progress, &error))
         return dnn_tool_fail(error);

@@ -43,6 +43,7 @@ FILES = {
     "landmark-lite": "hand/models/hand_landmark_lite.tflite",
     "yolox-nano": "zoo/models/yolox_nano.onnx",
 }
+RANGES = {"yolox-nano": 255}  # of the input that it was trained on; else 1
 TOLERANCES = {"fp32": 2e-4, "fp16": 1e-2}  # of the norm of each output
 SECONDS = 0.4  # to warm up, and again to measure
 RUNS = 300
@@ -108,7 +109,7 @@ def model_file(name: str, folder: Path) -> Path:
 
 def measure(options: argparse.Namespace, name: str, folder: Path) -> bool:
     """Prints the network's figures, and says whether our outputs are right."""
-    image = np.random.default_rng(1).random(SHAPES[name], np.float32)
+    image = np.random.default_rng(1).random(SHAPES[name], np.float32) * RANGES.get(name, 1)
     model = model_file(name, folder)
     expected = reference(options, model, image)
     right = True

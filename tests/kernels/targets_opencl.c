@@ -40,6 +40,8 @@ static const CheckTarget opencl[] = {
 static const char *const depthwise_cases[] = {"depthwise/3x3-aligned", "depthwise/5x5-strided",
                                               "depthwise/dilated", COVERAGE, NULL};
 static const char *const direct_cases[] = {"pointwise/256-to-108", "grouped/odd", COVERAGE, NULL};
+static const char *const exchange_cases[] = {"pointwise/256-to-108", "window/row",
+                                             "grouped/pointwise", COVERAGE, NULL};
 static const char *const separable_cases[] = {"chain/projection", "chain/small", COVERAGE, NULL};
 static const char *const product_cases[] = {"pointwise/256-to-108", "square/3x3-small",
                                             "square/3x3-tiny", COVERAGE, NULL};
@@ -56,8 +58,10 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
     DnnClBackend *device = (DnnClBackend *)backend;
     if (!backend)
         return NULL;
-    if (variant->kind == DNN_CL_TENSOR_CORES && !device->has_tensor_cores) {
-        g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "the device has no tensor cores");
+    if ((variant->kind == DNN_CL_TENSOR_CORES && !device->has_tensor_cores) ||
+        (variant->exchanges && !device->has_sub_groups)) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND,
+                    "the device lacks what this variant needs");
         return NULL;
     }
     device->forced = variant;
@@ -78,7 +82,7 @@ static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
     to->target.kernels = to->kernels;
     const char *const *cases[] = {depthwise_cases, direct_cases, separable_cases, product_cases,
                                   product_cases};
-    to->target.cases = cases[variant->kind];
+    to->target.cases = variant->exchanges ? exchange_cases : cases[variant->kind];
 }
 
 void check_add_opencl_targets(GPtrArray *targets) {

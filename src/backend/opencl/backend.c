@@ -62,6 +62,7 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
     backend->context = dnn_cl_context_ref(context);
     backend->has_tensor_cores =
         info.options.precision == DNN_PRECISION_FP16 && dnn_cl_probe_tensor_cores(context);
+    backend->has_sub_groups = dnn_cl_probe_sub_groups(context);
     g_mutex_init(&backend->lock);
     return &backend->base;
 }

@@ -127,8 +127,9 @@ static DnnClStep *add_register_step(const Operands *o, const char *file, const c
 static void add_direct(const Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
     bool is_stem = g->group_inputs < 4 && g->size[1] <= WIDEST_STEM;
-    dnn_cl_step_define(add_register_step(o, "direct.cl", "direct"), "STEM_WIDTH",
-                       is_stem ? g->size[1] : 0);
+    DnnClStep *step = add_register_step(o, "direct.cl", "direct");
+    dnn_cl_step_define(step, "STEM_WIDTH", is_stem ? g->size[1] : 0);
+    dnn_cl_step_define(step, "EXCHANGES", o->layer->variant.exchanges);
 }
 
 static gboolean add_separable(const Operands *o, GError **error) {
@@ -171,9 +172,9 @@ static void add_product(Operands *o) {
     const DnnClGeometry *g = &layer->geometry;
     if (layer->widened_bytes)
         add_widening(o);
-    /* An unsliced layer stores no partial sums, so any tensor of floats will do. */
-    DnnClTensor partials =
-        g->slices > 1 ? in_scratch(o, layer->widened_bytes, sizeof(float), g->columns) : o->terms;
+    DnnClTensor partials = g->slices > 1
+                               ? in_scratch(o, layer->widened_bytes, sizeof(float), g->columns)
+                               : (DnnClTensor){.unused = true};
     DnnClStep *step =
         layer->variant.kind == DNN_CL_TILED
             ? add_blocked_step(o, "tiled.cl", "tiled", layer->variant.depth)
@@ -198,6 +199,7 @@ gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **er
         !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
         !upload_weights(&o, error) || !upload_terms(&o, error))
         return FALSE;
+    o.residual.unused = !residual;
     if (o.layer->variant.kind == DNN_CL_SEPARABLE)
         return add_separable(&o, error);
     if (o.layer->variant.kind == DNN_CL_DEPTHWISE)

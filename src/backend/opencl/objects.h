@@ -8,7 +8,7 @@
 typedef struct {
     DnnBackend base;
     DnnClContext *context;
-    bool has_tensor_cores;
+    bool has_tensor_cores, has_sub_groups;
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     GMutex lock;
     GQueue spare_frames;    /* upload.c's; under the lock */
@@ -70,6 +70,7 @@ void dnn_cl_network_free(DnnNetwork *base);
 
 /* probe.c */
 bool dnn_cl_probe_tensor_cores(DnnClContext *context);
+bool dnn_cl_probe_sub_groups(DnnClContext *context);
 
 /* tuner.c */
 gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error);

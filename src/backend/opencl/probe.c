@@ -1,4 +1,6 @@
 /* Finds out by trial what a driver can do beyond what it lists. */
+#include <string.h>
+
 #include "src/backend/opencl/objects.h"
 #include "src/backend/opencl/program.h"
 
@@ -18,15 +20,29 @@ static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem 
     return right;
 }
 
-/* Other vendors' compilers are not shown PTX at all, since some crash on it. */
-bool dnn_cl_probe_tensor_cores(DnnClContext *context) {
-    if (!context->device.nvidia || g_getenv("DNNINFER_PORTABLE"))
+static bool probe(DnnClContext *context, const char *defines) {
+    if (g_getenv("DNNINFER_PORTABLE"))
         return false;
-    cl_program program = dnn_cl_program_get(context, "probe.cl", "", NULL);
-    cl_kernel kernel = program ? dnn_cl_kernel_new(program, "tensor_cores", NULL) : NULL;
+    cl_program program = dnn_cl_program_get(context, "probe.cl", defines, NULL);
+    cl_kernel kernel = program ? dnn_cl_kernel_new(program, "probe", NULL) : NULL;
     cl_mem buffer = kernel ? dnn_cl_buffer_new(context, WARP * sizeof(float), NULL, NULL) : NULL;
     bool works = buffer && gives_expected_sums(context, kernel, buffer);
     g_clear_pointer(&buffer, clReleaseMemObject);
     g_clear_pointer(&kernel, clReleaseKernel);
     return works;
+}
+
+/* Other vendors' compilers are not shown PTX at all. */
+bool dnn_cl_probe_tensor_cores(DnnClContext *context) {
+    return context->device.nvidia && probe(context, " -DTENSOR_CORES");
+}
+
+/* A driver that lists cl_khr_subgroups need not offer it in the 1.2 language. */
+bool dnn_cl_probe_sub_groups(DnnClContext *context) {
+    size_t size = 0;
+    clGetDeviceInfo(context->device.id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    g_autofree char *extensions = g_malloc0(size + 1);
+    clGetDeviceInfo(context->device.id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+    return (strstr(extensions, "cl_intel_subgroups") || strstr(extensions, "cl_khr_subgroups")) &&
+           probe(context, " -DSUB_GROUPS");
 }

@@ -153,6 +153,8 @@ cl_int dnn_cl_tensor_bind(const DnnClTensor *tensor, const DnnClRequest *request
                           cl_kernel kernel, cl_uint index) {
     int block = tensor->place.block;
     cl_mem buffer = tensor->constant ? tensor->constant : request->blocks[block];
+    if (tensor->unused)
+        buffer = NULL;
     size_t slot_size = tensor->constant ? 0 : request->network->plan->blocks[block];
     cl_uint4 layout = {{tensor->place.offset + first_slot * slot_size, slot_size,
                         tensor->place.pitch, tensor->channels}};

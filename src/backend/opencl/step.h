@@ -8,6 +8,7 @@
 /* A tensor as a kernel takes it: see tensor.cl. */
 typedef struct {
     cl_mem constant; /* NULL for a tensor in the arena */
+    bool unused;     /* the kernel gets no buffer for it: each one makes a launch dearer */
     DnnPlace place;
     int element_size;
     int channels;

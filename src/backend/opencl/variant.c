@@ -49,6 +49,8 @@ const DnnClVariant dnn_cl_variants[] = {
     DIRECT(4, 1, 2,  8, 16, USUAL(128)),
     DIRECT(4, 1, 2,  4, 32, TUNED(128)),
     DIRECT(1, 1, 1,  4, 64, TUNED(128)),
+    DIRECT(4, 2, 1,  16, 1, TUNED(0), .exchanges = true),
+    DIRECT(8, 1, 1,  16, 1, TUNED(0), .exchanges = true),
     SEPARABLE(2, 1, 32, 8,  1,  USUAL(128)),
     SEPARABLE(2, 1, 8,  16, 2,  USUAL(128)),
     SEPARABLE(4, 1, 2,  32, 4,  TUNED(255)),
@@ -75,8 +77,9 @@ void dnn_cl_variant_name(const DnnClVariant *v, char *name, size_t size) {
     if (v->kind == DNN_CL_DEPTHWISE)
         g_snprintf(name, size, "%s-%d", kinds[v->kind], v->pixels);
     else
-        g_snprintf(name, size, "%s-%dx%d-by-%dx%dx%d", kinds[v->kind], v->pixels, v->quads * 4,
-                   v->down, v->across, v->kind < DNN_CL_TILED ? v->split : v->depth);
+        g_snprintf(name, size, "%s-%dx%d-by-%dx%dx%d", v->exchanges ? "sub-groups" : kinds[v->kind],
+                   v->pixels, v->quads * 4, v->down, v->across,
+                   v->kind < DNN_CL_TILED ? v->split : v->depth);
 }
 
 static DnnClGeometry geometry_of(const DnnNode *node) {
@@ -236,6 +239,8 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
         layer->groups = 1;
     }
     if (variant->kind == DNN_CL_SEPARABLE && !lay_out_separable(layer, network))
+        return false;
+    if (variant->exchanges && (!network->backend->has_sub_groups || g->group_inputs % 4 != 0))
         return false;
     bool is_product = variant->kind >= DNN_CL_TILED;
     if (!is_product)

@@ -33,6 +33,7 @@ typedef struct DnnClVariant {
     /* Left to itself, NVIDIA's compiler saves registers by waiting for each load in turn, which
      * doubles the time of a small layer. 0 leaves it to itself. */
     int registers;
+    int exchanges; /* direct only: a sub-group shares its loads of the input */
     /* It may be chosen without tuning. Few are, since each is a program to build. */
     bool is_default;
 } DnnClVariant;

@@ -77,19 +77,28 @@ static void keep_results(G_GNUC_UNUSED GstElement *sink, GstBuffer *buffer,
     g_ptr_array_add(frames, dnn_results_copy(gst_dnn_peek_results(buffer)));
 }
 
+static GstPadProbeReturn pass_some(G_GNUC_UNUSED GstPad *pad, G_GNUC_UNUSED GstPadProbeInfo *info,
+                                   gpointer n_left) {
+    return (*(int *)n_left)-- > 0 ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
+}
+
 /* Returns each frame's DnnResults. */
 static GPtrArray *play(const Trial *trial, const char *name, const char *extension,
                        const char *decoder) {
     g_autofree char *folder = test_data_path("hand/media");
-    g_autofree char *description = g_strdup_printf(
-        "filesrc location=\"%s/%s.%s\" ! %s ! %s ! fakesink name=sink signal-handoffs=true", folder,
-        name, extension, decoder, trial->element);
+    g_autofree char *description =
+        g_strdup_printf("filesrc location=\"%s/%s.%s\" ! %s ! %s name=infer ! fakesink name=sink "
+                        "signal-handoffs=true",
+                        folder, name, extension, decoder, trial->element);
     g_autoptr(GError) error = NULL;
     g_autoptr(GstElement) pipeline = gst_parse_launch(description, &error);
     fail_if(error, "%s", error ? error->message : "");
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
     GPtrArray *frames = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_results_free);
     g_signal_connect(sink, "handoff", G_CALLBACK(keep_results), frames);
+    g_autoptr(GstElement) infer = gst_bin_get_by_name(GST_BIN(pipeline), "infer");
+    int n_left = trial->sample ? SAMPLE_FRAMES : G_MAXINT;
+    gst_pad_add_probe(infer->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, pass_some, &n_left, NULL);
     error = test_play(pipeline, NULL);
     fail_if(error, "%s", error ? error->message : "");
     return frames;
@@ -142,14 +151,12 @@ static void try_pictures(Trial *trial) {
 
 static void try_video(Trial *trial) {
     g_autoptr(GstElementFactory) libav = gst_element_factory_find("avdec_h264");
-    g_autofree char *decoder =
-        g_strdup_printf("qtdemux ! h264parse ! %s ! identity eos-after=%d",
-                        libav ? "avdec_h264" : "openh264dec", trial->sample ? SAMPLE_FRAMES : -1);
+    const char *decoder =
+        libav ? "qtdemux ! h264parse ! avdec_h264" : "qtdemux ! h264parse ! openh264dec";
     g_autoptr(GPtrArray) frames = play(trial, "reaching_hand", "mp4", decoder);
     g_autoptr(JsonNode) root = load_expected("reaching_hand");
     JsonArray *all = json_object_get_array_member(json_node_get_object(root), trial->key);
-    fail_unless(trial->sample ? frames->len >= SAMPLE_FRAMES - 1
-                              : frames->len == json_array_get_length(all));
+    fail_unless_equals_int(frames->len, trial->sample ? SAMPLE_FRAMES : json_array_get_length(all));
     TestHandErrors errors = {0};
     for (guint i = 0; i < frames->len; i++) {
         g_autoptr(DnnResults) expected = parse_hands(json_array_get_array_element(all, i));

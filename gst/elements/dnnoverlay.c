@@ -41,6 +41,7 @@ static const struct {
      DNN_DRAW_KEYPOINTS},
     {"show-labels", "Show labels", "Write each object's class, track, confidence and attributes",
      DNN_DRAW_LABELS},
+    {"show-masks", "Show masks", "Tint the pixels of each object's mask", DNN_DRAW_MASKS},
 };
 
 static void set_property(GObject *object, guint id, const GValue *value,

@@ -50,6 +50,74 @@ static JsonArray *keypoints_json(const DnnObject *object) {
     return points;
 }
 
+/* COCO's uncompressed run lengths: down each column of the frame, starting outside the mask. */
+static JsonArray *run_lengths_json(const DnnResults *results, const DnnObject *object) {
+    JsonArray *counts = json_array_new();
+    DnnPixelBox box = dnn_box_round(object->box);
+    g_autofree guint8 *pixels = dnn_object_render_mask(object);
+    gint64 run_start = 0;
+    bool inside = false;
+    for (int x = 0; x < box.width; x++) {
+        gint64 top = (gint64)(box.x + x) * results->height + box.y;
+        /* A run goes on into the next column only if the box is as high as the frame. */
+        int rows = box.height + (box.height < results->height || x == box.width - 1);
+        for (int y = 0; y < rows; y++) {
+            if (inside == (y < box.height && pixels[(size_t)y * box.width + x]))
+                continue;
+            json_array_add_int_element(counts, top + y - run_start);
+            run_start = top + y;
+            inside = !inside;
+        }
+    }
+    gint64 rest = (gint64)results->width * results->height - run_start;
+    if (rest)
+        json_array_add_int_element(counts, rest);
+    return counts;
+}
+
+static JsonArray *ints_json(const int *values, int count) {
+    JsonArray *array = json_array_sized_new(count);
+    for (int i = 0; i < count; i++)
+        json_array_add_int_element(array, values[i]);
+    return array;
+}
+
+static JsonObject *mask_json(const DnnResults *results, const DnnObject *object) {
+    JsonObject *json = json_object_new();
+    json_object_set_array_member(json, "size",
+                                 ints_json((int[]){results->height, results->width}, 2));
+    json_object_set_array_member(json, "counts", run_lengths_json(results, object));
+    return json;
+}
+
+static JsonObject *tensor_json(const DnnRawTensor *tensor) {
+    JsonObject *json = json_object_new();
+    set_text(json, "name", tensor->name);
+    if (tensor->stage)
+        set_text(json, "stage", tensor->stage);
+    if (tensor->parent_id)
+        json_object_set_int_member(json, "parent_id", tensor->parent_id);
+    json_object_set_array_member(json, "dims", ints_json(tensor->shape.dims, tensor->shape.rank));
+    gsize size = 0;
+    const float *values = g_bytes_get_data(tensor->values, &size);
+    JsonArray *data = json_array_sized_new(size / sizeof *values);
+    for (gsize i = 0; i < size / sizeof *values; i++) {
+        if (isfinite(values[i]))
+            json_array_add_double_element(data, values[i]);
+        else
+            json_array_add_null_element(data);
+    }
+    json_object_set_array_member(json, "data", data);
+    return json;
+}
+
+static JsonArray *tensors_json(const DnnResults *results) {
+    JsonArray *tensors = json_array_sized_new(results->tensors->len);
+    for (guint i = 0; i < results->tensors->len; i++)
+        json_array_add_object_element(tensors, tensor_json(dnn_results_tensor(results, i)));
+    return tensors;
+}
+
 static void set_identity(JsonObject *json, const DnnObject *object) {
     json_object_set_int_member(json, "region_id", object->id);
     if (object->parent_id)
@@ -78,6 +146,8 @@ static JsonObject *object_json(const DnnResults *results, const DnnObject *objec
     }
     if (object->skeleton)
         json_object_set_array_member(json, "keypoints", keypoints_json(object));
+    if (object->mask)
+        json_object_set_object_member(json, "mask", mask_json(results, object));
     return json;
 }
 
@@ -100,6 +170,8 @@ char *gst_dnn_json_line(const GstDnnFrameReport *report) {
         json_array_add_object_element(objects,
                                       object_json(results, dnn_results_object(results, i)));
     json_object_set_array_member(json, "objects", objects);
+    if (results->tensors->len)
+        json_object_set_array_member(json, "tensors", tensors_json(results));
 
     g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), json);
     return json_to_string(root, FALSE);

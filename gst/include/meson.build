@@ -5,6 +5,7 @@ public_headers = files(
   'gst/dnn/object.h',
   'gst/dnn/prelude.h',
   'gst/dnn/results.h',
+  'gst/dnn/tensor.h',
 )
 install_headers(public_headers, subdir: 'gstreamer-1.0/gst/dnn')
 if opencl_dep.found()

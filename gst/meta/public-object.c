@@ -116,3 +116,16 @@ const gchar *gst_dnn_object_get_attribute(const GstDnnObject *object, const gcha
     }
     return NULL;
 }
+
+GBytes *gst_dnn_object_get_mask(const GstDnnObject *object, gint *x, gint *y, gint *width,
+                                gint *height) {
+    g_return_val_if_fail(object, NULL);
+    if (!inner(object)->mask)
+        return NULL;
+    DnnPixelBox box = dnn_box_round(inner(object)->box);
+    SET_OUT(x, box.x);
+    SET_OUT(y, box.y);
+    SET_OUT(width, box.width);
+    SET_OUT(height, box.height);
+    return g_bytes_new_take(dnn_object_render_mask(inner(object)), (gsize)box.width * box.height);
+}

@@ -50,6 +50,13 @@ static void prepend_objects(DnnResults *results, DnnResults *earlier) {
         object->id += last_id;
         object->parent_id += object->parent_id ? last_id : 0;
     }
+    for (guint i = 0; i < results->tensors->len; i++) {
+        DnnRawTensor tensor = *dnn_results_tensor(results, i);
+        tensor.parent_id += tensor.parent_id ? last_id : 0;
+        dnn_results_add_tensor(earlier, &tensor);
+    }
+    g_array_unref(results->tensors);
+    results->tensors = g_array_ref(earlier->tensors);
     g_ptr_array_extend_and_steal(earlier->objects, results->objects);
     results->objects = g_ptr_array_ref(earlier->objects);
 }

@@ -1,12 +1,8 @@
 #include "gst/meta/roi.h"
 
-#include <math.h>
-
 GstVideoRectangle gst_dnn_whole_pixel_box(const DnnObject *object) {
-    int x = (int)lroundf(object->box.x0);
-    int y = (int)lroundf(object->box.y0);
-    return (GstVideoRectangle){x, y, MAX((int)lroundf(object->box.x1) - x, 0),
-                               MAX((int)lroundf(object->box.y1) - y, 0)};
+    DnnPixelBox box = dnn_box_round(object->box);
+    return (GstVideoRectangle){box.x, box.y, box.width, box.height};
 }
 
 static GQuark roi_type_of(const DnnObject *object) {

@@ -21,20 +21,27 @@ static int nearest_edge(float position, int size) {
     return (int)lroundf(fminf(fmaxf(position, 0), (float)size));
 }
 
+uint32_t *dnn_canvas_add_pixels(DnnCanvas *canvas, DnnPixelBox box) {
+    if (box.width <= 0 || box.height <= 0)
+        return NULL;
+    DnnPatch patch = {box.x, box.y, box.width, box.height,
+                      g_try_new0(uint32_t, (size_t)box.width * box.height)};
+    if (patch.pixels)
+        g_array_append_val(canvas->patches, patch);
+    return patch.pixels;
+}
+
 cairo_t *dnn_canvas_add_patch(DnnCanvas *canvas, DnnBox area) {
-    DnnPatch patch = {.x = nearest_edge(area.x0 / canvas->pixel_width, canvas->width),
-                      .y = nearest_edge(area.y0, canvas->height)};
+    DnnPixelBox patch = {.x = nearest_edge(area.x0 / canvas->pixel_width, canvas->width),
+                         .y = nearest_edge(area.y0, canvas->height)};
     patch.width = nearest_edge(area.x1 / canvas->pixel_width, canvas->width) - patch.x;
     patch.height = nearest_edge(area.y1, canvas->height) - patch.y;
-    if (patch.width <= 0 || patch.height <= 0)
+    uint32_t *pixels = dnn_canvas_add_pixels(canvas, patch);
+    if (!pixels)
         return NULL;
-    patch.pixels = g_try_new0(uint32_t, (size_t)patch.width * patch.height);
-    if (!patch.pixels)
-        return NULL;
-    g_array_append_val(canvas->patches, patch);
 
     cairo_surface_t *surface = cairo_image_surface_create_for_data(
-        (guchar *)patch.pixels, CAIRO_FORMAT_ARGB32, patch.width, patch.height, patch.width * 4);
+        (guchar *)pixels, CAIRO_FORMAT_ARGB32, patch.width, patch.height, patch.width * 4);
     cairo_t *cairo = cairo_create(surface);
     cairo_surface_destroy(surface);
     cairo_translate(cairo, -patch.x, -patch.y);

@@ -22,6 +22,10 @@ static inline const DnnPatch *dnn_canvas_patches(const DnnCanvas *canvas) {
     return (const DnnPatch *)canvas->patches->data;
 }
 
+/* Adds a transparent patch over some pixels of the frame, and returns its dense rows; NULL if it is
+ * empty, or too large for the memory. */
+uint32_t *dnn_canvas_add_pixels(DnnCanvas *canvas, DnnPixelBox box);
+
 /* Adds a transparent patch over `area`, and returns a context that draws on it in canvas units.
  * Destroy that before using the patch. Returns NULL if the area misses the frame. Edges move to
  * the nearest pixel, so areas that share an edge neither overlap nor leave a gap. */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <pango/pangocairo.h>
 
+#include "src/draw/tint.h"
+
 /* Models report hidden joints too, with low confidence and at arbitrary places. */
 #define MIN_KEYPOINT_CONFIDENCE 0.3F
 #define INK 0x14171A
@@ -260,6 +262,11 @@ void dnn_painter_draw(DnnPainter *painter, DnnCanvas *canvas, const DnnResults *
                       DnnDrawParts parts) {
     Sheet sheet = measure(canvas, results);
     guint count = results->objects->len;
+    for (guint i = count; parts & DNN_DRAW_MASKS && i-- > 0;) {
+        const DnnObject *object = dnn_results_object(results, i);
+        if (object->mask)
+            dnn_tint_mask(canvas, results, object, color_of(object));
+    }
     for (guint i = 0; i < count; i++) {
         const DnnObject *object = dnn_results_object(results, i);
         if (parts & DNN_DRAW_BOXES)

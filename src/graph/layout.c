@@ -192,17 +192,18 @@ static bool reads_any(const DnnNode *node, const bool *marked) {
 }
 
 /* Follows an input to the first node that shows its layout. Where reshapes hide that, as they do
- * for a single channel, the shape decides. */
+ * for a single channel, or no node shows it, the shape decides. */
 static bool is_channels_first(const DnnGraph *graph, const DnnTensor *input) {
     const int *dims = input->shape.dims;
     if (input->shape.rank != 4)
         return false;
+    bool looks_so = (dims[1] == 1 || dims[1] == 3) && dims[3] > 4;
     g_autofree bool *same_axes = g_new0(bool, graph->tensors->len);
     same_axes[input->index] = true;
     for (guint i = 0; i < graph->nodes->len; i++) {
         const DnnNode *node = dnn_graph_node(graph, i);
         if (is_image_operator(node->op))
-            return !reads_any(node, same_axes) && (dims[1] == 1 || dims[1] == 3) && dims[3] > 4;
+            return !reads_any(node, same_axes) && looks_so;
         if (!reads_any(node, same_axes) || node->output->shape.rank != 4)
             continue;
         if (node->op == DNN_OP_TRANSPOSE &&
@@ -210,7 +211,7 @@ static bool is_channels_first(const DnnGraph *graph, const DnnTensor *input) {
             return true;
         same_axes[node->output->index] = takes_any_order(node->op);
     }
-    return false;
+    return looks_so;
 }
 
 static void turn_input(Layout *layout, DnnPort *port) {

@@ -9,6 +9,7 @@ enum { DNN_EXIT_DONE, DNN_EXIT_FAILED, DNN_EXIT_WRONG_CALL };
 int dnn_command_devices(int argc, char **argv);
 int dnn_command_fetch(int argc, char **argv);
 int dnn_command_inspect(int argc, char **argv);
+int dnn_command_init(int argc, char **argv);
 int dnn_command_run(int argc, char **argv);
 int dnn_command_bench(int argc, char **argv);
 int dnn_command_tune(int argc, char **argv);

@@ -13,6 +13,7 @@ static const struct {
     {"devices", dnn_command_devices, "List the OpenCL devices and the CPU level"},
     {"fetch", dnn_command_fetch, "Download and check a manifest's weights"},
     {"inspect", dnn_command_inspect, "Show a model's inputs, outputs, operators and cost"},
+    {"init", dnn_command_init, "Draft a manifest for a model"},
     {"run", dnn_command_run, "Run a model on .npy files"},
     {"bench", dnn_command_bench, "Time a model"},
     {"tune", dnn_command_tune, "Find and remember the fastest OpenCL kernels for a model"},

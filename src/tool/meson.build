@@ -4,6 +4,8 @@ tool_sources = files(
   'fetch-url.c',
   'fetch-wheel.c',
   'fetch.c',
+  'guess.c',
+  'init.c',
   'inspect.c',
   'main.c',
   'model.c',

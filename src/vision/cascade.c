@@ -1,6 +1,7 @@
 #include "src/vision/cascade.h"
 
-#include "src/vision/stage.h"
+#include "src/graph/shape.h"
+#include "src/vision/report.h"
 
 /* A device gains from large batches; the CPU runs the slots in turn and gains nothing. */
 #define MOST_DEVICE_SLOTS 64
@@ -43,6 +44,16 @@ void dnn_cascade_unref(DnnCascade *cascade) {
     g_atomic_rc_box_release_full(cascade, clear_cascade);
 }
 
+char *dnn_cascade_host_operators(const DnnCascade *cascade) {
+    GString *list = g_string_new(NULL);
+    for (int i = 0; i < cascade->model->manifest->n_stages; i++) {
+        g_autofree char *names = dnn_network_host_operators(cascade->networks[i]);
+        if (names)
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", names);
+    }
+    return g_string_free(list, FALSE);
+}
+
 DnnRunner *dnn_runner_new(DnnCascade *cascade) {
     const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
     bool batches = dnn_backend_is_opencl(cascade->backend) && !info->options.low_memory;
@@ -78,25 +89,56 @@ static gboolean reserve(Arena *arena, DnnNetwork *network, guint wanted, GError 
     return TRUE;
 }
 
-static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, int count,
-                          GError **error) {
-    DnnRequest *request = runner->arenas[stage].request;
-    const DnnDecoder *decoder = runner->cascade->model->manifest->stages[stage].decoder;
-    float threshold = 1;
-    for (int i = 0; i < count; i++) {
-        const DnnProgress *progress = crops[i].progress;
-        threshold = MIN(threshold, dnn_progress_limits(progress, stage).threshold);
-        if (!dnn_request_sample(request, i, &progress->job->frame, &crops[i].sampling, error))
+static gboolean read_tensors(DnnRequest *request, int slot, const DnnCrop *crop, int stage,
+                             GError **error) {
+    const DnnGraph *graph = crop->progress->model->graphs[stage];
+    for (guint i = 0; i < graph->outputs->len; i++) {
+        const DnnPort *port = dnn_graph_output(graph, i);
+        size_t size = dnn_shape_count(&port->shape) * sizeof(float);
+        float *values = g_try_malloc(size);
+        if (!values)
+            return dnn_fail(error, DNN_ERROR_LIMIT, "%s: no memory for an output of %zu bytes",
+                            graph->name, size);
+        dnn_crop_add_tensor(crop, stage, port, g_bytes_new_take(values, size));
+        if (!dnn_request_read(request, slot, (int)i, values, error))
             return FALSE;
     }
+    return TRUE;
+}
+
+static gboolean decode_batch(DnnRequest *request, int stage, const DnnCrop *crops, int count,
+                             GError **error) {
+    const DnnDecoder *decoder = crops->progress->model->manifest->stages[stage].decoder;
+    if (!decoder->type->decode)
+        return TRUE;
+    float threshold = 1;
+    for (int i = 0; i < count; i++)
+        threshold = MIN(threshold, dnn_progress_least_threshold(crops[i].progress, stage));
     DnnSelection selections[DNN_MAX_SELECTIONS];
     DnnCandidates candidates[MOST_DEVICE_SLOTS * DNN_MAX_SELECTIONS];
     dnn_decoder_select(decoder, threshold, selections);
-    if (!dnn_request_run(request, count, error) ||
-        !dnn_request_select(request, selections, decoder->n_selections, candidates, error))
+    if (!dnn_request_select(request, selections, decoder->n_selections, candidates, error))
         return FALSE;
     for (int i = 0; i < count; i++)
         dnn_crop_decode(&crops[i], stage, &candidates[(size_t)i * decoder->n_selections]);
+    return TRUE;
+}
+
+static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, int count,
+                          GError **error) {
+    DnnRequest *request = runner->arenas[stage].request;
+    for (int i = 0; i < count; i++) {
+        DnnSampling sampling = dnn_crop_sampling(&crops[i], stage);
+        if (!dnn_request_sample(request, i, &crops[i].progress->job->frame, &sampling, error))
+            return FALSE;
+    }
+    if (!dnn_request_run(request, count, error) ||
+        !decode_batch(request, stage, crops, count, error))
+        return FALSE;
+    for (int i = 0; i < count; i++)
+        if (dnn_crop_wants_tensors(&crops[i], stage) &&
+            !read_tensors(request, i, &crops[i], stage, error))
+            return FALSE;
     return TRUE;
 }
 

@@ -16,6 +16,9 @@ DnnCascade *dnn_cascade_ref(DnnCascade *cascade);
 void dnn_cascade_unref(DnnCascade *cascade);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnCascade, dnn_cascade_unref)
 
+/* What the networks leave to the host, as in "top-k, gather", to be freed; empty if nothing. */
+char *dnn_cascade_host_operators(const DnnCascade *cascade);
+
 /* The arenas that run a cascade; they grow to the largest batch seen. One thread at a time. */
 typedef struct DnnRunner DnnRunner;
 

@@ -2,17 +2,23 @@
 
 #include <math.h>
 
-#include "src/graph/shape.h"
+#include "src/vision/labels.h"
+#include "src/vision/region.h"
 
-extern const DnnDecoderType dnn_landmarks_decoder, dnn_ssd_decoder;
+extern const DnnDecoderType dnn_boxes_decoder, dnn_classify_decoder, dnn_heatmaps_decoder,
+    dnn_landmarks_decoder, dnn_raw_decoder, dnn_segment_decoder, dnn_ssd_decoder,
+    dnn_yolov5_decoder, dnn_yolov8_decoder, dnn_yolox_decoder, dnn_yunet_decoder;
 
 static const DnnDecoderType *const types[] = {
-    &dnn_landmarks_decoder,
-    &dnn_ssd_decoder,
+    &dnn_boxes_decoder,  &dnn_classify_decoder, &dnn_heatmaps_decoder, &dnn_landmarks_decoder,
+    &dnn_raw_decoder,    &dnn_segment_decoder,  &dnn_ssd_decoder,      &dnn_yolov5_decoder,
+    &dnn_yolov8_decoder, &dnn_yolox_decoder,    &dnn_yunet_decoder,
 };
 
 /* Rounding must not let a selection drop a row that the decoder would keep. */
 #define LOGIT_MARGIN 1e-3f
+/* A setting that the manifest leaves to the network's shape. */
+#define UNSET (-1)
 
 static const DnnDecoderType *read_type(DnnKeys *keys) {
     const char *names[G_N_ELEMENTS(types) + 1] = {0};
@@ -23,34 +29,99 @@ static const DnnDecoderType *read_type(DnnKeys *keys) {
     return index < 0 ? NULL : types[index];
 }
 
+static void read_class_thresholds(GArray *thresholds, DnnKeys *keys) {
+    g_autoptr(GList) labels = dnn_keys_list(keys);
+    for (GList *label = labels; label; label = label->next) {
+        DnnClassThreshold entry = {g_intern_string(label->data),
+                                   (float)dnn_keys_number(keys, label->data, 0, 0, 1)};
+        g_array_append_val(thresholds, entry);
+    }
+}
+
+static void read_box_keys(DnnDecoder *decoder, DnnKeys *keys) {
+    static const char *const kinds[] = {"per-class", "across-classes", "weighted", "none", NULL};
+    DnnLimits *limits = &decoder->limits;
+    limits->iou_threshold = (float)dnn_keys_number(keys, "iou-threshold", 0.45, 0, 1);
+    limits->max_detections = dnn_keys_int(keys, "max-detections", 300, 1, DNN_MAX_DETECTIONS);
+    decoder->nms = dnn_keys_choice(keys, "nms", kinds, UNSET);
+    read_class_thresholds(decoder->class_thresholds, dnn_keys_object(keys, "class-thresholds"));
+}
+
 DnnDecoder *dnn_decoder_read(DnnKeys *keys) {
-    static const char *const nms_names[] = {"per-class", "across-classes", "weighted", "none",
-                                            NULL};
     const DnnDecoderType *type = read_type(keys);
     if (!type) {
         dnn_keys_abandon(keys);
         return NULL;
     }
     DnnDecoder *decoder = g_malloc0(type->size);
-    DnnLimits *limits = &decoder->limits;
-    decoder->type = type;
-    *limits = (DnnLimits){.threshold = 0.5f, .iou_threshold = 0.45f, .max_detections = 300};
-    type->read(decoder, keys);
-    limits->threshold = (float)dnn_keys_number(keys, "threshold", limits->threshold, 0, 1);
-    if (type->finds_boxes) {
-        limits->iou_threshold =
-            (float)dnn_keys_number(keys, "iou-threshold", limits->iou_threshold, 0, 1);
-        limits->max_detections =
-            dnn_keys_int(keys, "max-detections", limits->max_detections, 1, DNN_MAX_DETECTIONS);
-        decoder->nms = dnn_keys_choice(keys, "nms", nms_names, (int)decoder->nms);
-    }
+    *decoder = (DnnDecoder){
+        .type = type,
+        .limits = {.threshold = UNSET, .max_detections = DNN_MAX_DETECTIONS},
+        .nms = DNN_NMS_NONE,
+        .class_thresholds = g_array_new(FALSE, FALSE, sizeof(DnnClassThreshold)),
+        .default_threshold = 0.5f,
+    };
+    if (type->read)
+        type->read(decoder, keys);
+    if (type->decode)
+        decoder->limits.threshold = (float)dnn_keys_number(keys, "threshold", UNSET, 0, 1);
+    if (type->finds_boxes)
+        read_box_keys(decoder, keys);
     return decoder;
+}
+
+static const DnnClassThreshold *class_threshold(const DnnDecoder *decoder, guint index) {
+    return &g_array_index(decoder->class_thresholds, DnnClassThreshold, index);
+}
+
+gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
+    if (decoder->type->bind && !decoder->type->bind(decoder, graph, error))
+        return FALSE;
+    if (decoder->n_keypoints > DNN_MAX_KEYPOINTS)
+        return dnn_fail(error, DNN_ERROR_LIMIT, "%s gives %d keypoints; the limit is %d",
+                        graph->name, decoder->n_keypoints, DNN_MAX_KEYPOINTS);
+    if (decoder->limits.threshold < 0)
+        decoder->limits.threshold = decoder->default_threshold;
+    if (decoder->nms == UNSET)
+        decoder->nms = decoder->suppressed ? DNN_NMS_NONE : DNN_NMS_PER_CLASS;
+    for (guint i = 0; i < decoder->class_thresholds->len; i++)
+        if (!dnn_decoder_has_class(decoder, class_threshold(decoder, i)->label))
+            return dnn_fail(error, DNN_ERROR_INVALID,
+                            "\"class-thresholds\" has \"%s\", which is not one of the labels",
+                            class_threshold(decoder, i)->label);
+    return TRUE;
 }
 
 void dnn_decoder_free(DnnDecoder *decoder) {
     if (decoder->type->clear)
         decoder->type->clear(decoder);
+    g_array_unref(decoder->class_thresholds);
+    g_clear_pointer(&decoder->skeleton, dnn_skeleton_unref);
     g_free(decoder);
+}
+
+bool dnn_decoder_has_class(const DnnDecoder *decoder, const char *label) {
+    int count = decoder->n_classes;
+    if (!count && !decoder->labels)
+        return g_ascii_string_to_unsigned(label, 10, 0, DNN_MAX_CLASSES - 1, NULL, NULL);
+    for (int id = 0; id < (count ? count : (int)decoder->labels->len); id++)
+        if (dnn_labels_get(decoder->labels, id) == label)
+            return true;
+    return false;
+}
+
+float dnn_decoder_threshold(const DnnDecoder *decoder, const char *label) {
+    for (guint i = 0; i < decoder->class_thresholds->len; i++)
+        if (class_threshold(decoder, i)->label == label)
+            return class_threshold(decoder, i)->threshold;
+    return decoder->limits.threshold;
+}
+
+float dnn_decoder_least_threshold(const DnnDecoder *decoder) {
+    float least = decoder->limits.threshold;
+    for (guint i = 0; i < decoder->class_thresholds->len; i++)
+        least = fminf(least, class_threshold(decoder, i)->threshold);
+    return least;
 }
 
 void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection *selections) {
@@ -62,50 +133,6 @@ void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection
     }
 }
 
-DnnOutputRef dnn_output_ref_read(DnnKeys *keys, const char *key, int fallback) {
-    if (dnn_keys_is_string(keys, key))
-        return (DnnOutputRef){-1, g_intern_string(dnn_keys_string(keys, key, ""))};
-    return (DnnOutputRef){dnn_keys_int(keys, key, fallback, 0, 1000), NULL};
-}
-
-static char *describe_outputs(const DnnGraph *graph) {
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < graph->outputs->len; i++) {
-        const DnnPort *port = dnn_graph_output(graph, i);
-        g_autofree char *shape = dnn_shape_to_string(&port->shape);
-        g_string_append_printf(text, "%s%u \"%s\" %s", i ? ", " : "", i, port->name, shape);
-    }
-    return g_string_free(text, FALSE);
-}
-
-gboolean dnn_output_ref_bind(DnnOutputRef *ref, const DnnGraph *graph, GError **error) {
-    for (guint i = 0; ref->name && i < graph->outputs->len; i++)
-        if (g_str_equal(dnn_graph_output(graph, i)->name, ref->name))
-            ref->index = (int)i;
-    if (ref->name ? ref->index >= 0 : ref->index < (int)graph->outputs->len)
-        return TRUE;
-    g_autofree char *outputs = describe_outputs(graph);
-    g_autofree char *number = g_strdup_printf("%d", ref->index);
-    return dnn_fail(error, DNN_ERROR_INVALID, "%s has no output %s; its outputs are %s",
-                    graph->name, ref->name ? ref->name : number, outputs);
-}
-
-size_t dnn_output_count(const DnnGraph *graph, int index) {
-    return dnn_shape_count(&dnn_graph_output(graph, index)->shape);
-}
-
-gboolean dnn_decoder_reject(const DnnDecoder *decoder, const DnnGraph *graph, GError **error,
-                            const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *expected = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *outputs = describe_outputs(graph);
-    return dnn_fail(error, DNN_ERROR_INVALID,
-                    "the %s decoder expects %s, but the outputs of %s are %s", decoder->type->name,
-                    expected, graph->name, outputs);
-}
-
 const char *dnn_attribute_name_read(DnnKeys *keys, const char *key) {
     static const char *const taken[] = {"region_id", "id",   "parent_id", "roi_type",  "x",
                                         "y",         "w",    "h",         "detection", "keypoints",
@@ -115,8 +142,4 @@ const char *dnn_attribute_name_read(DnnKeys *keys, const char *key) {
     if (g_strv_contains(taken, name))
         dnn_keys_fail(keys, key, "is \"%s\", which the results use for something else", name);
     return g_intern_string(name);
-}
-
-float dnn_sigmoid(float x) {
-    return 1 / (1 + expf(-x));
 }

@@ -1,5 +1,5 @@
-/* Decoders turn a network's outputs into objects. Each is one file, with a DnnDecoderType, and one
- * row in decoder.c's table. A decoder is read, then bound, and from then on immutable. */
+/* Decoders turn a network's outputs into objects. Each is a DnnDecoderType in decoders/ and one row
+ * in decoder.c's table. A decoder is read, then bound, and from then on immutable. */
 #pragma once
 
 #include "src/backend/backend.h"
@@ -14,17 +14,21 @@ typedef struct DnnDecoder DnnDecoder;
 typedef struct {
     const char *name;
     size_t size; /* of its struct, which starts with a DnnDecoder */
-    /* It finds any number of boxes, which are then suppressed and capped. Otherwise it describes
-     * its region with one object at most. */
+    /* It finds any number of boxes, which are then suppressed. Otherwise it describes its region.
+     */
     bool finds_boxes;
-    /* Reads the keys of its own, and may change the defaults of the common ones. */
+    /* Reads the keys of its own. */
     void (*read)(DnnDecoder *decoder, DnnKeys *keys);
-    /* Checks the outputs' shapes, and sets the selections, `n_classes` and `n_keypoints`. */
+    /* Checks the outputs' shapes, and sets the last group of the decoder's members. */
     gboolean (*bind)(DnnDecoder *decoder, const DnnGraph *graph, GError **error);
     /* Appends DnnObjects, in the pixels of the network's input and without `label`. `candidates`
-     * has one entry per selection, and may hold rows that fall short of `threshold`. */
+     * has one entry per selection, and may hold rows that fall short of `threshold`. NULL if the
+     * decoder makes no objects. */
     void (*decode)(const DnnDecoder *decoder, const DnnCandidates *candidates, float threshold,
                    GPtrArray *objects);
+    /* Optional: adds what is too costly for every candidate to an object that survived suppression.
+     * Until then, the object's `id` is whatever `decode` left there. */
+    void (*complete)(const DnnDecoder *decoder, const DnnCandidates *candidates, DnnObject *object);
     void (*clear)(DnnDecoder *decoder); /* optional */
 } DnnDecoderType;
 
@@ -33,45 +37,57 @@ typedef struct {
     int max_detections;
 } DnnLimits;
 
+typedef struct {
+    const char *label; /* interned */
+    float threshold;
+} DnnClassThreshold;
+
+/* Where an object's box in the frame comes from. */
+typedef enum {
+    DNN_BOX_DECODED,
+    DNN_BOX_OF_KEYPOINTS, /* their bounds, whatever the region's rotation */
+    DNN_BOX_OF_SUBJECT,   /* the frame's, or that of the object that was cropped */
+} DnnBoxOrigin;
+
 struct DnnDecoder {
     const DnnDecoderType *type;
     DnnLimits limits;
-    DnnNmsKind nms;
+    int nms;                  /* DnnNmsKind */
+    GArray *class_thresholds; /* DnnClassThreshold */
 
-    int width, height; /* of the network's input; set before `bind` */
+    /* The stage's, set before `bind`. */
+    const char *name;
+    int width, height;  /* of the network's input */
+    GPtrArray *labels;  /* may be NULL; `bind` may add or remove a background class */
+    int n_named_points; /* 0 if the manifest names none */
+    /* Set after `bind` if there are keypoints: one for all of them, auxiliary ones included. */
+    DnnSkeleton *skeleton;
+
     DnnSelection selections[DNN_MAX_SELECTIONS];
     int n_selections;
-    bool scores_are_logits;  /* the selections' scores come before a sigmoid */
-    bool box_from_keypoints; /* their bounds in the frame, whatever the region's rotation */
-    int n_classes, n_keypoints;
-    DnnSkeleton *skeleton; /* set after `bind`, if there are keypoints; the stage's */
+    int n_classes; /* 0 if the network does not say */
+    int n_keypoints;
+    float default_threshold;
+    DnnBoxOrigin box_origin;
+    bool scores_are_logits; /* the selections' scores come before a sigmoid */
+    bool suppressed;        /* the network has thinned its boxes already */
 };
 
 /* Reads a manifest's `decoder`. NULL, with a fault in `keys`, if it has no known type. */
 DnnDecoder *dnn_decoder_read(DnnKeys *keys);
+/* Checks the decoder against the network and the labels, and settles its defaults. */
+gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error);
 void dnn_decoder_free(DnnDecoder *decoder);
+
+/* Whether an object can have this interned label. */
+bool dnn_decoder_has_class(const DnnDecoder *decoder, const char *label);
+
+/* The manifest's threshold for an interned label, and the lowest for any. */
+float dnn_decoder_threshold(const DnnDecoder *decoder, const char *label);
+float dnn_decoder_least_threshold(const DnnDecoder *decoder);
 
 /* Copies the selections, set to keep whatever may reach `threshold`. */
 void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection *selections);
 
-/* For the decoders themselves. */
-
-/* One of the model's outputs, by its index or name. */
-typedef struct {
-    int index; /* -1: not given, or given by name and not yet bound */
-    const char *name;
-} DnnOutputRef;
-
-DnnOutputRef dnn_output_ref_read(DnnKeys *keys, const char *key, int fallback);
-/* Settles `index`, which stays -1 for an output that was not given. */
-gboolean dnn_output_ref_bind(DnnOutputRef *ref, const DnnGraph *graph, GError **error);
-size_t dnn_output_count(const DnnGraph *graph, int index);
-
-/* Fails with what the decoder expected and the shapes of all the model's outputs. */
-gboolean dnn_decoder_reject(const DnnDecoder *decoder, const DnnGraph *graph, GError **error,
-                            const char *format, ...) G_GNUC_PRINTF(4, 5);
-
 /* A required name, interned, that the JSON of the results does not use for something else. */
 const char *dnn_attribute_name_read(DnnKeys *keys, const char *key);
-
-float dnn_sigmoid(float x);

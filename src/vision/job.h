@@ -15,6 +15,7 @@ typedef struct {
     DnnFrame frame;      /* in memory that the backend can read */
     DnnLimits limits;    /* for the first stage; a negative one is the manifest's */
     GPtrArray *classes;  /* the interned labels to keep; NULL or empty: all */
+    bool attach_tensors; /* the results get every output of every run */
     DnnCarried *carried; /* NULL if frames are unrelated; changed only when the job succeeds */
     DnnResults *results; /* set when the job succeeds; the caller's to free */
 } DnnJob;

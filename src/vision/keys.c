@@ -13,7 +13,7 @@ struct DnnKeys {
     DnnKeys *root;
     JsonObject *object; /* NULL if absent */
     char *prefix;       /* "stages[0].input." */
-    GPtrArray *asked;   /* interned keys */
+    GHashTable *asked;  /* interned keys */
     bool abandoned;
     /* The root alone has these. */
     char *file;
@@ -25,14 +25,16 @@ struct DnnKeys {
 static void free_keys(gpointer data) {
     DnnKeys *keys = data;
     g_free(keys->prefix);
-    g_ptr_array_unref(keys->asked);
+    g_hash_table_unref(keys->asked);
     g_free(keys);
 }
 
 /* Takes the prefix. */
 static DnnKeys *new_keys(DnnKeys *root, JsonObject *object, char *prefix) {
     DnnKeys *keys = g_new(DnnKeys, 1);
-    *keys = (DnnKeys){.root = root ? root : keys, .object = object, .asked = g_ptr_array_new()};
+    *keys = (DnnKeys){.root = root ? root : keys,
+                      .object = object,
+                      .asked = g_hash_table_new(g_str_hash, g_str_equal)};
     keys->prefix = prefix;
     if (!root)
         keys->all = g_ptr_array_new_with_free_func(free_keys);
@@ -130,14 +132,13 @@ static int edit_distance(const char *a, const char *b) {
 static gboolean check_unknown(const DnnKeys *keys, GError **error) {
     g_autoptr(GList) members = json_object_get_members(keys->object);
     for (GList *member = members; member; member = member->next) {
-        if (g_ptr_array_find_with_equal_func(keys->asked, member->data, g_str_equal, NULL))
+        if (g_hash_table_contains(keys->asked, member->data))
             continue;
-        const char *nearest = "";
-        for (guint i = 0; i < keys->asked->len; i++) {
-            const char *known = g_ptr_array_index(keys->asked, i);
-            if (!i || edit_distance(known, member->data) < edit_distance(nearest, member->data))
-                nearest = known;
-        }
+        g_autoptr(GList) known = g_hash_table_get_keys(keys->asked);
+        const char *nearest = known ? known->data : "";
+        for (GList *key = known; key; key = key->next)
+            if (edit_distance(key->data, member->data) < edit_distance(nearest, member->data))
+                nearest = key->data;
         return dnn_fail(error, DNN_ERROR_INVALID,
                         "%s: unknown key \"%s%s\"; the nearest known key is \"%s\"",
                         keys->root->file, keys->prefix, (char *)member->data, nearest);
@@ -173,7 +174,7 @@ void dnn_keys_abandon(DnnKeys *keys) {
 }
 
 static JsonNode *member(DnnKeys *keys, const char *key) {
-    g_ptr_array_add(keys->asked, (char *)g_intern_string(key));
+    g_hash_table_add(keys->asked, (char *)g_intern_string(key));
     return keys->object ? json_object_get_member(keys->object, key) : NULL;
 }
 
@@ -248,8 +249,8 @@ const char *dnn_keys_string(DnnKeys *keys, const char *key, const char *fallback
     return to_string(keys, key, member(keys, key), fallback);
 }
 
-int dnn_keys_choice(DnnKeys *keys, const char *key, const char *const *choices, int fallback) {
-    JsonNode *node = member(keys, key);
+static int to_choice(DnnKeys *keys, const char *key, JsonNode *node, const char *const *choices,
+                     int fallback) {
     if (!node)
         return fallback;
     for (int i = 0; holds(node, G_TYPE_STRING) && choices[i]; i++)
@@ -259,6 +260,10 @@ int dnn_keys_choice(DnnKeys *keys, const char *key, const char *const *choices, 
     g_autofree char *expected = g_strconcat("one of ", list, NULL);
     reject(keys, key, node, expected);
     return fallback;
+}
+
+int dnn_keys_choice(DnnKeys *keys, const char *key, const char *const *choices, int fallback) {
+    return to_choice(keys, key, member(keys, key), choices, fallback);
 }
 
 /* NULL if the key is absent or wrong. */
@@ -296,6 +301,14 @@ int dnn_keys_ints(DnnKeys *keys, const char *key, int *values, int least, int mo
     return length_of(array);
 }
 
+int dnn_keys_choices(DnnKeys *keys, const char *key, const char *const *choices, int *values,
+                     int least, int most) {
+    JsonArray *array = array_of(keys, key, least, most, "strings");
+    for (int i = 0; i < length_of(array); i++)
+        values[i] = to_choice(keys, key, json_array_get_element(array, i), choices, 0);
+    return length_of(array);
+}
+
 GPtrArray *dnn_keys_strings(DnnKeys *keys, const char *key) {
     JsonArray *array = array_of(keys, key, 1, 1000000, "strings");
     GPtrArray *strings = array ? g_ptr_array_new() : NULL;
@@ -316,6 +329,10 @@ static DnnKeys *to_object(DnnKeys *keys, const char *key, JsonNode *node) {
 
 DnnKeys *dnn_keys_object(DnnKeys *keys, const char *key) {
     return to_object(keys, key, member(keys, key));
+}
+
+GList *dnn_keys_list(DnnKeys *keys) {
+    return keys->object ? json_object_get_members(keys->object) : NULL;
 }
 
 int dnn_keys_count(DnnKeys *keys, const char *key, int most) {

@@ -45,11 +45,17 @@ int dnn_keys_floats(DnnKeys *keys, const char *key, float *values, int least, in
 int dnn_keys_ints(DnnKeys *keys, const char *key, int *values, int least, int most, int min,
                   int max);
 
+/* An array of `least` to `most` choices; see dnn_keys_choice(). */
+int dnn_keys_choices(DnnKeys *keys, const char *key, const char *const *choices, int *values,
+                     int least, int most);
+
 /* An array of interned strings, which the caller owns; NULL if absent or wrong. */
 GPtrArray *dnn_keys_strings(DnnKeys *keys, const char *key);
 
 /* Never NULL: an absent object reads as an empty one. */
 DnnKeys *dnn_keys_object(DnnKeys *keys, const char *key);
+/* The keys of an object whose keys are the user's own. The caller frees the list alone. */
+GList *dnn_keys_list(DnnKeys *keys);
 /* The length of an array of at most `most` objects, and one of them. */
 int dnn_keys_count(DnnKeys *keys, const char *key, int most);
 DnnKeys *dnn_keys_element(DnnKeys *keys, const char *key, int index);

@@ -3,6 +3,8 @@
 
 #include "src/graph/error.h"
 
+#define DNN_MAX_CLASSES 65536
+
 /* One label a line. Blank lines at the end are dropped; any other keeps its number. */
 GPtrArray *dnn_labels_read(const char *path, GError **error);
 

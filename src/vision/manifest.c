@@ -35,14 +35,16 @@ static bool read_channels(DnnKeys *keys, const char *key, float values[3]) {
 }
 
 static void read_input(DnnInputRule *input, DnnKeys *keys) {
-    static const char *const fits[] = {"stretch", "letterbox", "crop", NULL};
+    static const char *const fits[] = {"stretch", "letterbox", "crop", "none", NULL};
     static const char *const alignments[] = {"center", "top-left", NULL};
     static const char *const borders[] = {"repeat", "fill", "fade", NULL};
     static const char *const orders[] = {"rgb", "bgr", "gray", NULL};
     *input = (DnnInputRule){.std = {1, 1, 1}};
     input->fit = dnn_keys_choice(keys, "resize", fits, DNN_FIT_STRETCH);
     input->top_left = dnn_keys_choice(keys, "align", alignments, 0);
-    bool fills = input->fit == DNN_FIT_LETTERBOX || dnn_keys_has(keys, "fill");
+    input->transposed = dnn_keys_bool(keys, "transpose", false);
+    bool fills =
+        input->fit == DNN_FIT_LETTERBOX || input->fit == DNN_FIT_NONE || dnn_keys_has(keys, "fill");
     input->border =
         dnn_keys_choice(keys, "border", borders, fills ? DNN_BORDER_FILL : DNN_BORDER_REPEAT);
     input->fill = (float)dnn_keys_number(keys, "fill", 0, 0, 255);
@@ -68,7 +70,8 @@ static void read_chain(GArray *bones, DnnKeys *keys, int n_points) {
     }
 }
 
-static DnnSkeleton *read_skeleton(DnnKeys *keys) {
+static DnnSkeleton *read_skeleton(DnnKeys *keys, int *n_auxiliary) {
+    *n_auxiliary = dnn_keys_int(keys, "auxiliary", 0, 0, DNN_MAX_KEYPOINTS);
     dnn_keys_require(keys, "names");
     g_autoptr(GPtrArray) names = dnn_keys_strings(keys, "names");
     int n_points = names ? (int)names->len : 0;
@@ -91,6 +94,7 @@ static void read_network(DnnStage *stage, DnnKeys *keys) {
     dnn_keys_require(keys, "model");
     dnn_keys_require(keys, "decoder");
     stage->model = read_text(keys, "model");
+    stage->definition = read_text(keys, "definition");
     if (dnn_keys_has(keys, "source"))
         read_source(&stage->source, dnn_keys_object(keys, "source"));
     read_input(&stage->input, dnn_keys_object(keys, "input"));
@@ -100,7 +104,7 @@ static void read_network(DnnStage *stage, DnnKeys *keys) {
     else
         stage->labels = dnn_keys_strings(keys, "labels");
     if (dnn_keys_has(keys, "keypoints"))
-        stage->skeleton = read_skeleton(dnn_keys_object(keys, "keypoints"));
+        stage->skeleton = read_skeleton(dnn_keys_object(keys, "keypoints"), &stage->n_auxiliary);
 }
 
 /* Among the stages before `end`. */
@@ -127,7 +131,8 @@ static void read_region(DnnManifest *manifest, int index, DnnKeys *keys) {
         return;
     }
     DnnStage *parent = &manifest->stages[stage->parent];
-    if (parent->parent >= 0 && parent->result == DNN_RESULT_ATTACH)
+    if ((parent->parent >= 0 && parent->result == DNN_RESULT_ATTACH) ||
+        (parent->decoder && !parent->decoder->type->decode))
         dnn_keys_fail(keys, "from", "is \"%s\", which has no objects of its own", from);
     parent->replaced = parent->replaced || stage->result == DNN_RESULT_REPLACE;
 }
@@ -196,6 +201,7 @@ DnnManifest *dnn_manifest_load(const char *name, GError **error) {
 static void clear_stage(DnnStage *stage) {
     g_free(stage->name);
     g_free(stage->model);
+    g_free(stage->definition);
     g_free(stage->source.sha256);
     g_free(stage->source.url);
     g_free(stage->source.wheel);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     DnnFit fit;
     bool top_left;
+    bool transposed; /* the network takes the picture with x and y swapped */
     DnnBorder border;
     float fill;
     DnnChannelOrder order;
@@ -35,14 +36,16 @@ typedef enum {
 } DnnResultKind;
 
 typedef struct {
-    char *name;
-    char *model; /* the file's name, as written */
+    char *name;       /* NULL in a manifest without stages */
+    char *model;      /* the file's name, as written */
+    char *definition; /* a Caffe model's .prototxt, as written; may be NULL */
     DnnSource source;
     DnnInputRule input;
     DnnDecoder *decoder;
     char *labels_file;
     GPtrArray *labels;     /* interned; NULL if there are none, or their file is not yet read */
-    DnnSkeleton *skeleton; /* NULL if it names no keypoints */
+    DnnSkeleton *skeleton; /* of the keypoints that it reports; NULL if it names none */
+    int n_auxiliary;       /* keypoints after those, which only regions use */
 
     int parent; /* the stage whose objects it crops; -1: it sees the whole frame */
     DnnRegionRule region;

@@ -4,35 +4,48 @@
 
 #include "src/graph/shape.h"
 #include "src/import/import.h"
+#include "src/vision/draft.h"
+#include "src/vision/export.h"
 #include "src/vision/labels.h"
 #include "src/vision/paths.h"
+
+/* For a command that the user is to copy. */
+static char *quote(const char *name) {
+    bool plain = g_regex_match_simple("^[\\w./-]+$", name, G_REGEX_RAW, 0);
+    return plain ? g_strdup(name) : g_shell_quote(name);
+}
 
 static char *find_weights(const DnnManifest *manifest, const DnnStage *stage, GError **error) {
     g_autoptr(GError) missing = NULL;
     char *path = dnn_find_beside(manifest->path, stage->model, &missing);
     if (path)
         return path;
-    bool plain = g_regex_match_simple("^[\\w./-]+$", manifest->name, 0, 0);
-    g_autofree char *name = plain ? g_strdup(manifest->name) : g_shell_quote(manifest->name);
+    g_autofree char *name = quote(manifest->name);
     g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "%s%s%s", missing->message,
                 stage->source.sha256 ? ". Download it with: dnntool fetch " : "",
                 stage->source.sha256 ? name : "");
     return NULL;
 }
 
-static gboolean load_graph(DnnModel *model, int index, GError **error) {
-    const DnnStage *stage = &model->manifest->stages[index];
-    g_autofree char *path = find_weights(model->manifest, stage, error);
-    if (!path)
-        return FALSE;
-    DnnImportOptions options = {.width = stage->input.size[0], .height = stage->input.size[1]};
+static void add_to_identity(DnnModel *model, const char *path) {
     GStatBuf status = {0};
     g_stat(path, &status);
-    g_string_append_printf(model->identity, "%s %zu %ld.%ld %dx%d\n", path, (size_t)status.st_size,
-                           (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, options.width,
-                           options.height);
-    model->graphs[index] = dnn_import(path, &options, error);
-    return model->graphs[index] != NULL;
+    g_string_append_printf(model->identity, "%s %zu %ld.%ld\n", path, (size_t)status.st_size,
+                           (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+static DnnGraph *load_graph(DnnModel *model, const DnnStage *stage, GError **error) {
+    g_autofree char *path = find_weights(model->manifest, stage, error);
+    g_autofree char *definition =
+        path && stage->definition ? dnn_find_beside(model->manifest->path, stage->definition, error)
+                                  : NULL;
+    if (!path || (stage->definition && !definition))
+        return NULL;
+    if (definition)
+        add_to_identity(model, definition);
+    DnnImportOptions options = {
+        .width = stage->input.size[0], .height = stage->input.size[1], .definition = definition};
+    return dnn_import(path, &options, error);
 }
 
 static gboolean check_input(const DnnGraph *graph, const DnnInputRule *rule, GError **error) {
@@ -72,36 +85,57 @@ static DnnSampling sampling_for(const DnnPort *port, const DnnInputRule *rule) {
     return sampling;
 }
 
-static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const char *override,
-                            GError **error) {
-    g_autofree char *path = g_strdup(override);
-    if (!path && stage->labels_file &&
-        !(path = dnn_find_beside(manifest->path, stage->labels_file, error)))
+/* Without any from the user, the model's own serve. `*path` gets their file's, if they have one. */
+static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const DnnGraph *graph,
+                            char **path, GError **error) {
+    if (!*path && stage->labels_file &&
+        !(*path = dnn_find_beside(manifest->path, stage->labels_file, error)))
         return FALSE;
-    if (path) {
+    if (*path) {
         g_clear_pointer(&stage->labels, g_ptr_array_unref);
-        if (!(stage->labels = dnn_labels_read(path, error)))
-            return FALSE;
+        return (stage->labels = dnn_labels_read(*path, error)) != NULL;
     }
-    int classes = stage->decoder->n_classes;
-    return !stage->labels || (int)stage->labels->len >= classes ||
+    if (!stage->labels)
+        stage->labels = dnn_export_labels(graph);
+    return TRUE;
+}
+
+static gboolean bind_decoder(DnnModel *model, int index, const char *labels_file, GError **error) {
+    DnnStage *stage = &model->manifest->stages[index];
+    DnnDecoder *decoder = stage->decoder;
+    const DnnSampling *sampling = &model->samplings[index];
+    g_autofree char *path = g_strdup(labels_file);
+    if (!load_labels(model->manifest, stage, model->graphs[index], &path, error))
+        return FALSE;
+    decoder->name = g_intern_string(stage->name ? stage->name : "class");
+    decoder->width = stage->input.transposed ? sampling->height : sampling->width;
+    decoder->height = stage->input.transposed ? sampling->width : sampling->height;
+    decoder->labels = stage->labels;
+    decoder->n_named_points = stage->skeleton ? stage->skeleton->n_points + stage->n_auxiliary : 0;
+    if (!dnn_decoder_bind(decoder, model->graphs[index], error))
+        return FALSE;
+    return !stage->labels || (int)stage->labels->len >= decoder->n_classes ||
            dnn_fail(error, DNN_ERROR_INVALID, "%s has %u labels, but %s has %d classes",
-                    path ? path : "\"labels\"", stage->labels->len, stage->model, classes);
+                    path ? path : "\"labels\"", stage->labels->len, stage->model,
+                    decoder->n_classes);
 }
 
 /* Keypoints that the manifest does not name are named by their numbers. */
 static gboolean settle_skeleton(DnnStage *stage, GError **error) {
-    int count = stage->decoder->n_keypoints;
-    if (stage->skeleton && stage->skeleton->n_points != count)
+    DnnDecoder *decoder = stage->decoder;
+    int count = decoder->n_keypoints;
+    if (stage->skeleton && decoder->n_named_points != count)
         return dnn_fail(error, DNN_ERROR_INVALID,
-                        "\"keypoints\" has %d names, but %s gives %d points",
-                        stage->skeleton->n_points, stage->model, count);
-    if (!stage->skeleton && count) {
-        stage->skeleton = dnn_skeleton_new(count, 0);
-        for (int i = 0; i < count; i++)
-            stage->skeleton->names[i] = dnn_labels_get(NULL, i);
-    }
-    stage->decoder->skeleton = stage->skeleton;
+                        "\"keypoints\" has %d names%s, but %s gives %d points",
+                        decoder->n_named_points, stage->n_auxiliary ? " and auxiliary points" : "",
+                        stage->model, count);
+    if (!count)
+        return TRUE;
+    decoder->skeleton = dnn_skeleton_new(count, 0);
+    for (int i = 0; i < count; i++)
+        decoder->skeleton->names[i] = dnn_labels_get(NULL, i);
+    if (!stage->skeleton)
+        stage->skeleton = dnn_skeleton_ref(decoder->skeleton);
     return TRUE;
 }
 
@@ -116,17 +150,18 @@ static gboolean check_rule(const char *key, const DnnRegionRule *rule, const Dnn
 static gboolean load_stage(DnnModel *model, int index, const char *labels_file, GError **error) {
     DnnStage *stages = model->manifest->stages;
     DnnStage *stage = &stages[index];
-    if ((!model->graphs[index] && !load_graph(model, index, error)) ||
-        !check_input(model->graphs[index], &stage->input, error))
-        return FALSE;
+    if (!model->graphs[index])
+        model->graphs[index] = load_graph(model, stage, error);
     const DnnGraph *graph = model->graphs[index];
+    if (!graph || !check_input(graph, &stage->input, error))
+        return FALSE;
     model->samplings[index] = sampling_for(dnn_graph_input(graph, 0), &stage->input);
     model->tracks = model->tracks || stage->tracks;
-    stage->decoder->width = model->samplings[index].width;
-    stage->decoder->height = model->samplings[index].height;
-    return stage->decoder->type->bind(stage->decoder, graph, error) &&
-           load_labels(model->manifest, stage, labels_file, error) &&
-           settle_skeleton(stage, error) && check_rule("track", &stage->track, stage, error) &&
+    add_to_identity(model, graph->name);
+    g_string_append_printf(model->identity, "%dx%d\n", model->samplings[index].width,
+                           model->samplings[index].height);
+    return bind_decoder(model, index, labels_file, error) && settle_skeleton(stage, error) &&
+           check_rule("track", &stage->track, stage, error) &&
            (stage->parent < 0 ||
             check_rule("region", &stage->region, &stages[stage->parent], error));
 }
@@ -146,7 +181,29 @@ DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const ch
     return g_steal_pointer(&model);
 }
 
+static DnnModel *load_bare(const char *name, const char *labels_file, GError **error) {
+    g_autofree char *path = dnn_find_manifest(name, error);
+    g_autoptr(DnnGraph) graph = path ? dnn_draft_import(path, NULL, error) : NULL;
+    g_auto(DnnDraft) draft = {0};
+    if (!graph)
+        return NULL;
+    if (!dnn_draft_from_export(&draft, graph)) {
+        g_autofree char *quoted = quote(name);
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
+                    "%s does not say how to read its outputs, so it needs a manifest. Draft one "
+                    "with: dnntool init %s > model.json",
+                    path, quoted);
+        return NULL;
+    }
+    g_autofree char *text = dnn_draft_print(&draft, graph);
+    DnnManifest *manifest = dnn_manifest_parse(path, text, error);
+    return manifest ? dnn_model_new(manifest, &graph, labels_file, error) : NULL;
+}
+
 DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error) {
+    if (g_regex_match_simple("\\.(onnx|tflite|caffemodel)$", name, G_REGEX_CASELESS | G_REGEX_RAW,
+                             0))
+        return load_bare(name, labels_file, error);
     DnnManifest *manifest = dnn_manifest_load(name, error);
     return manifest ? dnn_model_new(manifest, NULL, labels_file, error) : NULL;
 }
@@ -170,9 +227,8 @@ void dnn_model_unref(DnnModel *model) {
 static bool reports(const DnnManifest *manifest, const char *label) {
     for (const DnnStage *stage = manifest->stages; stage < manifest->stages + manifest->n_stages;
          stage++)
-        for (int id = 0; dnn_stage_reports(stage) && id < stage->decoder->n_classes; id++)
-            if (dnn_labels_get(stage->labels, id) == label)
-                return true;
+        if (dnn_stage_reports(stage) && dnn_decoder_has_class(stage->decoder, label))
+            return true;
     return false;
 }
 

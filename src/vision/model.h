@@ -12,8 +12,9 @@ typedef struct {
     bool tracks;                           /* a frame's regions depend on the frame before */
 } DnnModel;
 
-/* `labels_file`, if not NULL, replaces the first stage's labels. Never uses the network: where
- * weights are missing, the error gives the command that fetches them. */
+/* `name` is a manifest, or a model file that describes itself. `labels_file`, if not NULL, replaces
+ * the first stage's labels. Never uses the network: where weights are missing, the error gives the
+ * command that fetches them. */
 DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error);
 /* The same for a manifest that has been read, which it takes even if it fails. `graphs`, if not
  * NULL, has one for each stage, in place of the files. */

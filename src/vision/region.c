@@ -13,22 +13,29 @@ static void read_points(DnnPointList *list, DnnKeys *keys, const char *key) {
         dnn_keys_ints(keys, key, list->indices, 1, DNN_MAX_LISTED_POINTS, 0, DNN_MAX_KEYPOINTS - 1);
 }
 
+static void read_line(DnnKeys *keys, DnnPointList *from, DnnPointList *to) {
+    dnn_keys_require(keys, "from");
+    dnn_keys_require(keys, "to");
+    read_points(from, keys, "from");
+    read_points(to, keys, "to");
+}
+
 void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys) {
-    if (dnn_keys_has(keys, "upright")) {
-        DnnKeys *upright = dnn_keys_object(keys, "upright");
-        dnn_keys_require(upright, "from");
-        dnn_keys_require(upright, "to");
-        read_points(&rule->from, upright, "from");
-        read_points(&rule->to, upright, "to");
-    }
+    if (dnn_keys_has(keys, "upright"))
+        read_line(dnn_keys_object(keys, "upright"), &rule->from, &rule->to);
+    if (dnn_keys_has(keys, "radius"))
+        read_line(dnn_keys_object(keys, "radius"), &rule->center, &rule->edge);
     read_points(&rule->points, keys, "points");
+    if (rule->points.count && rule->center.count)
+        dnn_keys_fail(keys, "radius", "and \"points\" exclude each other");
     dnn_keys_floats(keys, "shift", rule->shift, 2, 2);
     rule->scale = (float)dnn_keys_number(keys, "scale", 1, 0.01, 100);
     rule->square = dnn_keys_bool(keys, "square", false);
 }
 
 int dnn_region_rule_points_needed(const DnnRegionRule *rule) {
-    const DnnPointList *lists[] = {&rule->from, &rule->to, &rule->points};
+    const DnnPointList *lists[] = {&rule->from, &rule->to, &rule->points, &rule->center,
+                                   &rule->edge};
     int needed = 0;
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         for (int i = 0; i < lists[l]->count; i++)
@@ -103,6 +110,12 @@ DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
     }
     if (rule->points.count)
         region = turned_bounds(&rule->points, object, aspect, region.angle);
+    if (rule->center.count) {
+        Point center = mean_of(&rule->center, object, aspect);
+        Point edge = mean_of(&rule->edge, object, aspect);
+        float side = 2 * hypotf(edge.x - center.x, edge.y - center.y);
+        region = (DnnRegion){center.x, center.y, side, side, region.angle};
+    }
     move(&region, (Point){rule->shift[0] * region.width, rule->shift[1] * region.height});
     if (rule->square)
         region.width = region.height = fmaxf(region.width, region.height);
@@ -120,12 +133,22 @@ float dnn_region_overlap(const DnnRegion *a, const DnnRegion *b) {
     return dnn_box_overlap(box_of(a), box_of(b));
 }
 
+/* The nearest longer step that divides the length. The margin absorbs the step's own rounding. */
+static float whole_step(float length, float step) {
+    return length / fmaxf(floorf(length / step + 0.01f), 1);
+}
+
 void dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
                     DnnSampling *sampling) {
     Point size = {(float)sampling->width, (float)sampling->height};
     Point step = {region.width / size.x, region.height / size.y};
-    if (fit != DNN_FIT_STRETCH)
+    if (fit == DNN_FIT_NONE)
+        step = (Point){1, 1};
+    else if (fit != DNN_FIT_STRETCH)
         step.x = step.y = fit == DNN_FIT_LETTERBOX ? fmaxf(step.x, step.y) : fminf(step.x, step.y);
+    /* Networks that pad at the end were trained on pictures scaled to whole pixels. */
+    if (fit == DNN_FIT_LETTERBOX && top_left)
+        step = (Point){whole_step(region.width, step.x), whole_step(region.height, step.y)};
     move(&region, top_left ? (Point){-region.width / 2, -region.height / 2}
                            : (Point){-step.x * size.x / 2, -step.y * size.y / 2});
     Point right = turn((Point){step.x, 0}, region.angle);
@@ -160,12 +183,21 @@ gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object) {
     }
     for (guint i = 0; object->attributes && i < object->attributes->len; i++)
         sum += g_array_index(object->attributes, DnnAttribute, i).confidence;
+    if (object->mask) {
+        g_autoptr(DnnMask) mask =
+            dnn_mask_warp(object->mask, &object->mask_area, sampling->transform);
+        dnn_object_set_mask(object, mask, object->mask_area);
+    }
     return isfinite(sum);
 }
 
-DnnBox dnn_keypoint_bounds(const DnnObject *object) {
+DnnBox dnn_keypoint_bounds(const DnnObject *object, int count) {
+    float best = 0;
+    for (int i = 0; i < count; i++)
+        best = fmaxf(best, object->keypoints[i].confidence);
     DnnBox bounds = no_box;
-    for (int i = 0; i < object->skeleton->n_points; i++)
-        extend(&bounds, square_point(object, i, 1));
+    for (int i = 0; i < count; i++)
+        if (object->keypoints[i].confidence >= best / 2)
+            extend(&bounds, square_point(object, i, 1));
     return bounds;
 }

@@ -24,13 +24,14 @@ typedef struct {
 typedef struct {
     /* The line from the mean of `from` to the mean of `to` points up in the crop. */
     DnnPointList from, to;
-    DnnPointList points; /* their bounds, in the turned axes, replace the object's box */
-    float shift[2];      /* in the box's own width and height */
+    DnnPointList points;       /* their bounds, in the turned axes, replace the object's box */
+    DnnPointList center, edge; /* or else the square around this circle does */
+    float shift[2];            /* in the box's own width and height */
     float scale;
     bool square;
 } DnnRegionRule;
 
-typedef enum { DNN_FIT_STRETCH, DNN_FIT_LETTERBOX, DNN_FIT_CROP } DnnFit;
+typedef enum { DNN_FIT_STRETCH, DNN_FIT_LETTERBOX, DNN_FIT_CROP, DNN_FIT_NONE } DnnFit;
 
 void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys);
 /* The keypoints that an object must have for the rule. */
@@ -51,4 +52,6 @@ void dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame 
  * numbers is not finite. */
 gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object);
 
-DnnBox dnn_keypoint_bounds(const DnnObject *object);
+/* Of the first `count` keypoints, without those that have less than half the best confidence:
+ * networks put the points that they cannot see anywhere. */
+DnnBox dnn_keypoint_bounds(const DnnObject *object, int count);

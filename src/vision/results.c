@@ -36,10 +36,13 @@ DnnObject *dnn_object_copy(const DnnObject *object) {
     }
     if (object->attributes)
         copy->attributes = g_array_copy(object->attributes);
+    if (object->mask)
+        dnn_mask_ref(object->mask);
     return copy;
 }
 
 void dnn_object_free(DnnObject *object) {
+    g_clear_pointer(&object->mask, dnn_mask_unref);
     g_clear_pointer(&object->skeleton, dnn_skeleton_unref);
     g_clear_pointer(&object->attributes, g_array_unref);
     g_free(object->keypoints);
@@ -67,11 +70,29 @@ void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute) 
     g_array_append_vals(object->attributes, attribute, 1);
 }
 
+void dnn_object_set_mask(DnnObject *object, DnnMask *mask, DnnBox area) {
+    dnn_mask_ref(mask);
+    g_clear_pointer(&object->mask, dnn_mask_unref);
+    object->mask = mask;
+    object->mask_area = area;
+}
+
+guint8 *dnn_object_render_mask(const DnnObject *object) {
+    DnnPixelBox box = dnn_box_round(object->box);
+    guint8 *pixels = dnn_mask_render(object->mask, object->mask_area, box);
+    for (size_t i = 0; i < (size_t)box.width * box.height; i++)
+        pixels[i] = pixels[i] >= DNN_MASK_INSIDE ? 255 : 0;
+    return pixels;
+}
+
 void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,
                           float shift_y) {
-    DnnBox box = object->box;
-    object->box = (DnnBox){box.x0 * scale_x + shift_x, box.y0 * scale_y + shift_y,
-                           box.x1 * scale_x + shift_x, box.y1 * scale_y + shift_y};
+    DnnBox *boxes[] = {&object->box, &object->mask_area};
+    for (size_t i = 0; i < G_N_ELEMENTS(boxes); i++) {
+        DnnBox box = *boxes[i];
+        *boxes[i] = (DnnBox){box.x0 * scale_x + shift_x, box.y0 * scale_y + shift_y,
+                             box.x1 * scale_x + shift_x, box.y1 * scale_y + shift_y};
+    }
     for (int i = 0; object->skeleton && i < object->skeleton->n_points; i++) {
         DnnKeypoint *point = &object->keypoints[i];
         point->x = point->x * scale_x + shift_x;
@@ -80,10 +101,19 @@ void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float
     }
 }
 
+static void clear_tensor(gpointer tensor) {
+    g_bytes_unref(((DnnRawTensor *)tensor)->values);
+}
+
 DnnResults *dnn_results_new(int width, int height, int par_n, int par_d) {
     DnnResults *results = g_new(DnnResults, 1);
-    *results = (DnnResults){width, height, par_n, par_d,
-                            g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free)};
+    *results = (DnnResults){width,
+                            height,
+                            par_n,
+                            par_d,
+                            g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free),
+                            g_array_new(FALSE, FALSE, sizeof(DnnRawTensor))};
+    g_array_set_clear_func(results->tensors, clear_tensor);
     return results;
 }
 
@@ -92,11 +122,14 @@ DnnResults *dnn_results_copy(const DnnResults *results) {
         dnn_results_new(results->width, results->height, results->par_n, results->par_d);
     for (guint i = 0; i < results->objects->len; i++)
         g_ptr_array_add(copy->objects, dnn_object_copy(dnn_results_object(results, i)));
+    for (guint i = 0; i < results->tensors->len; i++)
+        dnn_results_add_tensor(copy, dnn_results_tensor(results, i));
     return copy;
 }
 
 void dnn_results_free(DnnResults *results) {
     g_ptr_array_unref(results->objects);
+    g_array_unref(results->tensors);
     g_free(results);
 }
 
@@ -109,4 +142,9 @@ void dnn_results_add(DnnResults *results, DnnObject *object) {
     object->box = (DnnBox){CLAMP(box.x0, 0, width), CLAMP(box.y0, 0, height),
                            CLAMP(box.x1, 0, width), CLAMP(box.y1, 0, height)};
     g_ptr_array_add(results->objects, object);
+}
+
+void dnn_results_add_tensor(DnnResults *results, const DnnRawTensor *tensor) {
+    g_bytes_ref(tensor->values);
+    g_array_append_vals(results->tensors, tensor, 1);
 }

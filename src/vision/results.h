@@ -3,11 +3,8 @@
  * compared by address. Results belong to one thread at a time. */
 #pragma once
 
-#include <glib.h>
-
-typedef struct {
-    float x0, y0, x1, y1;
-} DnnBox;
+#include "kernels/params.h"
+#include "src/vision/mask.h"
 
 typedef struct {
     float x, y; /* may lie outside the frame */
@@ -48,12 +45,24 @@ typedef struct {
     DnnSkeleton *skeleton;  /* NULL without keypoints */
     DnnKeypoint *keypoints; /* skeleton->n_points of them */
     GArray *attributes;     /* DnnAttribute; NULL without any */
+    DnnMask *mask;          /* NULL without one; it counts only within the box */
+    DnnBox mask_area;       /* what the mask's grid is stretched over */
 } DnnObject;
+
+/* One of a network's outputs, as it is. */
+typedef struct {
+    const char *name;
+    const char *stage; /* NULL in a manifest without stages */
+    int parent_id;     /* the object whose crop the network saw; 0: none that is reported */
+    DnnShape shape;
+    GBytes *values; /* dense floats, which need not be finite */
+} DnnRawTensor;
 
 typedef struct {
     int width, height; /* of the frame that the coordinates refer to */
     int par_n, par_d;
     GPtrArray *objects; /* DnnObject */
+    GArray *tensors;    /* DnnRawTensor */
 } DnnResults;
 
 /* The caller fills in the names and the bones before sharing it. */
@@ -68,6 +77,12 @@ void dnn_object_free(DnnObject *object);
 void dnn_object_set_skeleton(DnnObject *object, DnnSkeleton *skeleton);
 /* Replaces an attribute of the same name. */
 void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute);
+/* Keeps a reference to the mask, in place of any that the object had. */
+void dnn_object_set_mask(DnnObject *object, DnnMask *mask, DnnBox area);
+/* Dense rows for the pixels of dnn_box_round(object->box): 255 within the mask, else 0. To be
+ * freed.
+ */
+guint8 *dnn_object_render_mask(const DnnObject *object);
 /* x becomes x * scale_x + shift_x, and likewise y. The scales are positive. */
 void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,
                           float shift_y);
@@ -77,6 +92,12 @@ DnnResults *dnn_results_copy(const DnnResults *results);
 void dnn_results_free(DnnResults *results);
 /* Takes the object, gives it the next id and clips its box to the frame. */
 void dnn_results_add(DnnResults *results, DnnObject *object);
+/* Copies the tensor, with a reference to its values. */
+void dnn_results_add_tensor(DnnResults *results, const DnnRawTensor *tensor);
+
+static inline DnnRawTensor *dnn_results_tensor(const DnnResults *results, guint index) {
+    return &g_array_index(results->tensors, DnnRawTensor, index);
+}
 
 static inline DnnObject *dnn_results_object(const DnnResults *results, guint index) {
     return g_ptr_array_index(results->objects, index);

@@ -11,8 +11,16 @@ static GPtrArray *new_object_list(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free);
 }
 
+static void clear_tensor(gpointer entry) {
+    g_bytes_unref(((DnnCropTensor *)entry)->tensor.values);
+}
+
 void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job) {
-    *progress = (DnnProgress){.model = model, .job = job, .parents = g_hash_table_new(NULL, NULL)};
+    *progress = (DnnProgress){.model = model,
+                              .job = job,
+                              .parents = g_hash_table_new(NULL, NULL),
+                              .tensors = g_array_new(FALSE, FALSE, sizeof(DnnCropTensor))};
+    g_array_set_clear_func(progress->tensors, clear_tensor);
     for (int i = 0; i < model->manifest->n_stages; i++)
         progress->found[i] = new_object_list();
 }
@@ -21,6 +29,7 @@ void dnn_progress_clear(DnnProgress *progress) {
     for (int i = 0; i < DNN_MAX_STAGES; i++)
         g_clear_pointer(&progress->found[i], g_ptr_array_unref);
     g_hash_table_unref(progress->parents);
+    g_array_unref(progress->tensors);
 }
 
 static const DnnStage *stage_at(const DnnProgress *progress, int index) {
@@ -33,6 +42,17 @@ DnnLimits dnn_progress_limits(const DnnProgress *progress, int stage) {
     return (DnnLimits){own.threshold < 0 ? limits.threshold : own.threshold,
                        own.iou_threshold < 0 ? limits.iou_threshold : own.iou_threshold,
                        own.max_detections < 0 ? limits.max_detections : own.max_detections};
+}
+
+/* The user's threshold also replaces those of single classes. */
+static bool overrides_threshold(const DnnProgress *progress, int stage) {
+    return stage == 0 && progress->job->limits.threshold >= 0;
+}
+
+float dnn_progress_least_threshold(const DnnProgress *progress, int stage) {
+    return overrides_threshold(progress, stage)
+               ? progress->job->limits.threshold
+               : dnn_decoder_least_threshold(stage_at(progress, stage)->decoder);
 }
 
 /* NULL if there are none, or if they lie in a picture of another size. */
@@ -93,24 +113,43 @@ static GArray *list_targets(const DnnProgress *progress, int index) {
 
 void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops) {
     const DnnInputRule *input = &stage_at(progress, stage)->input;
+    const DnnDecoder *decoder = stage_at(progress, stage)->decoder;
     g_autoptr(GArray) targets = list_targets(progress, stage);
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = &g_array_index(targets, Target, i);
         DnnCrop crop = {progress, progress->model->samplings[stage], target->parent};
+        crop.sampling.width = decoder->width;
+        crop.sampling.height = decoder->height;
         dnn_region_aim(target->region, input->fit, input->top_left, &progress->job->frame,
                        &crop.sampling);
         g_array_append_val(crops, crop);
     }
 }
 
-/* Labels the objects, and drops those of classes that the user does not want. */
-static void label(GPtrArray *objects, const DnnStage *stage, GPtrArray *classes) {
+DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage) {
+    DnnSampling sampling = crop->progress->model->samplings[stage];
+    int swap = stage_at(crop->progress, stage)->input.transposed;
+    for (int axis = 0; axis < 2; axis++) {
+        const float *row = crop->sampling.transform[axis];
+        sampling.transform[axis][0] = row[swap];
+        sampling.transform[axis][1] = row[!swap];
+        sampling.transform[axis][2] = row[2];
+    }
+    return sampling;
+}
+
+/* Labels the objects, and drops those that are too weak for their class or of an unwanted one. */
+static void label(GPtrArray *objects, const DnnProgress *progress, int index) {
+    const DnnStage *stage = stage_at(progress, index);
+    GPtrArray *classes = progress->job->classes;
     bool filters = classes && classes->len && dnn_stage_reports(stage);
+    bool by_class = stage->decoder->class_thresholds->len && !overrides_threshold(progress, index);
     guint kept = 0;
     for (guint i = 0; i < objects->len; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
         object->label = dnn_labels_get(stage->labels, object->label_id);
-        if (filters && !g_ptr_array_find(classes, object->label, NULL))
+        if ((filters && !g_ptr_array_find(classes, object->label, NULL)) ||
+            (by_class && object->confidence < dnn_decoder_threshold(stage->decoder, object->label)))
             continue;
         objects->pdata[i] = objects->pdata[kept];
         objects->pdata[kept++] = object;
@@ -130,14 +169,17 @@ static void drop_weakest(GPtrArray *objects, guint most) {
     }
 }
 
-static void attach(DnnObject *parent, const DnnObject *object) {
-    if (object->skeleton) {
-        dnn_object_set_skeleton(parent, object->skeleton);
-        for (int i = 0; i < object->skeleton->n_points; i++)
-            parent->keypoints[i] = object->keypoints[i];
-    }
-    for (guint i = 0; object->attributes && i < object->attributes->len; i++)
-        dnn_object_set_attribute(parent, &g_array_index(object->attributes, DnnAttribute, i));
+/* Moves the object into the frame. Returns false if any of its numbers is not finite. */
+static bool place(const DnnCrop *crop, const DnnStage *stage, DnnObject *object) {
+    const DnnPicture *picture = &crop->progress->job->frame.picture;
+    if (!dnn_region_project(&crop->sampling, object))
+        return false;
+    if (stage->decoder->box_origin == DNN_BOX_OF_KEYPOINTS)
+        object->box = dnn_keypoint_bounds(object, stage->skeleton->n_points);
+    else if (stage->decoder->box_origin == DNN_BOX_OF_SUBJECT)
+        object->box = crop->parent ? crop->parent->box
+                                   : (DnnBox){0, 0, (float)picture->width, (float)picture->height};
+    return true;
 }
 
 void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candidates) {
@@ -146,71 +188,39 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
     const DnnDecoder *decoder = stage->decoder;
     DnnLimits limits = dnn_progress_limits(progress, index);
     g_autoptr(GPtrArray) objects = new_object_list();
-    decoder->type->decode(decoder, candidates, limits.threshold, objects);
-    label(objects, stage, progress->job->classes);
-    if (decoder->type->finds_boxes)
-        dnn_suppress(objects, decoder->nms, limits.iou_threshold, limits.max_detections);
+    decoder->type->decode(decoder, candidates, dnn_progress_least_threshold(progress, index),
+                          objects);
+    label(objects, progress, index);
+    dnn_suppress(objects, decoder->nms, limits.iou_threshold, limits.max_detections);
 
-    while (objects->len) {
-        g_autoptr(DnnObject) object = g_ptr_array_steal_index(objects, 0);
-        if (!dnn_region_project(&crop->sampling, object))
+    for (guint i = 0; i < objects->len; i++) {
+        DnnObject *object = g_ptr_array_index(objects, i);
+        if (decoder->type->complete)
+            decoder->type->complete(decoder, candidates, object);
+        object->id = 0;
+        if (!place(crop, stage, object))
             continue;
-        if (decoder->box_from_keypoints)
-            object->box = dnn_keypoint_bounds(object);
-        if (crop->parent && stage->result == DNN_RESULT_ATTACH) {
-            attach(crop->parent, object);
-            continue;
-        }
-        if (stage->result == DNN_RESULT_CHILDREN)
+        object = dnn_object_copy(object);
+        if (stage->result != DNN_RESULT_REPLACE)
             g_hash_table_insert(progress->parents, object, crop->parent);
-        g_ptr_array_add(progress->found[index], g_steal_pointer(&object));
+        g_ptr_array_add(progress->found[index], object);
     }
     if (stage->result == DNN_RESULT_REPLACE)
         drop_weakest(progress->found[index],
                      dnn_progress_limits(progress, stage->parent).max_detections);
 }
 
-static void carry(const DnnProgress *progress, int index) {
-    const DnnJob *job = progress->job;
-    const GPtrArray *objects = progress->found[index];
-    GArray *regions = g_array_new(FALSE, FALSE, sizeof(DnnRegion));
-    for (guint i = 0; i < objects->len; i++) {
-        DnnRegion region = dnn_region_around(&stage_at(progress, index)->track,
-                                             g_ptr_array_index(objects, i), &job->frame);
-        g_array_append_val(regions, region);
-    }
-    job->carried->regions[index] = regions;
-    job->carried->frame = dnn_region_of_frame(&job->frame);
+bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage) {
+    return crop->progress->job->attach_tensors ||
+           !stage_at(crop->progress, stage)->decoder->type->decode;
 }
 
-static void report(const DnnProgress *progress, int index, DnnResults *results) {
-    const GPtrArray *objects = progress->found[index];
-    for (guint i = 0; i < objects->len; i++) {
-        DnnObject *object = g_ptr_array_index(objects, i);
-        const DnnObject *parent = g_hash_table_lookup(progress->parents, object);
-        DnnBox box = object->box;
-        if (box.x1 <= 0 || box.y1 <= 0 || box.x0 >= (float)results->width ||
-            box.y0 >= (float)results->height)
-            continue;
-        DnnObject *copy = dnn_object_copy(object);
-        copy->parent_id = parent ? parent->id : 0;
-        dnn_results_add(results, copy);
-        object->id = copy->id;
-    }
-}
-
-void dnn_progress_finish(DnnProgress *progress) {
-    DnnJob *job = progress->job;
-    const DnnFrame *frame = &job->frame;
-    job->results =
-        dnn_results_new(frame->picture.width, frame->picture.height, frame->par_n, frame->par_d);
-    if (job->carried)
-        dnn_carried_clear(job->carried);
-    for (int i = 0; i < progress->model->manifest->n_stages; i++) {
-        const DnnStage *stage = stage_at(progress, i);
-        if (dnn_stage_reports(stage))
-            report(progress, i, job->results);
-        if (stage->tracks && job->carried)
-            carry(progress, i);
-    }
+void dnn_crop_add_tensor(const DnnCrop *crop, int stage, const DnnPort *port, GBytes *values) {
+    g_autofree char *name = g_utf8_make_valid(port->name, -1);
+    DnnCropTensor entry = {{.name = g_intern_string(name),
+                            .stage = g_intern_string(stage_at(crop->progress, stage)->name),
+                            .shape = port->shape,
+                            .values = values},
+                           crop->parent};
+    g_array_append_val(crop->progress->tensors, entry);
 }

@@ -7,15 +7,21 @@
 /* One region for one stage to look at. */
 typedef struct {
     struct DnnProgress *progress;
-    DnnSampling sampling;
-    DnnObject *parent; /* NULL for the whole frame and for a carried region */
+    DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
+    DnnObject *parent;    /* NULL for the whole frame and for a carried region */
 } DnnCrop;
+
+typedef struct {
+    DnnRawTensor tensor;
+    const DnnObject *parent;
+} DnnCropTensor;
 
 typedef struct DnnProgress {
     const DnnModel *model;
     DnnJob *job;
     GPtrArray *found[DNN_MAX_STAGES]; /* DnnObject, in frame pixels and not yet clipped */
     GHashTable *parents;              /* DnnObject -> DnnObject */
+    GArray *tensors;                  /* DnnCropTensor */
 } DnnProgress;
 
 void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job);
@@ -26,8 +32,15 @@ DnnLimits dnn_progress_limits(const DnnProgress *progress, int stage);
 /* Appends the stage's DnnCrops. The stages before it must be done. */
 void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops);
 
+/* What the backend is to sample for a crop. */
+DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage);
+
+/* The lowest confidence that the stage may keep. */
+float dnn_progress_least_threshold(const DnnProgress *progress, int stage);
+
 /* Decodes the network's answer for one crop. */
 void dnn_crop_decode(const DnnCrop *crop, int stage, const DnnCandidates *candidates);
 
-/* Sets the job's results and what it carries to the next frame. */
-void dnn_progress_finish(DnnProgress *progress);
+/* Whether the results are to have the crop's outputs, and a way to add one. It takes `values`. */
+bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage);
+void dnn_crop_add_tensor(const DnnCrop *crop, int stage, const DnnPort *port, GBytes *values);

@@ -53,6 +53,17 @@ static void box_is_a_closed_outline(void) {
     g_assert_cmpint(area, <, 640 * 360 / 10);
 }
 
+static void mask_is_a_tint_on_any_frame(void) {
+    g_autoptr(DnnResults) results = test_results_new(640, 360);
+    test_object_mask_left_half(dnn_results_object(results, 0));
+    g_auto(DnnCanvas) canvas = paint(results, 1280, 720, DNN_DRAW_MASKS);
+    assert_well_formed(&canvas);
+    g_assert_cmphex(pixel_at(&canvas, 320, 180) >> 24, ==, 127);
+    g_assert_cmphex(pixel_at(&canvas, 620, 539) >> 24, ==, 127);
+    g_assert_cmphex(pixel_at(&canvas, 660, 360), ==, 0);
+    g_assert_cmphex(pixel_at(&canvas, 319, 360), ==, 0);
+}
+
 static void skeleton_follows_confident_points(void) {
     g_autoptr(DnnResults) results = test_results_new(1280, 720);
     g_auto(DnnCanvas) whole = paint(results, 1280, 720, DNN_DRAW_KEYPOINTS);
@@ -139,6 +150,7 @@ static void extremes_give_valid_patches(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/painter/box", box_is_a_closed_outline);
+    g_test_add_func("/painter/mask", mask_is_a_tint_on_any_frame);
     g_test_add_func("/painter/skeleton", skeleton_follows_confident_points);
     g_test_add_func("/painter/stretch", results_stretch_over_any_frame);
     g_test_add_func("/painter/plain-text", labels_are_plain_text);

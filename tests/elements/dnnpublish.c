@@ -1,5 +1,6 @@
 #include <glib/gstdio.h>
 #include <json-glib/json-glib.h>
+#include <math.h>
 
 #include "gst/meta/results.h"
 #include "tests/support/results.h"
@@ -69,6 +70,43 @@ GST_START_TEST(writes_a_line_for_every_frame) {
 }
 GST_END_TEST
 
+static const struct {
+    DnnBox box;
+    const char *counts;
+} masks[] = {
+    {{1, 1, 5, 3}, "[5,2,2,2,13]"},
+    {{0, 0, 4, 4}, "[0,8,16]"},
+    {{5, 2, 7, 4}, "[22,2]"},
+    {{2, 2, 2, 2}, "[24]"},
+};
+
+GST_START_TEST(masks_are_coco_run_lengths) {
+    GstBuffer *buffer = gst_buffer_new();
+    DnnResults *results = dnn_results_new(6, 4, 1, 1);
+    DnnObject *object = test_object_new("a", masks[__i__].box);
+    test_object_mask_left_half(object);
+    dnn_results_add(results, object);
+    gst_dnn_attach_results(buffer, results);
+    g_auto(GStrv) lines = publish("", CAPS, &buffer, 1);
+    g_autofree char *mask =
+        g_strdup_printf("\"mask\":{\"size\":[4,6],\"counts\":%s}", masks[__i__].counts);
+    fail_unless(strstr(lines[0], mask), "got %s", lines[0]);
+}
+GST_END_TEST
+
+GST_START_TEST(tensors_are_numbers_or_null) {
+    GstBuffer *buffer = gst_buffer_new();
+    DnnResults *results = dnn_results_new(800, 400, 1, 1);
+    g_autoptr(GBytes) values = g_bytes_new((float[]){0.5F, NAN}, 2 * sizeof(float));
+    dnn_results_add_tensor(results, &(DnnRawTensor){"out", "second", 3, {2, {1, 2}}, values});
+    gst_dnn_attach_results(buffer, results);
+    g_auto(GStrv) lines = publish("", CAPS, &buffer, 1);
+    assert_json(lines[0],
+                "{'frame': 0, " RESOLUTION ", 'objects': [], 'tensors': [{'name': 'out',"
+                " 'stage': 'second', 'parent_id': 3, 'dims': [1, 2], 'data': [0.5, null]}]}");
+}
+GST_END_TEST
+
 GST_START_TEST(names_the_source_of_any_memory) {
     GstBuffer *buffer = gst_buffer_new();
     g_auto(GStrv) lines =
@@ -113,6 +151,8 @@ static Suite *dnnpublish_suite(void) {
     TCase *cases = tcase_create("all");
     suite_add_tcase(suite, cases);
     tcase_add_test(cases, writes_a_line_for_every_frame);
+    tcase_add_loop_test(cases, masks_are_coco_run_lengths, 0, G_N_ELEMENTS(masks));
+    tcase_add_test(cases, tensors_are_numbers_or_null);
     tcase_add_test(cases, names_the_source_of_any_memory);
     tcase_add_test(cases, labels_stay_text);
     tcase_add_loop_test(cases, a_failed_write_is_a_bus_error, 0, G_N_ELEMENTS(bad_files));

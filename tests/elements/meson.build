@@ -11,3 +11,8 @@ endif
 
 test('hands', executable('hands', 'hands.c', hand_support, dependencies: video_support_dep),
   suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 1800)
+
+foreach backend : opencl_dep.found() ? ['cpu', 'opencl'] : ['cpu']
+  test('zoo-' + backend, find_program('python3'), args: [files('test_zoo.py'), backend],
+    suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 1200)
+endforeach

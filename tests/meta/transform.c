@@ -18,6 +18,41 @@ GST_START_TEST(a_copy_is_independent) {
 }
 GST_END_TEST
 
+GST_START_TEST(masks_are_scaled_and_tensors_kept) {
+    GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_GRAY8, WIDTH, HEIGHT);
+    g_autoptr(GstHarness) harness = test_harness_new(
+        "videoscale ! video/x-raw,width=160,height=160,pixel-aspect-ratio=1/1 ! identity", &info);
+    GstBuffer *input = test_buffer_new(&info, 0, FALSE);
+    g_autoptr(GBytes) values = g_bytes_new((float[]){1, 2}, 2 * sizeof(float));
+    for (int element = 0; element < 2; element++) {
+        DnnResults *results = test_results_new(WIDTH, HEIGHT);
+        test_object_mask_left_half(dnn_results_object(results, 0));
+        dnn_results_add_tensor(results, &(DnnRawTensor){"out", "s", 1, {2, {1, 2}}, values});
+        gst_dnn_attach_results(input, results);
+    }
+    g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, input);
+    const GstDnnResults *results = gst_dnn_buffer_get_results(output);
+
+    int x = 0, y = 0, width = 0, height = 0;
+    g_autoptr(GBytes) mask =
+        gst_dnn_object_get_mask(gst_dnn_results_get_object(results, 0), &x, &y, &width, &height);
+    fail_unless(x == 40 && y == 60 && width == 80 && height == 40);
+    const guint8 *pixels = g_bytes_get_data(mask, NULL);
+    for (int i = 0; i < width * height; i++)
+        fail_unless(pixels[i] == (i % width < width / 2 ? 255 : 0));
+
+    fail_unless_equals_int(gst_dnn_results_get_n_tensors(results), 2);
+    const GstDnnTensor *tensor = gst_dnn_results_get_tensor(results, 1);
+    guint rank = 0;
+    gsize count = 0;
+    fail_unless_equals_string(gst_dnn_tensor_get_name(tensor), "out");
+    fail_unless_equals_string(gst_dnn_tensor_get_stage(tensor), "s");
+    fail_unless_equals_int(gst_dnn_tensor_get_parent_id(tensor), 2);
+    fail_unless(gst_dnn_tensor_get_dims(tensor, &rank)[1] == 2 && rank == 2);
+    fail_unless(gst_dnn_tensor_get_values(tensor, &count)[1] == 2 && count == 2);
+}
+GST_END_TEST
+
 /* Black, and white within the hand's box. */
 static GstBuffer *marked_frame(const GstVideoInfo *info) {
     GstBuffer *buffer = test_buffer_with_results(info, 0);
@@ -106,6 +141,7 @@ static Suite *transform_suite(void) {
     TCase *cases = tcase_create("all");
     suite_add_tcase(suite, cases);
     tcase_add_test(cases, a_copy_is_independent);
+    tcase_add_test(cases, masks_are_scaled_and_tensors_kept);
     tcase_add_loop_test(cases, results_stay_on_their_pixels, 0, G_N_ELEMENTS(conversions));
     tcase_add_test(cases, foreign_rois_are_left_alone);
     return suite;

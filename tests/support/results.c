@@ -29,3 +29,9 @@ DnnResults *test_results_new(int width, int height) {
     dnn_results_add(results, hand);
     return results;
 }
+
+void test_object_mask_left_half(DnnObject *object) {
+    g_autoptr(DnnMask) mask = dnn_mask_new(2, 1);
+    mask->cells[0] = 255;
+    dnn_object_set_mask(object, mask, object->box);
+}

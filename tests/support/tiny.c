@@ -108,7 +108,8 @@ static void write_colors(const char *manifest, const char *network, int side) {
     g_autofree char *text =
         g_strdup_printf("{'version': 1, 'model': '%s', 'labels': ['colors'],"
                         " 'input': {'mean': [%d, %d, %d], 'std': [%s, %s, %s]},"
-                        " 'decoder': {'type': 'landmarks', 'values-per-point': 3}}",
+                        " 'decoder': {'type': 'landmarks', 'coordinates': 'pixels',"
+                        " 'point-format': ['x', 'y', 'z']}}",
                         network, -SHIFT, -SHIFT, -SHIFT, std, std, std);
     tiny_write(manifest, g_strdelimit(text, "'", '"'), -1);
 }

@@ -4,7 +4,7 @@ camera = shared_module('camera', 'camera.c', 'camera-preload.c',
   dependencies: [cc.find_library('dl', required: false), threads_dep])
 
 python = find_program('python3')
-foreach name : ['camera', 'display', 'fetch', 'hands', 'install', 'run']
+foreach name : ['camera', 'display', 'fetch', 'hands', 'install', 'own_model', 'run']
   test(name, python,
     args: ['-B', files('support.py'), 'test_' + name, meson.project_build_root()],
     suite: 'system', env: test_env, depends: [gstdnninfer_plugin, dnntool, camera], timeout: 600)

@@ -68,6 +68,23 @@ static void test_children(void) {
     assert_box(dnn_results_object(results, 3)->box, 220, 60, 260, 100);
 }
 
+static void test_classes_and_tensors_of_crops(void) {
+    g_autoptr(DnnModel) model = two_stages(
+        "'stages': [" FINDER ", {'name': 'color', 'model': 'net', 'region': {'from': 'finder'}, "
+        "'decoder': {'type': 'classify', 'output': 1}, 'labels': ['red', 'green', 'blue']}]");
+    DnnJob job = painted_job();
+    job.attach_tensors = true;
+    g_autoptr(DnnResults) results = fixture_run(model, &job);
+    fixture_assert_found(results, "cat 0.88, dog 0.73");
+    g_assert_cmpstr(color_of(results, 1), ==, "blue");
+    g_assert_cmpuint(results->tensors->len, ==, 6);
+    g_assert_cmpint(dnn_results_tensor(results, 0)->parent_id, ==, 0);
+    const DnnRawTensor *last = dnn_results_tensor(results, 5);
+    g_assert_cmpstr(last->stage, ==, "color");
+    g_assert_cmpint(last->parent_id, ==, 2);
+    assert_close(((const float *)g_bytes_get_data(last->values, NULL))[2], 1);
+}
+
 /* Each frame's region is half the last one's, for as long as the detector rests. */
 static void test_track(void) {
     g_autoptr(DnnModel) model =
@@ -151,6 +168,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cascade/attach", test_attach);
     g_test_add_func("/cascade/children", test_children);
+    g_test_add_func("/cascade/classes-and-tensors", test_classes_and_tensors_of_crops);
     g_test_add_func("/cascade/track", test_track);
     g_test_add_func("/cascade/overrides", test_overrides);
     g_test_add_func("/cascade/edge-boxes", test_edge_boxes);

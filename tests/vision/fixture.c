@@ -31,6 +31,13 @@ void fixture_mean_output(DnnGraph *graph, const char *name) {
     g_assert_no_error(b.error);
 }
 
+void fixture_end_with_softmax(DnnGraph *graph) {
+    DnnPort *port = dnn_graph_output(graph, graph->outputs->len - 1);
+    port->tensor =
+        dnn_graph_add_node(graph, "softmax", DNN_OP_SOFTMAX,
+                           &(DnnParams){.axis = port->shape.rank - 1}, &port->tensor, 1, NULL);
+}
+
 char *fixture_json(const char *text) {
     return g_strdelimit(g_strdup(text), "'", '"');
 }
@@ -94,4 +101,26 @@ char *fixture_file(const char *name, const char *contents, gssize length) {
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
     g_assert_true(g_file_set_contents(path, contents, length, NULL));
     return path;
+}
+
+void fixture_assert_found(const DnnResults *results, const char *expected) {
+    g_autoptr(GString) found = g_string_new(NULL);
+    for (guint i = 0; i < results->objects->len; i++) {
+        const DnnObject *object = dnn_results_object(results, i);
+        g_string_append_printf(found, "%s%s %.2f", i ? ", " : "", object->label,
+                               object->confidence);
+    }
+    g_assert_cmpstr(found->str, ==, expected);
+}
+
+DnnBox fixture_mask_bounds(const DnnObject *object) {
+    DnnPixelBox box = dnn_box_round(object->box);
+    g_autofree guint8 *pixels = dnn_object_render_mask(object);
+    DnnBox bounds = {G_MAXFLOAT, G_MAXFLOAT, 0, 0};
+    for (int y = box.y, i = 0; y < box.y + box.height; y++)
+        for (int x = box.x; x < box.x + box.width; x++)
+            if (pixels[i++])
+                bounds = (DnnBox){MIN(bounds.x0, x), MIN(bounds.y0, y), MAX(bounds.x1, x + 1),
+                                  MAX(bounds.y1, y + 1)};
+    return bounds;
 }

@@ -16,6 +16,9 @@ void fixture_output(DnnGraph *graph, const char *name, DnnShape shape, const flo
 /* Adds an output with the mean red, green and blue of the input. */
 void fixture_mean_output(DnnGraph *graph, const char *name);
 
+/* Puts a softmax over the last axis behind the last output. */
+void fixture_end_with_softmax(DnnGraph *graph);
+
 /* JSON written with single quotes, to be freed. */
 char *fixture_json(const char *text);
 
@@ -38,6 +41,12 @@ DnnResults *fixture_decode(const char *keys, DnnGraph *graph, int width, int hei
 char *fixture_file(const char *name, const char *contents, gssize length);
 
 void fixture_assert_message(const GError *error, const char *pattern);
+
+/* Asserts the objects' labels and confidences, as in "cat 0.90, dog 0.80". */
+void fixture_assert_found(const DnnResults *results, const char *expected);
+
+/* Of the pixels that belong to the object. */
+DnnBox fixture_mask_bounds(const DnnObject *object);
 
 #define assert_close(actual, expected) g_assert_cmpfloat_with_epsilon(actual, expected, 0.01)
 

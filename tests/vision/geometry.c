@@ -59,6 +59,7 @@ static void test_fits(void) {
     assert_box(seen(DNN_FIT_LETTERBOX, false, 1), 0, -100, 400, 300);
     assert_box(seen(DNN_FIT_LETTERBOX, true, 1), 0, 0, 400, 400);
     assert_box(seen(DNN_FIT_CROP, false, 1), 100, 0, 300, 200);
+    assert_box(seen(DNN_FIT_NONE, false, 1), 150, 50, 250, 150);
 }
 
 static void test_wide_pixels(void) {
@@ -84,6 +85,26 @@ static void test_upright(void) {
     assert_point(region, 140, 55);
     assert_close(region.width, 20);
     assert_close(region.height, 80);
+
+    rule = (DnnRegionRule){.center = {1, {0}}, .edge = {1, {1}}, .scale = 1};
+    region = dnn_region_around(&rule, &object, &(DnnFrame){0});
+    assert_point(region, 100, 50);
+    assert_close(region.width, 80);
+}
+
+/* A quarter turn clockwise takes the crop's top half to the right. */
+static void test_turned_mask(void) {
+    DnnFrame frame = {0};
+    DnnSampling sampling = {.width = 8, .height = 8};
+    dnn_region_aim((DnnRegion){50, 50, 48, 48, G_PI_2}, DNN_FIT_STRETCH, false, &frame, &sampling);
+    g_autoptr(DnnMask) mask = dnn_mask_new(8, 8);
+    for (int i = 0; i < 32; i++)
+        mask->cells[i] = 255;
+    g_autoptr(DnnObject) object = dnn_object_new();
+    object->box = (DnnBox){0, 0, 8, 8};
+    dnn_object_set_mask(object, mask, object->box);
+    g_assert_true(dnn_region_project(&sampling, object));
+    assert_box(fixture_mask_bounds(object), 50, 26, 74, 74);
 }
 
 static void test_not_finite(void) {
@@ -100,6 +121,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/region/fits", test_fits);
     g_test_add_func("/region/wide-pixels", test_wide_pixels);
     g_test_add_func("/region/upright", test_upright);
+    g_test_add_func("/region/turned-mask", test_turned_mask);
     g_test_add_func("/region/not-finite", test_not_finite);
     return g_test_run();
 }

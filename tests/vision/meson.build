@@ -3,8 +3,8 @@ vision_fixture_dep = declare_dependency(
   compile_args: '-DMODELS_FOLDER="@0@"'.format(meson.project_source_root() / 'models'),
   dependencies: engine_dep)
 
-foreach name : ['cascade', 'geometry', 'labels', 'manifest']
-  test('vision-' + name, executable(name, name + '.c', dependencies: vision_fixture_dep),
+foreach name : ['boxes', 'cascade', 'describers', 'geometry', 'labels', 'manifest', 'yolo']
+  test('vision-' + name, executable('test-' + name, name + '.c', dependencies: vision_fixture_dep),
     env: test_env, protocol: 'tap', suite: 'vision', timeout: 300)
 endforeach
 

@@ -14,7 +14,7 @@ except ImportError:
 
 ROOT = Path(__file__).resolve().parents[2]
 SCHEMA = json.loads((ROOT / "docs/manifest.schema.json").read_text())
-MANUAL = (ROOT / "docs/manifests.md").read_text()
+MANUAL = (ROOT / "docs/manifests.md").read_text() + (ROOT / "docs/decoders.md").read_text()
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 
 
@@ -29,7 +29,7 @@ def reader_keys():
     files = [vision / name for name in ("manifest.c", "region.c", "decoder.c")]
     files += [*vision.glob("decoders/*.c")]
     text = "".join(path.read_text() for path in files)
-    return set(re.findall(r'[( ](?:keys|root|grid|upright),\s+"([\w$-]+)"', text))
+    return set(re.findall(r'[( ](?:keys|root),\s+"([\w$-]+)"', text))
 
 
 def objects_within(node):

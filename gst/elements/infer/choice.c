@@ -151,6 +151,7 @@ static void give_up_device(GstDnnInfer *self, const GError *cause) {
 
 static void report(GstDnnInfer *self, const DnnChoice *choice) {
     const DnnBackendInfo *info = dnn_backend_info(dnn_service_cascade(choice->service)->backend);
+    g_autofree char *on_host = dnn_cascade_host_operators(dnn_service_cascade(choice->service));
     keep_context(self, &self->used_context,
                  choice->context ? dnn_cl_context_ref(choice->context) : NULL);
     GST_OBJECT_LOCK(self);
@@ -159,6 +160,7 @@ static void report(GstDnnInfer *self, const DnnChoice *choice) {
     self->stats.device = g_intern_string(info->device);
     self->stats.reason = self->fallback ? self->fallback : g_intern_string(choice->reason);
     self->stats.precision = info->options.precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
+    self->stats.host_operators = g_intern_string(on_host);
     GstDnnStats now = self->stats;
     GST_OBJECT_UNLOCK(self);
     if (now.backend == old.backend && now.device == old.device && now.reason == old.reason)

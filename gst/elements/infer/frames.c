@@ -74,6 +74,7 @@ static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
     ticket->follows = dnn_instance_model(flight->instance)->tracks && !settings.static_images;
     ticket->restarts = self->restarts || !self->followed;
     ticket->task.job.limits = settings.limits;
+    ticket->task.job.attach_tensors = settings.attach_tensors;
     ticket->task.job.classes =
         self->current.classes ? g_ptr_array_ref(self->current.classes) : NULL;
 
@@ -152,6 +153,7 @@ static DnnResults *carry_over(GstDnnInfer *self, const GstDnnFlight *flight) {
         gst_dnn_infer_settings(self).static_images)
         return dnn_results_new(area.w, area.h, flight->info.par_n, flight->info.par_d);
     DnnResults *results = dnn_results_copy(last);
+    g_array_set_size(results->tensors, 0);
     for (guint i = 0; i < results->objects->len; i++)
         dnn_results_object(results, i)->predicted = TRUE;
     return results;

@@ -21,13 +21,14 @@ typedef struct {
     const char *model, *labels_file, *classes, *device, *instance_id;
     int backend, precision; /* DnnBackendKind, DnnPrecision */
     int threads, batch_size, max_in_flight, interval;
-    gboolean low_memory, static_images;
+    gboolean low_memory, static_images, attach_tensors;
     DnnLimits limits;
     gboolean borrowed; /* the model is a lender's */
 } GstDnnSettings;
 
 typedef struct {
     const char *backend, *device, *reason, *precision; /* interned; NULL until chosen */
+    const char *host_operators;                        /* likewise */
     guint64 frames, inferred, skipped, batched;
     GstClockTime total_latency;
     guint64 bytes_moved; /* see GstDnnFlight */

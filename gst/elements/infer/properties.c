@@ -77,6 +77,7 @@ static GstStructure *describe(const GstDnnStats *stats) {
         "device", G_TYPE_STRING, stats->device,
         "reason", G_TYPE_STRING, stats->reason,
         "precision", G_TYPE_STRING, stats->precision,
+        "host-operators", G_TYPE_STRING, stats->host_operators,
         "frames", G_TYPE_UINT64, stats->frames,
         "inferred", G_TYPE_UINT64, stats->inferred,
         "skipped", G_TYPE_UINT64, stats->skipped,
@@ -103,11 +104,11 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 static void install_model_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(model),
-        g_param_spec_string(
-            "model", "Model",
-            "A manifest: a path, or a name in DNNINFER_MODEL_PATH or among the installed ones. Set "
-            "while playing, it is swapped in between two frames",
-            NULL, WHILE_PLAYING));
+        g_param_spec_string("model", "Model",
+                            "A manifest or an Ultralytics export: a path, or a name in "
+                            "DNNINFER_MODEL_PATH or among the installed ones. Set "
+                            "while playing, it is swapped in between two frames",
+                            NULL, WHILE_PLAYING));
     g_object_class_install_property(
         class, SETTING(limits.threshold),
         g_param_spec_float("threshold", "Threshold",
@@ -138,6 +139,11 @@ static void install_model_properties(GObjectClass *class) {
         class, SETTING(static_images),
         g_param_spec_boolean("static-images", "Static images",
                              "Frames are unrelated: carry nothing from one to the next", FALSE,
+                             WHILE_PLAYING));
+    g_object_class_install_property(
+        class, SETTING(attach_tensors),
+        g_param_spec_boolean("attach-tensors", "Attach tensors",
+                             "Add the networks' outputs, as they are, to the results", FALSE,
                              WHILE_PLAYING));
     g_object_class_install_property(
         class, SETTING(interval),

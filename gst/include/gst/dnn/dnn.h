@@ -5,3 +5,4 @@
 #include <gst/dnn/meta.h>
 #include <gst/dnn/object.h>
 #include <gst/dnn/results.h>
+#include <gst/dnn/tensor.h>

@@ -8,8 +8,9 @@ G_BEGIN_DECLS
 /**
  * GstDnnObject:
  *
- * A labelled box, perhaps with keypoints and attributes. Coordinates are pixels of the visible
- * picture, from its top left corner, and always finite. Strings are UTF-8 and are never freed.
+ * A labelled box, perhaps with keypoints, attributes and a mask. Coordinates are pixels of the
+ * visible picture, from its top left corner, and always finite. Strings are UTF-8 and are never
+ * freed.
  */
 typedef struct GstDnnObject GstDnnObject;
 
@@ -170,6 +171,23 @@ GST_DNN_API const gchar *gst_dnn_object_get_attribute_name(const GstDnnObject *o
  */
 GST_DNN_API const gchar *gst_dnn_object_get_attribute(const GstDnnObject *object, const gchar *name,
                                                       gint *label_id, gfloat *confidence);
+
+/**
+ * gst_dnn_object_get_mask:
+ * @object: a #GstDnnObject
+ * @x: (out) (optional): the left edge of the object's box, rounded to whole pixels
+ * @y: (out) (optional): its top edge
+ * @width: (out) (optional): in pixels
+ * @height: (out) (optional): in pixels
+ *
+ * Draws the object's mask at the frame's resolution. No pixel outside the box belongs to the
+ * object.
+ *
+ * Returns: (transfer full) (nullable): @height rows of @width bytes, 255 where the pixel belongs to
+ *   the object and 0 elsewhere; %NULL if the object has no mask
+ */
+GST_DNN_API GBytes *gst_dnn_object_get_mask(const GstDnnObject *object, gint *x, gint *y,
+                                            gint *width, gint *height);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstDnnObject, gst_dnn_object_free)
 

@@ -1,0 +1,105 @@
+"""A model without a manifest: given to dnninfer as it is, and to dnntool init."""
+
+import json
+import struct
+from pathlib import Path
+
+from support import DNNTOOL, Case
+
+
+def varint(value):
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def message(*fields):
+    """Protocol buffers, from (number, value) pairs."""
+    data = b""
+    for number, value in fields:
+        if isinstance(value, int):
+            data += varint(number << 3) + varint(value)
+        else:
+            value = value.encode() if isinstance(value, str) else value
+            data += varint(number << 3 | 2) + varint(len(value)) + value
+    return data
+
+
+def port(name, dims):
+    shape = message(*((1, message((1 if isinstance(d, int) else 2, d))) for d in dims))
+    return message((1, name), (2, message((1, message((1, 1), (2, shape))))))
+
+
+def detector(size, metadata):
+    """An ONNX model with YOLOv8's table for 64x32, which always finds one box of class 1."""
+    dims = [1, 6, 42]
+    values = [value * (cell == 0) for value in (16, 8, 16, 8, 0, 0.75) for cell in range(42)]
+    table = message(*((1, d) for d in dims), (2, 1), (8, "t"), (9, struct.pack("<252f", *values)))
+    dropped = message((1, "keepdims"), (3, 0), (20, 2))
+    graph = message(
+        (1, message((1, "images"), (2, "mean"), (4, "ReduceMean"), (5, dropped))),
+        (1, message((1, "mean"), (1, "mean"), (2, "zero"), (4, "Sub"))),
+        (1, message((1, "t"), (1, "zero"), (2, "output0"), (4, "Add"))),
+        (5, table),
+        (11, port("images", [1, 3, *size])),
+        (12, port("output0", dims)),
+    )
+    entries = [(14, message((1, key), (2, value))) for key, value in metadata.items()]
+    return message((1, 8), (7, graph), (8, message((2, 13))), *entries)
+
+
+EXPORT = {"task": "detect", "imgsz": "[32, 64]", "names": "{0: 'cat', 1: 'chien é'}"}
+SOURCE = "videotestsrc num-buffers=1 ! video/x-raw,width=160,height=64"
+
+
+class OwnModel(Case):
+    def find(self, model):
+        (frame,) = self.publish(f"{SOURCE} ! dnninfer model='{model}' ! dnnpublish ! fakesink")
+        return [(o["roi_type"], o["x"], o["y"], o["w"], o["h"]) for o in frame["objects"]]
+
+    def init(self, model):
+        result = self.call(DNNTOOL, "init", model)
+        (self.scratch / "model.json").write_text(result.stdout)
+        return json.loads(result.stdout), result.stderr
+
+    def test_an_export_needs_no_manifest(self):
+        for size in ([32, 64], ["height", "width"]):
+            with self.subTest(size):
+                (self.scratch / "Best.ONNX").write_bytes(detector(size, EXPORT))
+                self.assertEqual(self.find("Best.ONNX"), [("chien é", 20, 2, 40, 20)])
+                self.assertEqual(self.init("Best.ONNX")[0]["labels"], ["cat", "chien é"])
+                self.assertEqual(self.find("model.json"), self.find("Best.ONNX"))
+
+    def test_any_other_model_is_sent_to_init(self):
+        for metadata in ({}, {**EXPORT, "task": "obb"}):
+            (self.scratch / "net.onnx").write_bytes(detector([32, 64], metadata))
+            pipeline = f"{SOURCE} ! dnninfer model=net.onnx ! fakesink"
+            failure = self.call("gst-launch-1.0", *pipeline.split(), status=255)
+            self.assertIn("dnntool init net.onnx > model.json", failure.stderr)
+
+    def test_init_guesses_from_the_shapes(self):
+        (self.scratch / "net.onnx").write_bytes(detector([32, 64], {}))
+        self.assertIn("Guessed YOLOv8", self.init("net.onnx")[1])
+        self.assertEqual(self.find("model.json"), [("1", 20, 2, 40, 20)])
+
+    def test_init_refuses_what_it_cannot_read(self):
+        (self.scratch / "net.onnx").write_bytes(detector([32], {}))
+        self.assertIn("expected one image", self.call(DNNTOOL, "init", "net.onnx", status=1).stderr)
+        self.assertIn("no such file", self.call(DNNTOOL, "init", "absent.onnx", status=1).stderr)
+        self.call(DNNTOOL, "init", status=2)
+
+    def test_init_knows_real_models(self):
+        models = Path(self.env.get("DNNINFER_TEST_DATA", ""), "zoo/models").resolve()
+        if not models.is_dir():
+            self.skipTest("no zoo")
+        expected = {
+            "deeplabv3_dm05_uint8.tflite": "segment",
+            "mobilenet_v2_224_int8.tflite": "classify",
+            "mtcnn_onet.caffemodel": "raw",
+            "selfie_segmentation.tflite": "segment",
+            "ultraface_rfb320.onnx": "boxes",
+            "ultraface_rfb320.tflite": "ssd",
+            "yolox_nano.onnx": "yolox",
+            "yuface_ssd_v1.caffemodel": "boxes",
+            "yunet_n_dynamic.onnx": "yunet",
+        }
+        found = {name: self.init(models / name)[0]["decoder"]["type"] for name in expected}
+        self.assertEqual(found, expected)

@@ -3,9 +3,10 @@
     pip install mediapipe==0.10.21
     python compare_mediapipe.py BUILD_FOLDER PICTURE...
 
-Both sides get the same RGB bytes and the package's own weights, in clips that pan over each picture,
-so that poses are tracked. MediaPipe's CPU build samples without the half-pixel offset, which moves
-results by a few pixels; clips at the size of the (first) network show what is left without that.
+Both sides get the same RGB bytes and the package's own weights, in clips that pan over each
+picture, so that poses are tracked. MediaPipe's CPU build samples without the half-pixel offset,
+which moves results by a few pixels. The verdict therefore rests on clips at the size of the first
+network, where only the pose's crop is resampled.
 """
 
 import argparse
@@ -92,15 +93,15 @@ def selfie_errors(objects, result, frame):
 
 # MediaPipe's side, the measure, the network's size, and the limit for the measure's mean.
 CASES = {
-    "face.json": (lambda: SOLUTIONS.face_detection.FaceDetection(0.5, 0), face_errors, 128, 0.04),
+    "face.json": (lambda: SOLUTIONS.face_detection.FaceDetection(0.5, 0), face_errors, 128, 0.001),
     "face-full.json": (
         lambda: SOLUTIONS.face_detection.FaceDetection(0.6, 1),
         face_errors,
         192,
-        0.04,
+        0.001,
     ),
     "pose.json": (lambda: SOLUTIONS.pose.Pose(smooth_landmarks=False), pose_errors, 224, 0.02),
-    "selfie.json": (SOLUTIONS.selfie_segmentation.SelfieSegmentation, selfie_errors, 256, 0.01),
+    "selfie.json": (SOLUTIONS.selfie_segmentation.SelfieSegmentation, selfie_errors, 256, 0.001),
 }
 
 
@@ -120,7 +121,7 @@ def compare(options, manifest, scaled):
         f"{total} frames, {miscounted} with another count; {len(errors)} results "
         f"differ by {np.mean(errors):.3%} on average and {max(errors):.3%} at most"
     )
-    return miscounted <= total // 10 and np.mean(errors) <= limit
+    return not scaled or (miscounted == 0 and np.mean(errors) <= limit)
 
 
 if __name__ == "__main__":

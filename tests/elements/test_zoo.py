@@ -191,10 +191,11 @@ class Zoo(unittest.TestCase):
                 self.check_boxes(*infer(padded_yunet(picture), [name]), picture)
 
     def test_yuface(self):
+        """It has the same kind of output as the network of res10-face.json."""
         manifest = {
+            **shipped("res10-face.json"),
+            "definition": "yuface_ssd_v1.prototxt",
             "input": {"order": "bgr", "mean": [104, 117, 123]},
-            "decoder": {"type": "ssd"},
-            "labels": ["face"],
         }
         self.run_case("yuface_ssd_v1", manifest, self.check_boxes)
 

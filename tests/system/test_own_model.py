@@ -86,6 +86,37 @@ class OwnModel(Case):
         self.assertIn("no such file", self.call(DNNTOOL, "init", "absent.onnx", status=1).stderr)
         self.call(DNNTOOL, "init", status=2)
 
+    def test_tensors_come_with_inferred_frames(self):
+        (self.scratch / "net.onnx").write_bytes(detector([32, 64], EXPORT))
+        inferred, carried = self.publish(
+            "videotestsrc num-buffers=2 ! dnninfer model=net.onnx attach-tensors=true "
+            "inference-interval=2 ! dnnpublish ! fakesink"
+        )
+        (tensor,) = inferred["tensors"]
+        self.assertEqual((tensor["name"], tensor["dims"]), ("output0", [1, 6, 42]))
+        self.assertEqual(tensor["data"][::42], [16, 8, 16, 8, 0, 0.75])
+        self.assertEqual((len(carried["objects"]), "tensors" in carried), (1, False))
+
+    def test_openpose_takes_its_size_from_the_manifest(self):
+        """A stand-in with the network's input and output, whose maps are the brightness."""
+        (self.scratch / "pose_deploy.prototxt").write_text(
+            'input: "image" input_dim: 1 input_dim: 3 input_dim: 1 input_dim: 1\n'
+            'layer { name: "maps" type: "Convolution" bottom: "image" top: "net_output" '
+            "convolution_param { num_output: 22 kernel_size: 8 stride: 8 bias_term: false } }"
+        )
+        shape = message(*((1, d) for d in (22, 3, 8, 8)))
+        weights = message((7, shape), (5, struct.pack("<f", 1 / 96) * (22 * 3 * 64)))
+        layer = message((1, "maps"), (2, "Convolution"), (7, weights))
+        (self.scratch / "pose_iter_102000.caffemodel").write_bytes(message((100, layer)))
+        self.env["DNNINFER_MODEL_PATH"] += f":{self.scratch}"
+        (frame,) = self.publish(
+            "videotestsrc num-buffers=1 pattern=white ! video/x-raw,width=16,height=16 ! videobox "
+            "left=-160 right=-560 top=-320 bottom=-400 ! dnninfer model=openpose-hand.json "
+            "! dnnpublish ! fakesink"
+        )
+        points = frame["objects"][0]["keypoints"]
+        self.assertEqual([(round(p["x"]), round(p["y"])) for p in points], [(168, 328)] * 21)
+
     def test_init_knows_real_models(self):
         models = Path(self.env.get("DNNINFER_TEST_DATA", ""), "zoo/models").resolve()
         if not models.is_dir():

@@ -1,4 +1,6 @@
 /* Stages on small generated graphs. */
+#include "config.h"
+#include "src/backend/choose.h"
 #include "tests/vision/fixture.h"
 
 #define SSD "'model': 'net', 'decoder': {'type': 'ssd', 'anchors': [{'stride': 16}]"
@@ -151,6 +153,25 @@ static void test_edge_boxes(void) {
     }
 }
 
+static void test_host_operators(void) {
+    g_autoptr(DnnGraph) graph = describer();
+    DnnTensor *best = dnn_graph_add_node(graph, "best", DNN_OP_TOP_K, &(DnnParams){.top_k = {1, 1}},
+                                         &dnn_graph_output(graph, 1)->tensor, 1, NULL);
+    dnn_graph_add_output(graph, "best", DNN_TYPE_INT64, best);
+    g_autoptr(DnnModel) model =
+        fixture_model("'model': 'net', 'decoder': {'type': 'raw'}", &graph, NULL);
+    for (int device = 0; device <= DNN_HAVE_OPENCL; device++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(DnnBackend) backend =
+            dnn_backend_open(device ? DNN_BACKEND_OPENCL : DNN_BACKEND_CPU, NULL,
+                             &(DnnBackendOptions){0}, NULL, &error);
+        g_assert_no_error(error);
+        g_autoptr(DnnCascade) cascade = dnn_cascade_new(model, backend, NULL);
+        g_autofree char *names = dnn_cascade_host_operators(cascade);
+        g_assert_cmpstr(names, ==, device ? "top-k" : "");
+    }
+}
+
 static void test_mismatches(void) {
     g_autoptr(DnnGraph) first = finder();
     g_autoptr(DnnGraph) second = describer();
@@ -172,6 +193,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cascade/track", test_track);
     g_test_add_func("/cascade/overrides", test_overrides);
     g_test_add_func("/cascade/edge-boxes", test_edge_boxes);
+    g_test_add_func("/cascade/host-operators", test_host_operators);
     g_test_add_func("/cascade/mismatches", test_mismatches);
     return g_test_run();
 }

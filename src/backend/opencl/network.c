@@ -7,7 +7,6 @@
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
 #define ARENA_ALIGNMENT 256
-#define BUILD_THREADS 8
 
 /* Halves pay where a convolution will read them. What comes after the last one, such as box
  * decoding and softmax, keeps its precision, and so does every output. */
@@ -71,75 +70,29 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
     return TRUE;
 }
 
-typedef struct {
-    DnnClContext *context;
-    const DnnClStep *step;
-    cl_program program;
-    size_t max_group; /* of the kernel, which can be less than the device's */
-    GError *error;
-} Build;
-
-static void run_build(gpointer data, G_GNUC_UNUSED gpointer unused) {
-    Build *build = data;
-    g_autofree char *options = dnn_cl_step_options(build->step);
-    build->program = dnn_cl_program_get(build->context, build->step->file, options, &build->error);
-    cl_kernel kernel = build->program
-                           ? dnn_cl_kernel_new(build->program, build->step->kernel, &build->error)
-                           : NULL;
+/* `fits` is cleared if the kernel cannot run in groups as large as the step's: its limit can be
+ * less than the device's. */
+static gboolean build_step(DnnClContext *context, DnnClStep *step, bool *fits, GError **error) {
+    g_autofree char *options = dnn_cl_step_options(step);
+    step->program = dnn_cl_program_get(context, step->file, options, error);
+    cl_kernel kernel = step->program ? dnn_cl_kernel_new(step->program, step->kernel, error) : NULL;
     if (!kernel)
-        return;
-    dnn_cl_check(clGetKernelWorkGroupInfo(kernel, build->context->device.id,
-                                          CL_KERNEL_WORK_GROUP_SIZE, sizeof build->max_group,
-                                          &build->max_group, NULL),
-                 "asking for a kernel's limits", &build->error);
-    clReleaseKernel(kernel);
-}
-
-static void free_build(gpointer data) {
-    g_clear_error(&((Build *)data)->error);
-    g_free(data);
-}
-
-/* Builds each distinct program once, several at a time. `fits` is cleared if a kernel cannot run
- * in groups as large as its step's. */
-static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
-    g_autoptr(GPtrArray) steps = g_ptr_array_new();
-    g_ptr_array_extend(steps, network->steps, NULL, NULL);
-    g_ptr_array_add(steps, network->sample);
-    g_ptr_array_add(steps, network->select);
-
-    g_autoptr(GHashTable) distinct =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_build);
-    g_autofree Build **builds = g_new(Build *, steps->len);
-    int n_threads = MIN(BUILD_THREADS, (int)g_get_num_processors());
-    GThreadPool *pool = g_thread_pool_new(run_build, NULL, n_threads, TRUE, error);
-    if (!pool)
         return FALSE;
-    for (guint i = 0; i < steps->len; i++) {
-        const DnnClStep *step = g_ptr_array_index(steps, i);
-        g_autofree char *options = dnn_cl_step_options(step);
-        g_autofree char *name = g_strconcat(step->file, options, NULL);
-        if ((builds[i] = g_hash_table_lookup(distinct, name)))
-            continue;
-        builds[i] =
-            g_memdup2(&(Build){.context = network->backend->context, .step = step}, sizeof(Build));
-        g_hash_table_insert(distinct, g_steal_pointer(&name), builds[i]);
-        g_thread_pool_push(pool, builds[i], NULL);
-    }
-    g_thread_pool_free(pool, FALSE, TRUE);
+    size_t limit = 0;
+    cl_int status = clGetKernelWorkGroupInfo(kernel, context->device.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                             sizeof limit, &limit, NULL);
+    clReleaseKernel(kernel);
+    *fits = status != CL_SUCCESS || limit >= (size_t)step->group;
+    return dnn_cl_check(status, "asking for a kernel's limits", error) && *fits;
+}
 
-    bool all_fit = true;
-    for (guint i = 0; i < steps->len; i++) {
-        DnnClStep *step = g_ptr_array_index(steps, i);
-        if (builds[i]->error) {
-            g_propagate_error(error, g_steal_pointer(&builds[i]->error));
+static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
+    DnnClContext *context = network->backend->context;
+    for (guint i = 0; i < network->steps->len; i++)
+        if (!build_step(context, g_ptr_array_index(network->steps, i), fits, error))
             return FALSE;
-        }
-        step->program = builds[i]->program;
-        all_fit = all_fit && builds[i]->max_group >= (size_t)step->group;
-    }
-    *fits = all_fit;
-    return TRUE;
+    return build_step(context, network->sample, fits, error) &&
+           build_step(context, network->select, fits, error);
 }
 
 static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int max_group,
@@ -151,7 +104,7 @@ static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int m
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
     network->buffers = g_ptr_array_new();
     if (plan_arena(network, graph, error) && add_steps(network, graph, error) &&
-        build_steps(network, fits, error) && *fits)
+        build_steps(network, fits, error))
         return network;
     dnn_cl_network_free(&network->base);
     return NULL;

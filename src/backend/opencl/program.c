@@ -89,24 +89,12 @@ static cl_program build(DnnClContext *context, const char *file, const char *def
 cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
                               GError **error) {
     g_autofree char *name = g_strconcat(file, defines, NULL);
-    g_mutex_lock(&context->programs_lock);
-    cl_program known = g_hash_table_lookup(context->programs, name);
-    g_mutex_unlock(&context->programs_lock);
-    if (known)
-        return known;
-
-    /* Unlocked, so that programs build side by side. Of two equal ones, the first stays. */
-    cl_program program = build(context, file, defines, error);
-    if (!program)
-        return NULL;
-    g_mutex_lock(&context->programs_lock);
-    known = g_hash_table_lookup(context->programs, name);
-    if (known)
-        clReleaseProgram(program);
-    else
+    /* One build at a time: not every driver survives two. */
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
+    cl_program program = g_hash_table_lookup(context->programs, name);
+    if (!program && (program = build(context, file, defines, error)))
         g_hash_table_insert(context->programs, g_steal_pointer(&name), program);
-    g_mutex_unlock(&context->programs_lock);
-    return known ? known : program;
+    return program;
 }
 
 cl_kernel dnn_cl_kernel_new(cl_program program, const char *name, GError **error) {

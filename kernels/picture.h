@@ -12,7 +12,7 @@
 typedef struct {
     int plane;
     int offset, step, stride;
-    int shift_x, shift_y;
+    int shift_x, shift_y;      /* 0 or 1 */
     bool cosited_x, cosited_y; /* the sample lies on its first pixel, not amid its pixels */
 } DnnComponent;
 

@@ -118,9 +118,10 @@ static gboolean blend_on_device(GstDnnOverlay *self, GstBuffer *buffer, const Dn
     if (self->opencl && blend(self, self->opencl, buffer, canvas, &error))
         return TRUE;
     g_clear_pointer(&self->opencl, dnn_backend_unref);
+    /* The picture is the same, and a lost device has its one warning from dnninfer. */
     if (error)
-        GST_ELEMENT_WARNING(self, RESOURCE, FAILED,
-                            ("drawing on the CPU from now on: %s", error->message), (NULL));
+        GST_ELEMENT_INFO(self, RESOURCE, FAILED, ("drawing on the CPU from now on"),
+                         ("drawing on the CPU: %s", error->message));
     return FALSE;
 }
 

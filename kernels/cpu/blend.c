@@ -22,17 +22,28 @@ static Area overlap(Area a, Area b) {
     return (Area){common(a.x, b.x), common(a.y, b.y)};
 }
 
-/* Sums the blue, green, red and alpha of a part of the patch; false if all are zero. */
-static bool sum_pixels(const DnnPatch *patch, Area placed, Area part, int sums[4]) {
-    uint32_t any = 0;
+static const uint32_t *row_of(const DnnPatch *patch, Area placed, int64_t y) {
+    return patch->pixels + (y - placed.y.from) * patch->width;
+}
+
+/* The first column of `part` with a pixel that is not clear, or else its end. Most of a patch is
+ * clear. */
+static int64_t first_inked(const DnnPatch *patch, Area placed, Area part) {
+    for (int64_t x = part.x.from; x < part.x.to; x++) {
+        uint32_t upper = row_of(patch, placed, part.y.from)[x - placed.x.from];
+        uint32_t lower = row_of(patch, placed, part.y.to - 1)[x - placed.x.from];
+        if (upper | lower) /* no format has more than two rows to a sample */
+            return x;
+    }
+    return part.x.to;
+}
+
+/* Sums the blue, green, red and alpha of a part of the patch. */
+static void sum_pixels(const DnnPatch *patch, Area placed, Area part, int sums[4]) {
     for (int64_t y = part.y.from; y < part.y.to; y++)
-        for (int64_t x = part.x.from; x < part.x.to; x++) {
-            uint32_t pixel = patch->pixels[(y - placed.y.from) * patch->width + x - placed.x.from];
-            any |= pixel;
+        for (int64_t x = part.x.from; x < part.x.to; x++)
             for (int c = 0; c < 4; c++)
-                sums[c] += (int)(pixel >> (8 * c) & 0xFF);
-        }
-    return any != 0;
+                sums[c] += (int)(row_of(patch, placed, y)[x - placed.x.from] >> (8 * c) & 0xFF);
 }
 
 static uint8_t blended(uint8_t old, const float from_rgb[4], const int sums[4], Area served) {
@@ -55,15 +66,18 @@ void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch) {
 
     for (int index = 0; index < picture->n_components; index++) {
         const DnnComponent *c = &picture->components[index];
-        for (int64_t j = drawn.y.from >> c->shift_y; j << c->shift_y < drawn.y.to; j++)
-            for (int64_t i = drawn.x.from >> c->shift_x; i << c->shift_x < drawn.x.to; i++) {
-                Area cell = {span_at(i << c->shift_x, 1 << c->shift_x),
-                             span_at(j << c->shift_y, 1 << c->shift_y)};
+        for (int64_t j = drawn.y.from >> c->shift_y; j << c->shift_y < drawn.y.to; j++) {
+            Span rows = span_at(j << c->shift_y, 1 << c->shift_y);
+            Area rest = {drawn.x, common(rows, drawn.y)};
+            while ((rest.x.from = first_inked(patch, placed, rest)) < rest.x.to) {
+                int64_t i = rest.x.from >> c->shift_x;
+                Area cell = {span_at(i << c->shift_x, 1 << c->shift_x), rows};
                 int sums[4] = {0};
-                if (!sum_pixels(patch, placed, overlap(cell, drawn), sums))
-                    continue;
+                sum_pixels(patch, placed, overlap(cell, drawn), sums);
                 uint8_t *sample = dnn_component_sample(picture, c, (int)i, (int)j);
                 *sample = blended(*sample, picture->from_rgb[index], sums, overlap(cell, visible));
+                rest.x.from = cell.x.to;
             }
+        }
     }
 }

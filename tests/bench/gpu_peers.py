@@ -65,15 +65,18 @@ def worst_error(found: list[np.ndarray], expected: list[np.ndarray]) -> float:
     return float(np.max([np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs]))
 
 
-def time_opencv(model: Path, image: np.ndarray) -> float:
+def time_opencv(model: Path, image: np.ndarray) -> str:
     os.environ.update(OPENCV_DNN_OPENCL_ALLOW_ALL_DEVICES="1", OPENCV_OPENCL_DEVICE=":GPU:")
     import cv2
 
+    if not cv2.ocl.useOpenCL():  # it would run on the CPU without a word
+        return "finds no GPU: name the loader in OPENCV_OPENCL_RUNTIME"
     classic = {"engine": cv2.dnn.ENGINE_CLASSIC} if hasattr(cv2.dnn, "ENGINE_CLASSIC") else {}
     net = cv2.dnn.readNet(str(model), **classic)
     net.setPreferableTarget(cv2.dnn.DNN_TARGET_OPENCL)
     blob = image.transpose(0, 3, 1, 2).copy() if model.suffix == ".tflite" else image
-    return median_ms(lambda: (net.setInput(blob), net.forward(net.getUnconnectedOutLayersNames())))
+    taken = median_ms(lambda: (net.setInput(blob), net.forward(net.getUnconnectedOutLayersNames())))
+    return f"{taken:.2f} ms on {cv2.ocl.Device.getDefault().name()}"
 
 
 def dnntool(options: argparse.Namespace, *arguments: object, **variables: str) -> str:
@@ -131,7 +134,7 @@ def measure(options: argparse.Namespace, name: str, folder: Path) -> bool:
             line += f"; cuDNN {median_ms(replay):7.3f} ms, error {error:.1e}"
         print(line, flush=True)
     if "opencv" in options.peers:
-        print(f"{name:15} fp32  OpenCV's OpenCL {time_opencv(model, image):.2f} ms", flush=True)
+        print(f"{name:15} fp32  OpenCV's OpenCL {time_opencv(model, image)}", flush=True)
     return right
 
 

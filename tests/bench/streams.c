@@ -159,6 +159,7 @@ static gboolean measure_many(GPtrArray *clip) {
 static void measure_live(GPtrArray *clip) {
     g_autoptr(Feed) feed = warm_feed(infer, clip, TRUE);
     int count = live_seconds * LIVE_RATE;
+    g_usleep(G_USEC_PER_SEC); /* a thread of NVIDIA's driver spins on for a while after a burst */
     double start = seconds_on(CLOCK_MONOTONIC);
     double cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     for (int i = 1; i <= count; i++) {

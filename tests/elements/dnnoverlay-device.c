@@ -133,7 +133,7 @@ GST_START_TEST(follows_a_change_of_memory) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_failing_device_costs_one_warning) {
+GST_START_TEST(a_failing_device_leaves_the_drawing_to_the_cpu) {
     GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_I420, 320, 240);
     launches_fail = TRUE;
     g_autoptr(GstBuffer) expected = through("dnnoverlay", &info);
@@ -144,7 +144,7 @@ GST_START_TEST(a_failing_device_costs_one_warning) {
         "handtestsrc num-buffers=3 attach-truth=true ! clupload ! dnnoverlay ! fakesink", NULL);
     int n_warnings = 0;
     fail_if(test_play(pipeline, &n_warnings));
-    fail_unless_equals_int(n_warnings, 1);
+    fail_unless_equals_int(n_warnings, 0);
     launches_fail = FALSE;
 }
 GST_END_TEST
@@ -168,7 +168,7 @@ static Suite *device_suite(void) {
     tcase_add_loop_test(cases, reads_nothing_back, 0, G_N_ELEMENTS(filters));
     tcase_add_test(cases, copies_a_shared_frame_on_the_device);
     tcase_add_test(cases, follows_a_change_of_memory);
-    tcase_add_test(cases, a_failing_device_costs_one_warning);
+    tcase_add_test(cases, a_failing_device_leaves_the_drawing_to_the_cpu);
     tcase_add_test(cases, overlay_downloads_for_its_display);
     return suite;
 }

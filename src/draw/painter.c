@@ -239,7 +239,8 @@ static void draw_label(const Sheet *sheet, PangoLayout *layout, const DnnObject 
     float pad_x = roundf(0.4F * sheet->font);
     float pad_y = roundf(0.12F * sheet->font);
     float width = (float)text_width + 2 * pad_x;
-    float height = (float)text_height + 2 * pad_y;
+    /* With no font installed, Pango makes up a height of thousands of pixels. */
+    float height = fminf((float)text_height, 2 * sheet->font) + 2 * pad_y;
 
     DnnBox outline = outline_of(sheet, object);
     float x = fmaxf(fminf(outline.x0, floorf(sheet->width - width)), 0);

@@ -17,6 +17,7 @@
 typedef struct {
     const DnnGraph *graph;
     const DnnBackendInfo *info;
+    guint64 device_memory;
     GArray *times; /* milliseconds, rising */
     GArray *steps; /* DnnStepTime; NULL without --layers */
 } Report;
@@ -87,6 +88,7 @@ static void print_json(const Report *report) {
     json_object_set_string_member(object, "device", report->info->device);
     json_object_set_string_member(object, "precision", precision_name(report));
     json_object_set_int_member(object, "threads", report->info->options.threads);
+    json_object_set_int_member(object, "device_memory", (gint64)report->device_memory);
     json_object_set_int_member(object, "runs", report->times->len);
     json_object_set_double_member(object, "median_ms", percentile(report, 50));
     json_object_set_double_member(object, "min_ms", percentile(report, 0));
@@ -161,6 +163,7 @@ int dnn_command_bench(int argc, char **argv) {
         !measure(&session, runs, layers, &report, &error))
         return dnn_tool_fail(error);
 
+    report.device_memory = dnn_backend_traffic(session.backend).device_memory;
     report.info = dnn_backend_info(session.backend);
     (json ? print_json : print_text)(&report);
     g_clear_pointer(&report.steps, g_array_unref);

@@ -37,7 +37,7 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static char *infer; /* the element's description */
+static char *infer, *shared_infer; /* the element's description, alone and as one of many */
 
 static double seconds_on(clockid_t clock) {
     struct timespec time;
@@ -69,7 +69,7 @@ static Feed *warm_feed(const char *filters, GPtrArray *clip, gboolean live) {
 }
 
 /* Its frame is blank, since drawing hands would take a second element and so warm everything up.
- * The feed that it returns keeps the model loaded for the rest. */
+ * The feed that it returns keeps the device open for the rest. */
 static Feed *measure_start(GPtrArray *blank) {
     double start = seconds_on(CLOCK_MONOTONIC);
     Feed *feed = feed_new(infer, blank, 0, FALSE);
@@ -135,7 +135,7 @@ static double run_together(GPtrArray *feeds, int count) {
 static gboolean measure_many(GPtrArray *clip) {
     g_autoptr(GPtrArray) feeds = g_ptr_array_new_with_free_func((GDestroyNotify)feed_free);
     for (int i = 0; i < n_streams; i++)
-        g_ptr_array_add(feeds, feed_new(infer, clip, 3 * i, FALSE));
+        g_ptr_array_add(feeds, feed_new(shared_infer, clip, 3 * i, FALSE));
     run_together(feeds, WARM_UP_FRAMES);
     double cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     double taken = run_together(feeds, n_frames);
@@ -224,9 +224,11 @@ int main(int argc, char **argv) {
     test_find_hand_weights(model); /* the element says best what is missing */
     gst_init(NULL, NULL);
     infer = g_strdup_printf("dnninfer name=infer model=\"%s\" backend=%s precision=%s "
-                            "device=\"%s\" model-instance-id=bench %s",
+                            "device=\"%s\" %s",
                             model, backend, precision, device, properties);
+    shared_infer = g_strconcat(infer, " model-instance-id=bench", NULL);
     gboolean equal = measure();
+    g_free(shared_infer);
     g_free(infer);
     return equal ? EXIT_SUCCESS : EXIT_FAILURE;
 }

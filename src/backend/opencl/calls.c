@@ -1,6 +1,6 @@
 #include "src/backend/opencl/calls.h"
 
-#define SHORTEST_NAP_US 10
+#define SHORTEST_NAP_US 50
 #define LONGEST_NAP_US 1000
 
 static const char *status_name(cl_int status) {

@@ -1,6 +1,8 @@
 """Real models, through a pipeline, give what their own runtimes gave.
 
 `test_zoo.py BACKEND [CASE...]`. The models and the expected results are in DNNINFER_TEST_DATA.
+DNNINFER_TEST_DEVICE names an OpenCL device, which then gets all the pictures, and
+DNNINFER_TEST_PRECISION replaces fp32.
 """
 
 import json
@@ -14,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 ZOO = Path(os.environ.get("DNNINFER_TEST_DATA", ""), "zoo").resolve()
 BACKEND = sys.argv[1]
+DEVICE = os.environ.get("DNNINFER_TEST_DEVICE")
+PRECISION = os.environ.get("DNNINFER_TEST_PRECISION", "fp32")
 DECODERS = {
     ".jpg": "jpegdec idct-method=islow",
     ".bmp": "image/bmp,width=1,height=1,framerate=0/1 ! avdec_bmp",
@@ -59,7 +63,8 @@ def infer(manifest, names):
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         json.dump({"version": 1, **manifest}, file)
         file.flush()
-        pipeline = f"concat name=all ! dnninfer backend={BACKEND} precision=fp32".split()
+        pipeline = f"concat name=all ! dnninfer backend={BACKEND} precision={PRECISION}".split()
+        pipeline += [f"device={DEVICE}"] if DEVICE else []
         pipeline += [f"model={file.name}", "!", "dnnpublish", "!", "fakesink"]
         for name in names:
             pipeline += [*read_picture(ZOO / "media" / name), "all."]
@@ -113,9 +118,8 @@ class Zoo(unittest.TestCase):
         """A CPU's OpenCL driver is slow, so that backend gets the picture with most in it."""
         expected = json.loads((ZOO / "expected" / f"{case}.json").read_text())
         self.model = expected["model"]
-        return (
-            expected["images"] if BACKEND == "cpu" else {"face.jpg": expected["images"]["face.jpg"]}
-        )
+        images = expected["images"]
+        return images if BACKEND == "cpu" or DEVICE else {"face.jpg": images["face.jpg"]}
 
     def run_case(self, case, manifest, check):
         pictures = self.pictures(case)

@@ -12,6 +12,8 @@ threads_dep = dependency('threads')
 gio_dep = dependency('gio-2.0', version: '>= 2.68')
 json_dep = dependency('json-glib-1.0', version: '>= 1.6')
 opencl_dep = dependency('OpenCL', required: get_option('opencl'))
+mqtt_dep = dependency('libmosquitto', version: '>= 2.0', required: get_option('mqtt'))
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: get_option('analytics'))
 gst_deps = []
 foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: '>= 1.20')
@@ -24,6 +26,8 @@ config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('DNN_VERSION', meson.project_version())
 config.set_quoted('DNN_MANIFEST_DIR', manifest_dir)
 config.set10('DNN_HAVE_OPENCL', opencl_dep.found())
+config.set10('DNN_HAVE_MQTT', mqtt_dep.found())
+config.set10('DNN_HAVE_ANALYTICS', analytics_dep.found())
 configure_file(output: 'config.h', configuration: config)
 
 add_project_arguments(

@@ -13,9 +13,7 @@ test_env.set('DNNINFER_MODEL_PATH', meson.project_source_root() / 'models')
 test_env.set('CK_DEFAULT_TIMEOUT', '300')
 
 subdir('support')
-foreach layer : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool']
-  subdir(layer)
+foreach folder : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool',
+    'infer', 'system', 'motion', 'publish', 'api', 'faults', 'fuzz', 'bench']
+  subdir(folder)
 endforeach
-subdir('infer')
-subdir('system')
-subdir('bench')

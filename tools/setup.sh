@@ -11,11 +11,15 @@ build=$root/build
         build-essential meson ninja-build pkg-config python3 python3-pip ca-certificates
         libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libglib2.0-dev libjson-glib-dev
         libpango1.0-dev fonts-dejavu-core libprotobuf-c-dev protobuf-c-compiler
-        ocl-icd-opencl-dev libcurl4-openssl-dev libarchive-dev
+        ocl-icd-opencl-dev libcurl4-openssl-dev libarchive-dev libmosquitto-dev
+        gobject-introspection libgirepository1.0-dev
         gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
         gstreamer1.0-libav gstreamer1.0-x
     )
-    test_packages=(pocl-opencl-icd oclgrind libonnx-testdata locales xvfb python3-jsonschema)
+    test_packages=(
+        pocl-opencl-icd oclgrind libonnx-testdata locales xvfb python3-jsonschema python3-gi
+        mosquitto openssl
+    )
     lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 }
 

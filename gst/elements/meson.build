@@ -4,24 +4,17 @@ element_sources = files(
   'composition.c',
   'display.c',
   'dnnoverlay.c',
-  'dnnpublish.c',
   'handtestsrc.c',
-  'infer/choice.c',
-  'infer/dnninfer.c',
-  'infer/flight.c',
-  'infer/frames.c',
-  'infer/lane.c',
-  'infer/lenders.c',
-  'infer/pacer.c',
-  'infer/properties.c',
   'json-line.c',
   'overlay.c',
   'plugin.c',
   'transfer.c',
 )
+subdir('infer')
+subdir('publish')
 
 gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,
-  dependencies: [gstdnn_private_dep, draw_dep],
+  dependencies: [gstdnn_private_dep, draw_dep, mqtt_dep],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',
   install_rpath: '$ORIGIN/..')

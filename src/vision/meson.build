@@ -3,3 +3,4 @@ engine_sources += files('cascade.c', 'decoder.c', 'instance.c', 'keys.c', 'label
   'stage.c', 'stream.c', 'text.c')
 engine_sources += files('draft.c', 'export.c', 'mask.c', 'report.c')
 subdir('decoders')
+subdir('motion')

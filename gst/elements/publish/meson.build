@@ -1,0 +1,1 @@
+element_sources += files('dnnpublish.c')

@@ -21,6 +21,11 @@ build=$root/build
         mosquitto openssl
     )
     lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
+    # Fuzzers, the aarch64 build, and packaging.
+    ci_packages=(
+        ccache clang libclang-rt-14-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+        debhelper fakeroot lintian xz-utils
+    )
 }
 
 say() {

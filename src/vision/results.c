@@ -38,6 +38,8 @@ DnnObject *dnn_object_copy(const DnnObject *object) {
         copy->attributes = g_array_copy(object->attributes);
     if (object->mask)
         dnn_mask_ref(object->mask);
+    if (object->zones)
+        copy->zones = g_array_copy(object->zones);
     return copy;
 }
 
@@ -45,6 +47,7 @@ void dnn_object_free(DnnObject *object) {
     g_clear_pointer(&object->mask, dnn_mask_unref);
     g_clear_pointer(&object->skeleton, dnn_skeleton_unref);
     g_clear_pointer(&object->attributes, g_array_unref);
+    g_clear_pointer(&object->zones, g_array_unref);
     g_free(object->keypoints);
     g_free(object);
 }
@@ -77,6 +80,19 @@ void dnn_object_set_mask(DnnObject *object, DnnMask *mask, DnnBox area) {
     object->mask_area = area;
 }
 
+void dnn_object_set_presence(DnnObject *object, const DnnPresence *presence) {
+    if (!object->zones)
+        object->zones = g_array_new(FALSE, FALSE, sizeof(DnnPresence));
+    for (guint i = 0; i < object->zones->len; i++) {
+        DnnPresence *present = &g_array_index(object->zones, DnnPresence, i);
+        if (present->zone == presence->zone) {
+            *present = *presence;
+            return;
+        }
+    }
+    g_array_append_vals(object->zones, presence, 1);
+}
+
 guint8 *dnn_object_render_mask(const DnnObject *object) {
     DnnPixelBox box = dnn_box_round(object->box);
     guint8 *pixels = dnn_mask_render(object->mask, object->mask_area, box);
@@ -105,6 +121,10 @@ static void clear_tensor(gpointer tensor) {
     g_bytes_unref(((DnnRawTensor *)tensor)->values);
 }
 
+static void clear_zone(gpointer zone) {
+    g_free(((DnnZone *)zone)->points);
+}
+
 DnnResults *dnn_results_new(int width, int height, int par_n, int par_d) {
     DnnResults *results = g_new(DnnResults, 1);
     *results = (DnnResults){width,
@@ -112,8 +132,12 @@ DnnResults *dnn_results_new(int width, int height, int par_n, int par_d) {
                             par_n,
                             par_d,
                             g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free),
-                            g_array_new(FALSE, FALSE, sizeof(DnnRawTensor))};
+                            g_array_new(FALSE, FALSE, sizeof(DnnRawTensor)),
+                            g_array_new(FALSE, FALSE, sizeof(DnnZone)),
+                            g_array_new(FALSE, FALSE, sizeof(DnnEvent)),
+                            NULL};
     g_array_set_clear_func(results->tensors, clear_tensor);
+    g_array_set_clear_func(results->zones, clear_zone);
     return results;
 }
 
@@ -124,12 +148,16 @@ DnnResults *dnn_results_copy(const DnnResults *results) {
         g_ptr_array_add(copy->objects, dnn_object_copy(dnn_results_object(results, i)));
     for (guint i = 0; i < results->tensors->len; i++)
         dnn_results_add_tensor(copy, dnn_results_tensor(results, i));
+    dnn_results_add_scene(copy, results);
     return copy;
 }
 
 void dnn_results_free(DnnResults *results) {
     g_ptr_array_unref(results->objects);
     g_array_unref(results->tensors);
+    g_array_unref(results->zones);
+    g_array_unref(results->events);
+    g_clear_pointer(&results->classes, g_ptr_array_unref);
     g_free(results);
 }
 
@@ -147,4 +175,46 @@ void dnn_results_add(DnnResults *results, DnnObject *object) {
 void dnn_results_add_tensor(DnnResults *results, const DnnRawTensor *tensor) {
     g_bytes_ref(tensor->values);
     g_array_append_vals(results->tensors, tensor, 1);
+}
+
+void dnn_results_add_zone(DnnResults *results, const DnnZone *zone) {
+    DnnZone copy = *zone;
+    copy.points = g_memdup2(zone->points, zone->n_points * sizeof(DnnPoint));
+    g_array_append_val(results->zones, copy);
+}
+
+void dnn_results_add_classes(DnnResults *results, GPtrArray *classes) {
+    if (!classes || classes == results->classes)
+        return;
+    g_autoptr(GPtrArray) earlier = results->classes;
+    if (!earlier) {
+        results->classes = g_ptr_array_ref(classes);
+        return;
+    }
+    results->classes = g_ptr_array_sized_new(earlier->len + classes->len);
+    g_ptr_array_extend(results->classes, earlier, NULL, NULL);
+    g_ptr_array_extend(results->classes, classes, NULL, NULL);
+}
+
+void dnn_results_add_scene(DnnResults *results, const DnnResults *from) {
+    for (guint i = 0; i < from->zones->len; i++)
+        dnn_results_add_zone(results, dnn_results_zone(from, i));
+    g_array_append_vals(results->events, from->events->data, from->events->len);
+    dnn_results_add_classes(results, from->classes);
+}
+
+void dnn_results_transform(DnnResults *results, float scale_x, float scale_y, float shift_x,
+                           float shift_y) {
+    for (guint i = 0; i < results->objects->len; i++)
+        dnn_object_transform(dnn_results_object(results, i), scale_x, scale_y, shift_x, shift_y);
+    for (guint i = 0; i < results->zones->len; i++) {
+        const DnnZone *zone = dnn_results_zone(results, i);
+        for (DnnPoint *point = zone->points; point < zone->points + zone->n_points; point++)
+            *point = (DnnPoint){point->x * scale_x + shift_x, point->y * scale_y + shift_y};
+    }
+}
+
+const char *dnn_event_kind_name(DnnEventKind kind) {
+    static const char *const names[] = {"enter", "exit", "dwell", "cross"};
+    return names[kind];
 }

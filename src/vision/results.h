@@ -33,6 +33,12 @@ typedef struct {
     float confidence;
 } DnnAttribute;
 
+/* An object's stay in one polygon. */
+typedef struct {
+    const char *zone;
+    gint64 dwell; /* nanoseconds since it entered; 0 for an object that is not tracked */
+} DnnPresence;
+
 typedef struct {
     int id;        /* from 1, unique in the frame */
     int parent_id; /* 0: none */
@@ -47,7 +53,40 @@ typedef struct {
     GArray *attributes;     /* DnnAttribute; NULL without any */
     DnnMask *mask;          /* NULL without one; it counts only within the box */
     DnnBox mask_area;       /* what the mask's grid is stretched over */
+    GArray *zones;          /* DnnPresence; NULL outside all zones */
 } DnnObject;
+
+typedef struct {
+    float x, y;
+} DnnPoint;
+
+typedef enum { DNN_ZONE_POLYGON, DNN_ZONE_LINE } DnnZoneKind;
+
+/* A zone's shape, and its counts as they stand after the frame. A line is crossed forward from the
+ * left to the right of someone who follows its points: downward, if it is drawn left to right. */
+typedef struct {
+    const char *name;
+    DnnZoneKind kind;
+    guint32 color; /* 0xRRGGBB */
+    int n_points;
+    DnnPoint *points;
+    int inside;               /* polygons: objects in it now */
+    gint64 entered, exited;   /* polygons */
+    gint64 forward, backward; /* lines */
+} DnnZone;
+
+typedef enum { DNN_EVENT_ENTER, DNN_EVENT_EXIT, DNN_EVENT_DWELL, DNN_EVENT_CROSS } DnnEventKind;
+
+/* What a tracked object did in this frame. */
+typedef struct {
+    DnnEventKind kind;
+    const char *zone;
+    int track_id;
+    int object_id; /* 0: it is out of sight, as in the exit of a track that has vanished */
+    const char *label;
+    gint64 dwell;     /* exit and dwell: nanoseconds inside */
+    gboolean forward; /* cross */
+} DnnEvent;
 
 /* One of a network's outputs, as it is. */
 typedef struct {
@@ -63,6 +102,9 @@ typedef struct {
     int par_n, par_d;
     GPtrArray *objects; /* DnnObject */
     GArray *tensors;    /* DnnRawTensor */
+    GArray *zones;      /* DnnZone */
+    GArray *events;     /* DnnEvent */
+    GPtrArray *classes; /* every label that the models can report; shared; NULL if not known */
 } DnnResults;
 
 /* The caller fills in the names and the bones before sharing it. */
@@ -79,6 +121,8 @@ void dnn_object_set_skeleton(DnnObject *object, DnnSkeleton *skeleton);
 void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute);
 /* Keeps a reference to the mask, in place of any that the object had. */
 void dnn_object_set_mask(DnnObject *object, DnnMask *mask, DnnBox area);
+/* Replaces a stay in the same zone. */
+void dnn_object_set_presence(DnnObject *object, const DnnPresence *presence);
 /* Dense rows for the pixels of dnn_box_round(object->box): 255 within the mask, else 0. To be
  * freed.
  */
@@ -94,6 +138,26 @@ void dnn_results_free(DnnResults *results);
 void dnn_results_add(DnnResults *results, DnnObject *object);
 /* Copies the tensor, with a reference to its values. */
 void dnn_results_add_tensor(DnnResults *results, const DnnRawTensor *tensor);
+/* Copies the zone, with its points. */
+void dnn_results_add_zone(DnnResults *results, const DnnZone *zone);
+/* Adds to the known labels. It may keep a reference, so the array must not change afterwards. */
+void dnn_results_add_classes(DnnResults *results, GPtrArray *classes);
+/* Copies the zones, events and known labels of `from`, whose frame has the same size. */
+void dnn_results_add_scene(DnnResults *results, const DnnResults *from);
+/* dnn_object_transform() for every object and zone. The frame's size is left to the caller. */
+void dnn_results_transform(DnnResults *results, float scale_x, float scale_y, float shift_x,
+                           float shift_y);
+
+/* "enter", "exit", "dwell" or "cross". */
+const char *dnn_event_kind_name(DnnEventKind kind);
+
+static inline DnnZone *dnn_results_zone(const DnnResults *results, guint index) {
+    return &g_array_index(results->zones, DnnZone, index);
+}
+
+static inline DnnEvent *dnn_results_event(const DnnResults *results, guint index) {
+    return &g_array_index(results->events, DnnEvent, index);
+}
 
 static inline DnnRawTensor *dnn_results_tensor(const DnnResults *results, guint index) {
     return &g_array_index(results->tensors, DnnRawTensor, index);

@@ -1,4 +1,4 @@
-cpu_kernel_sources = files('blend.c', 'copy.c', 'pack.c', 'sample.c')
+cpu_kernel_sources = files('blend.c', 'blur.c', 'copy.c', 'pack.c', 'sample.c')
 subdir('reference')
 
 # A level is a folder that holds a vector.h, and the flags that it needs.

@@ -2,6 +2,7 @@ opencl_files = files(
   'activation.cl',
   'blend.cl',
   'block.cl',
+  'blur.cl',
   'combine.cl',
   'delay.cl',
   'depthwise.cl',

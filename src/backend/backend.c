@@ -48,6 +48,18 @@ gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch 
     return n_patches == 0 || backend->table->blend(backend, frame, patches, n_patches, error);
 }
 
+static gboolean area_fits(const DnnPicture *picture, DnnBlurArea area) {
+    return area.x >= 0 && area.width > 0 && area.width <= picture->width - area.x && area.y >= 0 &&
+           area.height > 0 && area.height <= picture->height - area.y;
+}
+
+gboolean dnn_backend_blur(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas,
+                          int n_areas, GError **error) {
+    for (int i = 0; i < n_areas; i++)
+        g_return_val_if_fail(area_fits(&frame->picture, areas[i]), FALSE);
+    return n_areas == 0 || backend->table->blur(backend, frame, areas, n_areas, error);
+}
+
 DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
     bool has_tail = backend->table->upload && dnn_graph_needs_host(graph);
     DnnNetwork *network = has_tail ? dnn_tail_network_new(backend, graph, error)

@@ -8,6 +8,7 @@
  * can be batched whatever shapes it has built in. */
 #pragma once
 
+#include "kernels/blur.h"
 #include "src/backend/frame.h"
 #include "src/graph/graph.h"
 
@@ -55,6 +56,11 @@ void dnn_backend_release(DnnBackend *backend, DnnFrame *frame);
  * for OpenCL. The caller may free the patches on return. */
 gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches,
                            int n_patches, GError **error);
+
+/* Blurs areas of the same copy, each from the frame as it was. Where they overlap, the first shows.
+ * Returns only when the pixels have changed. */
+gboolean dnn_backend_blur(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas,
+                          int n_areas, GError **error);
 
 /* Packs the weights, plans the arena and builds the kernels. Keeps references to both arguments. */
 DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error);

@@ -13,6 +13,8 @@ typedef struct {
     void (*release)(DnnBackend *backend, DnnFrame *frame);
     gboolean (*blend)(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches, int n_patches,
                       GError **error);
+    gboolean (*blur)(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
+                     GError **error);
 
     DnnNetwork *(*new_network)(DnnBackend *backend, const DnnGraph *graph, GError **error);
     void (*free_network)(DnnNetwork *network);

@@ -1,5 +1,6 @@
 #include "src/backend/cpu/cpu.h"
 
+#include "kernels/cpu/blur.h"
 #include "kernels/cpu/picture.h"
 #include "src/backend/cpu/cores.h"
 #include "src/backend/cpu/levels.h"
@@ -18,9 +19,22 @@ static gboolean blend(DnnBackend *backend G_GNUC_UNUSED, DnnFrame *frame, const 
     return TRUE;
 }
 
+static gboolean blur(DnnBackend *backend G_GNUC_UNUSED, DnnFrame *frame, const DnnBlurArea *areas,
+                     int n_areas, GError **error) {
+    if (!dnn_cpu_check_frame(frame, error))
+        return FALSE;
+    g_autofree DnnBlurMeans *means = g_new(DnnBlurMeans, n_areas);
+    for (int i = 0; i < n_areas; i++)
+        dnn_reference_blur_measure(&frame->picture, areas[i], &means[i]);
+    for (int i = n_areas; i-- > 0;)
+        dnn_reference_blur_paint(&frame->picture, areas[i], &means[i]);
+    return TRUE;
+}
+
 static const DnnBackendTable table = {
     .free_backend = free_backend,
     .blend = blend,
+    .blur = blur,
     .new_network = dnn_cpu_network_new,
     .free_network = dnn_cpu_network_free,
     .new_request = dnn_cpu_request_new,

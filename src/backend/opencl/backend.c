@@ -25,6 +25,8 @@ static void free_backend(DnnBackend *base) {
     DnnClBackend *backend = (DnnClBackend *)base;
     dnn_cl_free_spare_frames(backend);
     g_clear_pointer(&backend->blend_kernel, clReleaseKernel);
+    g_clear_pointer(&backend->blur_measure, clReleaseKernel);
+    g_clear_pointer(&backend->blur_paint, clReleaseKernel);
     g_mutex_clear(&backend->lock);
     dnn_cl_context_unref(backend->context);
     g_free(backend);
@@ -35,6 +37,7 @@ static const DnnBackendTable table = {
     .upload = dnn_cl_upload,
     .release = dnn_cl_release,
     .blend = dnn_cl_blend,
+    .blur = dnn_cl_blur,
     .new_network = dnn_cl_network_new,
     .free_network = dnn_cl_network_free,
     .new_request = dnn_cl_request_new,

@@ -1,4 +1,6 @@
 /* Frames on the device: sampling and drawing. */
+#include "src/backend/opencl/frames.h"
+
 #include <string.h>
 
 #include "src/backend/opencl/program.h"
@@ -7,81 +9,68 @@
 #define BLEND_GROUP 64
 #define PATCH_WORDS 5
 
-/* `Component` and `Picture` in picture.cl. */
-typedef struct {
-    cl_uint offset;
-    cl_int step, stride, shift_x, shift_y;
-    cl_float site_x, site_y;
-} DeviceComponent;
-
-typedef struct {
-    DeviceComponent components[3];
-    cl_int n_components, left, top, width, height;
-    cl_float to_rgb[3][4], from_rgb[3][4];
-} DevicePicture;
-
 G_STATIC_ASSERT(sizeof(DnnSampling) == 17 * sizeof(cl_int)); /* as `Sampling` in sample.cl */
 
 static float site(int shift, bool cosited) {
     return cosited ? 0.5f : (float)(1 << shift) / 2;
 }
 
-static DevicePicture describe(const DnnFrame *frame) {
+DnnClPicture dnn_cl_describe_frame(const DnnFrame *frame) {
     const DnnPicture *picture = &frame->picture;
-    DevicePicture result = {.n_components = picture->n_components,
-                            .left = picture->left,
-                            .top = picture->top,
-                            .width = picture->width,
-                            .height = picture->height};
+    DnnClPicture result = {.n_components = picture->n_components,
+                           .left = picture->left,
+                           .top = picture->top,
+                           .width = picture->width,
+                           .height = picture->height};
     for (int i = 0; i < picture->n_components; i++) {
         const DnnComponent *c = &picture->components[i];
-        result.components[i] = (DeviceComponent){frame->device.plane_offsets[c->plane] + c->offset,
-                                                 c->step,
-                                                 c->stride,
-                                                 c->shift_x,
-                                                 c->shift_y,
-                                                 site(c->shift_x, c->cosited_x),
-                                                 site(c->shift_y, c->cosited_y)};
+        result.components[i] = (DnnClComponent){frame->device.plane_offsets[c->plane] + c->offset,
+                                                c->step,
+                                                c->stride,
+                                                c->shift_x,
+                                                c->shift_y,
+                                                site(c->shift_x, c->cosited_x),
+                                                site(c->shift_y, c->cosited_y)};
     }
     memcpy(result.to_rgb, picture->to_rgb, sizeof result.to_rgb);
     memcpy(result.from_rgb, picture->from_rgb, sizeof result.from_rgb);
     return result;
 }
 
-typedef struct {
-    size_t size;
-    const void *value;
-} Argument;
-
-/* Sets the arguments from `first` on and launches, once the frame is ready. */
-static cl_int launch_on_frame(cl_command_queue queue, cl_kernel kernel, const DnnFrame *frame,
-                              cl_uint first, const Argument *arguments, cl_uint n_arguments,
-                              const size_t global[3], size_t group) {
+cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
+                              const DnnClFrameLaunch *launch, cl_event *done) {
     cl_int status = CL_SUCCESS;
-    for (cl_uint i = 0; i < n_arguments && status == CL_SUCCESS; i++)
-        status = clSetKernelArg(kernel, first + i, arguments[i].size, arguments[i].value);
+    for (cl_uint i = 0; i < launch->n_arguments && status == CL_SUCCESS; i++)
+        status = clSetKernelArg(launch->kernel, launch->first_argument + i,
+                                launch->arguments[i].size, launch->arguments[i].value);
+    if (status != CL_SUCCESS)
+        return status;
     cl_event ready = frame->device.ready;
-    size_t rounded[3] = {dnn_round_up(global[0], group), global[1], global[2]};
-    return status != CL_SUCCESS
-               ? status
-               : clEnqueueNDRangeKernel(queue, kernel, 3, NULL, rounded, (size_t[]){group, 1, 1},
-                                        ready ? 1 : 0, ready ? &ready : NULL, NULL);
+    size_t global[3] = {dnn_round_up(launch->global[0], launch->group), launch->global[1],
+                        launch->global[2]};
+    return clEnqueueNDRangeKernel(queue, launch->kernel, 3, NULL, global,
+                                  (size_t[]){launch->group, 1, 1}, ready ? 1 : 0,
+                                  ready ? &ready : NULL, done);
 }
 
 gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
                        const DnnSampling *sampling, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
     const DnnClStep *step = request->network->sample;
-    DevicePicture picture = describe(frame);
-    const Argument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
-                                  {sizeof picture, &picture},
-                                  {sizeof *sampling, sampling}};
+    DnnClPicture picture = dnn_cl_describe_frame(frame);
+    const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
+                                            {sizeof picture, &picture},
+                                            {sizeof *sampling, sampling}};
     cl_int status = dnn_cl_tensor_bind(&g_array_index(step->tensors, DnnClTensor, 0), request, slot,
                                        request->sample, 0);
+    const DnnClFrameLaunch launch = {.kernel = request->sample,
+                                     .arguments = arguments,
+                                     .first_argument = 2,
+                                     .n_arguments = G_N_ELEMENTS(arguments),
+                                     .global = {(size_t)sampling->width * sampling->height, 1, 1},
+                                     .group = step->group};
     if (status == CL_SUCCESS)
-        status = launch_on_frame(
-            request->queue, request->sample, frame, 2, arguments, G_N_ELEMENTS(arguments),
-            (size_t[]){(size_t)sampling->width * sampling->height, 1, 1}, step->group);
+        status = dnn_cl_launch_on_frame(request->queue, frame, &launch, NULL);
     return dnn_cl_check(status, "sampling a frame", error);
 }
 
@@ -134,15 +123,19 @@ gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches
     if (!data)
         return FALSE;
     base->uploaded += words->len * sizeof(cl_int);
-    DevicePicture picture = describe(frame);
-    const Argument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
-                                  {sizeof picture, &picture},
-                                  {sizeof(cl_mem), &data},
-                                  {sizeof n_patches, &n_patches},
-                                  {sizeof area, &area}};
-    size_t global[3] = {area.s[2] - area.s[0], area.s[3] - area.s[1], picture.n_components};
-    cl_int status = launch_on_frame(backend->context->queue, backend->blend_kernel, frame, 0,
-                                    arguments, G_N_ELEMENTS(arguments), global, group);
+    DnnClPicture picture = dnn_cl_describe_frame(frame);
+    const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
+                                            {sizeof picture, &picture},
+                                            {sizeof(cl_mem), &data},
+                                            {sizeof n_patches, &n_patches},
+                                            {sizeof area, &area}};
+    const DnnClFrameLaunch launch = {
+        .kernel = backend->blend_kernel,
+        .arguments = arguments,
+        .n_arguments = G_N_ELEMENTS(arguments),
+        .global = {area.s[2] - area.s[0], area.s[3] - area.s[1], picture.n_components},
+        .group = group};
+    cl_int status = dnn_cl_launch_on_frame(backend->context->queue, frame, &launch, NULL);
     clReleaseMemObject(data);
     return dnn_cl_check(status, "drawing on a frame", error);
 }

@@ -11,8 +11,8 @@ typedef struct {
     bool has_tensor_cores, has_sub_groups;
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     GMutex lock;
-    GQueue spare_frames;    /* upload.c's; under the lock */
-    cl_kernel blend_kernel; /* made at first use; under the lock */
+    GQueue spare_frames;                              /* upload.c's; under the lock */
+    cl_kernel blend_kernel, blur_measure, blur_paint; /* made at first use; under the lock */
 } DnnClBackend;
 
 typedef struct {
@@ -57,6 +57,10 @@ void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer);
 void dnn_cl_free_spare_frames(DnnClBackend *backend);
 gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error);
 void dnn_cl_release(DnnBackend *base, DnnFrame *frame);
+
+/* blur.c */
+gboolean dnn_cl_blur(DnnBackend *base, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
+                     GError **error);
 
 /* frames.c */
 gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,

@@ -23,6 +23,11 @@ static void read_line(DnnKeys *keys, DnnPointList *from, DnnPointList *to) {
 void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys) {
     if (dnn_keys_has(keys, "upright"))
         read_line(dnn_keys_object(keys, "upright"), &rule->from, &rule->to);
+    rule->level = dnn_keys_has(keys, "level");
+    if (rule->level && rule->from.count)
+        dnn_keys_fail(keys, "level", "and \"upright\" exclude each other");
+    if (rule->level)
+        read_line(dnn_keys_object(keys, "level"), &rule->from, &rule->to);
     if (dnn_keys_has(keys, "radius"))
         read_line(dnn_keys_object(keys, "radius"), &rule->center, &rule->edge);
     read_points(&rule->points, keys, "points");
@@ -98,15 +103,14 @@ static void move(DnnRegion *region, Point by) {
     region->y += turned.y;
 }
 
-DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
-                            const DnnFrame *frame) {
-    float aspect = aspect_of(frame);
-    DnnBox box = object->box;
-    DnnRegion region = region_of_box((DnnBox){box.x0 * aspect, box.y0, box.x1 * aspect, box.y1});
+/* Turns and replaces the region of the object's box. */
+static DnnRegion follow_keypoints(DnnRegion region, const DnnRegionRule *rule,
+                                  const DnnObject *object, float aspect) {
     if (rule->from.count) {
         Point from = mean_of(&rule->from, object, aspect);
         Point to = mean_of(&rule->to, object, aspect);
-        region.angle = atan2f(to.x - from.x, from.y - to.y);
+        region.angle = rule->level ? atan2f(to.y - from.y, to.x - from.x)
+                                   : atan2f(to.x - from.x, from.y - to.y);
     }
     if (rule->points.count)
         region = turned_bounds(&rule->points, object, aspect, region.angle);
@@ -116,6 +120,16 @@ DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
         float side = 2 * hypotf(edge.x - center.x, edge.y - center.y);
         region = (DnnRegion){center.x, center.y, side, side, region.angle};
     }
+    return region;
+}
+
+DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
+                            const DnnFrame *frame) {
+    float aspect = aspect_of(frame);
+    DnnBox box = object->box;
+    DnnRegion region = region_of_box((DnnBox){box.x0 * aspect, box.y0, box.x1 * aspect, box.y1});
+    if (object->skeleton && object->skeleton->n_points >= dnn_region_rule_points_needed(rule))
+        region = follow_keypoints(region, rule, object, aspect);
     move(&region, (Point){rule->shift[0] * region.width, rule->shift[1] * region.height});
     if (rule->square)
         region.width = region.height = fmaxf(region.width, region.height);
@@ -138,8 +152,8 @@ static float whole_step(float length, float step) {
     return length / fmaxf(floorf(length / step + 0.01f), 1);
 }
 
-void dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
-                    DnnSampling *sampling) {
+DnnBox dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
+                      DnnSampling *sampling) {
     Point size = {(float)sampling->width, (float)sampling->height};
     Point step = {region.width / size.x, region.height / size.y};
     if (fit == DNN_FIT_NONE)
@@ -158,6 +172,10 @@ void dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame 
         sampling->transform[0][i] = columns[i].x / aspect_of(frame);
         sampling->transform[1][i] = columns[i].y;
     }
+    Point extent = {region.width / step.x, region.height / step.y};
+    Point corner =
+        top_left ? (Point){0, 0} : (Point){(size.x - extent.x) / 2, (size.y - extent.y) / 2};
+    return (DnnBox){corner.x, corner.y, corner.x + extent.x, corner.y + extent.y};
 }
 
 static Point project(const DnnSampling *sampling, float x, float y) {

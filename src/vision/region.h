@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     /* The line from the mean of `from` to the mean of `to` points up in the crop. */
     DnnPointList from, to;
+    bool level;                /* or to the right */
     DnnPointList points;       /* their bounds, in the turned axes, replace the object's box */
     DnnPointList center, edge; /* or else the square around this circle does */
     float shift[2];            /* in the box's own width and height */
@@ -38,15 +39,17 @@ void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys);
 int dnn_region_rule_points_needed(const DnnRegionRule *rule);
 
 DnnRegion dnn_region_of_frame(const DnnFrame *frame);
+/* An object with too few keypoints for the rule, as another element's may be, gives its box. */
 DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
                             const DnnFrame *frame);
 
 /* Intersection over union, ignoring rotation. */
 float dnn_region_overlap(const DnnRegion *a, const DnnRegion *b);
 
-/* Sets the transform of a sampling whose size is set. */
-void dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
-                    DnnSampling *sampling);
+/* Sets the transform of a sampling whose size is set. Returns where the region lies in the tensor's
+ * pixels. */
+DnnBox dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
+                      DnnSampling *sampling);
 
 /* Moves an object from the sampled tensor's pixels to the frame's. Returns FALSE if any of its
  * numbers is not finite. */

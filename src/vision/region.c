@@ -48,6 +48,13 @@ int dnn_region_rule_points_needed(const DnnRegionRule *rule) {
     return needed;
 }
 
+DnnRegionRule dnn_region_rule_for(const DnnRegionRule *rule, const DnnObject *object) {
+    if (dnn_region_rule_points_needed(rule) <= (object->skeleton ? object->skeleton->n_points : 0))
+        return *rule;
+    return (DnnRegionRule){
+        .shift = {rule->shift[0], rule->shift[1]}, .scale = rule->scale, .square = rule->square};
+}
+
 static float aspect_of(const DnnFrame *frame) {
     return frame->par_n > 0 && frame->par_d > 0 ? (float)frame->par_n / (float)frame->par_d : 1;
 }
@@ -128,8 +135,7 @@ DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
     float aspect = aspect_of(frame);
     DnnBox box = object->box;
     DnnRegion region = region_of_box((DnnBox){box.x0 * aspect, box.y0, box.x1 * aspect, box.y1});
-    if (object->skeleton && object->skeleton->n_points >= dnn_region_rule_points_needed(rule))
-        region = follow_keypoints(region, rule, object, aspect);
+    region = follow_keypoints(region, rule, object, aspect);
     move(&region, (Point){rule->shift[0] * region.width, rule->shift[1] * region.height});
     if (rule->square)
         region.width = region.height = fmaxf(region.width, region.height);

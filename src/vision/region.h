@@ -37,9 +37,10 @@ typedef enum { DNN_FIT_STRETCH, DNN_FIT_LETTERBOX, DNN_FIT_CROP, DNN_FIT_NONE } 
 void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys);
 /* The keypoints that an object must have for the rule. */
 int dnn_region_rule_points_needed(const DnnRegionRule *rule);
+/* The rule, without its use of keypoints if the object has too few, as another element's may. */
+DnnRegionRule dnn_region_rule_for(const DnnRegionRule *rule, const DnnObject *object);
 
 DnnRegion dnn_region_of_frame(const DnnFrame *frame);
-/* An object with too few keypoints for the rule, as another element's may be, gives its box. */
 DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
                             const DnnFrame *frame);
 

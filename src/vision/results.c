@@ -1,5 +1,9 @@
 #include "src/vision/results.h"
 
+#include "src/graph/error.h"
+
+#define MOST_LISTED_CLASSES 100
+
 DnnSkeleton *dnn_skeleton_new(int n_points, int n_bones) {
     DnnSkeleton *skeleton = g_atomic_rc_box_new0(DnnSkeleton);
     skeleton->n_points = n_points;
@@ -149,6 +153,7 @@ DnnResults *dnn_results_copy(const DnnResults *results) {
     for (guint i = 0; i < results->tensors->len; i++)
         dnn_results_add_tensor(copy, dnn_results_tensor(results, i));
     dnn_results_add_scene(copy, results);
+    copy->classes = results->classes ? g_ptr_array_ref(results->classes) : NULL;
     return copy;
 }
 
@@ -183,24 +188,37 @@ void dnn_results_add_zone(DnnResults *results, const DnnZone *zone) {
     g_array_append_val(results->zones, copy);
 }
 
-void dnn_results_add_classes(DnnResults *results, GPtrArray *classes) {
-    if (!classes || classes == results->classes)
+void dnn_results_unite_classes(DnnResults *results, GPtrArray *classes) {
+    if (classes == results->classes)
         return;
-    g_autoptr(GPtrArray) earlier = results->classes;
-    if (!earlier) {
-        results->classes = g_ptr_array_ref(classes);
+    g_autoptr(GPtrArray) earlier = g_steal_pointer(&results->classes);
+    if (!earlier || !classes)
         return;
-    }
     results->classes = g_ptr_array_sized_new(earlier->len + classes->len);
     g_ptr_array_extend(results->classes, earlier, NULL, NULL);
     g_ptr_array_extend(results->classes, classes, NULL, NULL);
+}
+
+gboolean dnn_results_check_classes(const DnnResults *results, GPtrArray *classes, GError **error) {
+    for (guint i = 0; results->classes && i < classes->len; i++) {
+        if (g_ptr_array_find(results->classes, classes->pdata[i], NULL))
+            continue;
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (guint k = 0; k < MIN(results->classes->len, MOST_LISTED_CLASSES); k++)
+            g_string_append_printf(known, "%s%s", k ? ", " : "",
+                                   (char *)results->classes->pdata[k]);
+        return dnn_fail(error, DNN_ERROR_INVALID,
+                        "no model upstream has the class \"%s\"; the classes are %s%s",
+                        (char *)classes->pdata[i], known->str,
+                        results->classes->len > MOST_LISTED_CLASSES ? " and more" : "");
+    }
+    return TRUE;
 }
 
 void dnn_results_add_scene(DnnResults *results, const DnnResults *from) {
     for (guint i = 0; i < from->zones->len; i++)
         dnn_results_add_zone(results, dnn_results_zone(from, i));
     g_array_append_vals(results->events, from->events->data, from->events->len);
-    dnn_results_add_classes(results, from->classes);
 }
 
 void dnn_results_transform(DnnResults *results, float scale_x, float scale_y, float shift_x,

@@ -104,7 +104,7 @@ typedef struct {
     GArray *tensors;    /* DnnRawTensor */
     GArray *zones;      /* DnnZone */
     GArray *events;     /* DnnEvent */
-    GPtrArray *classes; /* every label that the models can report; shared; NULL if not known */
+    GPtrArray *classes; /* every label that the models can report; immutable; NULL if not known */
 } DnnResults;
 
 /* The caller fills in the names and the bones before sharing it. */
@@ -140,9 +140,11 @@ void dnn_results_add(DnnResults *results, DnnObject *object);
 void dnn_results_add_tensor(DnnResults *results, const DnnRawTensor *tensor);
 /* Copies the zone, with its points. */
 void dnn_results_add_zone(DnnResults *results, const DnnZone *zone);
-/* Adds to the known labels. It may keep a reference, so the array must not change afterwards. */
-void dnn_results_add_classes(DnnResults *results, GPtrArray *classes);
-/* Copies the zones, events and known labels of `from`, whose frame has the same size. */
+/* For results that gain another model's objects. Its labels being unknown (NULL) makes all so. */
+void dnn_results_unite_classes(DnnResults *results, GPtrArray *classes);
+/* Fails for the first of the interned `classes` that the results are known never to have. */
+gboolean dnn_results_check_classes(const DnnResults *results, GPtrArray *classes, GError **error);
+/* Copies the zones and events of `from`, whose frame has the same size. */
 void dnn_results_add_scene(DnnResults *results, const DnnResults *from);
 /* dnn_object_transform() for every object and zone. The frame's size is left to the caller. */
 void dnn_results_transform(DnnResults *results, float scale_x, float scale_y, float shift_x,

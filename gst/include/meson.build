@@ -1,6 +1,7 @@
 public_headers = files(
   'gst/dnn/dnn.h',
   'gst/dnn/memory.h',
+  'gst/dnn/message.h',
   'gst/dnn/meta.h',
   'gst/dnn/object.h',
   'gst/dnn/prelude.h',

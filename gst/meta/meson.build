@@ -1,2 +1,3 @@
-library_sources += files('meta.c', 'public-object.c', 'public-results.c', 'public-tensor.c')
+library_sources += files('message.c', 'meta.c', 'move.c', 'public-object.c', 'public-results.c',
+  'public-tensor.c')
 shared_sources += files('results.c', 'roi.c')

@@ -1,10 +1,27 @@
 #include "gst/meta/public.h"
 
-G_DEFINE_BOXED_TYPE(GstDnnResults, gst_dnn_results, gst_dnn_results_copy, gst_dnn_results_free)
-
 static const DnnResults *inner(const GstDnnResults *results) {
     return (const DnnResults *)results;
 }
+
+/* What `gst-launch-1.0 -m` and the debug log print for them. */
+static void describe(const GValue *from, GValue *to) {
+    const DnnResults *results = g_value_get_boxed(from);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; results && i < results->objects->len; i++) {
+        const DnnObject *object = dnn_results_object(results, i);
+        DnnPixelBox box = dnn_box_round(object->box);
+        g_string_append_printf(text, "%s%s:%.0f%%:%dx%d+%d+%d", i ? " " : "",
+                               object->label ? object->label : "", 100 * object->confidence,
+                               box.width, box.height, box.x, box.y);
+    }
+    g_value_take_string(to, g_string_free(text, FALSE));
+}
+
+G_DEFINE_BOXED_TYPE_WITH_CODE(GstDnnResults, gst_dnn_results, gst_dnn_results_copy,
+                              gst_dnn_results_free,
+                              g_value_register_transform_func(g_define_type_id, G_TYPE_STRING,
+                                                              describe))
 
 GstDnnResults *gst_dnn_results_copy(const GstDnnResults *results) {
     g_return_val_if_fail(results, NULL);

@@ -1,5 +1,7 @@
 #include "gst/meta/results.h"
 
+#include "gst/memory/frame.h"
+#include "gst/meta/analytics.h"
 #include "gst/meta/meta.h"
 #include "gst/meta/roi.h"
 
@@ -14,19 +16,22 @@ const DnnResults *gst_dnn_peek_results(GstBuffer *buffer) {
 
 void gst_dnn_place_results(DnnResults *results, const GstVideoRectangle *area, int width,
                            int height) {
-    float scale_x = (float)area->w / (float)results->width;
-    float scale_y = (float)area->h / (float)results->height;
+    dnn_results_transform(results, (float)area->w / (float)results->width,
+                          (float)area->h / (float)results->height, (float)area->x, (float)area->y);
+    /* Rounding can carry an edge past the frame's. */
     for (guint i = 0; i < results->objects->len; i++) {
-        DnnObject *object = dnn_results_object(results, i);
-        dnn_object_transform(object, scale_x, scale_y, (float)area->x, (float)area->y);
-        /* Rounding can carry an edge past the frame's. */
-        object->box.x0 = MIN(object->box.x0, (float)width);
-        object->box.y0 = MIN(object->box.y0, (float)height);
-        object->box.x1 = MIN(object->box.x1, (float)width);
-        object->box.y1 = MIN(object->box.y1, (float)height);
+        DnnBox *box = &dnn_results_object(results, i)->box;
+        *box = (DnnBox){MIN(box->x0, (float)width), MIN(box->y0, (float)height),
+                        MIN(box->x1, (float)width), MIN(box->y1, (float)height)};
     }
     results->width = width;
     results->height = height;
+}
+
+static void stretch(DnnResults *results, int width, int height, int par_n, int par_d) {
+    gst_dnn_place_results(results, &(GstVideoRectangle){0, 0, width, height}, width, height);
+    results->par_n = par_n;
+    results->par_d = par_d;
 }
 
 static DnnResults *detach_results(GstBuffer *buffer) {
@@ -38,38 +43,89 @@ static DnnResults *detach_results(GstBuffer *buffer) {
     return results;
 }
 
-/* Moves the objects of `earlier` in front of those of `results`, whose ids make room. */
-static void prepend_objects(DnnResults *results, DnnResults *earlier) {
-    GstVideoRectangle whole = {0, 0, results->width, results->height};
-    gst_dnn_place_results(earlier, &whole, whole.w, whole.h);
-    int last_id = 0;
-    for (guint i = 0; i < earlier->objects->len; i++)
-        last_id = MAX(last_id, dnn_results_object(earlier, i)->id);
-    for (guint i = 0; i < results->objects->len; i++) {
-        DnnObject *object = dnn_results_object(results, i);
-        object->id += last_id;
-        object->parent_id += object->parent_id ? last_id : 0;
-    }
-    for (guint i = 0; i < results->tensors->len; i++) {
-        DnnRawTensor tensor = *dnn_results_tensor(results, i);
-        tensor.parent_id += tensor.parent_id ? last_id : 0;
-        dnn_results_add_tensor(earlier, &tensor);
-    }
-    g_array_unref(results->tensors);
-    results->tensors = g_array_ref(earlier->tensors);
-    g_ptr_array_extend_and_steal(earlier->objects, results->objects);
-    results->objects = g_ptr_array_ref(earlier->objects);
-}
-
-void gst_dnn_attach_results(GstBuffer *buffer, DnnResults *results) {
-    guint n_new = results->objects->len;
-    g_autoptr(DnnResults) earlier = detach_results(buffer);
-    if (earlier)
-        prepend_objects(results, earlier);
-    for (guint i = results->objects->len - n_new; i < results->objects->len; i++)
-        gst_dnn_add_roi(buffer, results, dnn_results_object(results, i));
-
+/* For a buffer without the meta. Takes the results and the table. */
+static void store(GstBuffer *buffer, DnnResults *results, GHashTable *mirrors) {
+    gst_dnn_write_rois(buffer, results, mirrors);
+    g_hash_table_unref(mirrors);
+    gst_dnn_write_analytics(buffer, results);
     /* Metas are transformed in order, and ours mends the mirrors, so it goes behind them. */
     GstDnnMeta *meta = (GstDnnMeta *)gst_buffer_add_meta(buffer, GST_DNN_META_INFO, NULL);
     meta->results = results;
+}
+
+static void shift_id(int *id, int shift) {
+    *id += *id ? shift : 0;
+}
+
+static void shift_ids(DnnResults *results, int shift) {
+    for (guint i = 0; i < results->objects->len; i++) {
+        shift_id(&dnn_results_object(results, i)->id, shift);
+        shift_id(&dnn_results_object(results, i)->parent_id, shift);
+    }
+    for (guint i = 0; i < results->tensors->len; i++)
+        shift_id(&dnn_results_tensor(results, i)->parent_id, shift);
+    for (guint i = 0; i < results->events->len; i++)
+        shift_id(&dnn_results_event(results, i)->object_id, shift);
+}
+
+/* Takes `later`. */
+static void append(DnnResults *results, DnnResults *later) {
+    gboolean knows_classes = results->classes && later->classes;
+    stretch(results, later->width, later->height, later->par_n, later->par_d);
+    for (guint i = 0; i < later->objects->len; i++)
+        g_ptr_array_add(results->objects, dnn_object_copy(dnn_results_object(later, i)));
+    for (guint i = 0; i < later->tensors->len; i++)
+        dnn_results_add_tensor(results, dnn_results_tensor(later, i));
+    dnn_results_add_scene(results, later);
+    if (!knows_classes)
+        g_clear_pointer(&results->classes, g_ptr_array_unref);
+    dnn_results_free(later);
+}
+
+void gst_dnn_attach_results(GstBuffer *buffer, DnnResults *results) {
+    int last_id = MAX(gst_dnn_last_roi_id(buffer), gst_dnn_last_foreign_analytics_id(buffer));
+    DnnResults *earlier = detach_results(buffer);
+    for (guint i = 0; earlier && i < earlier->objects->len; i++)
+        last_id = MAX(last_id, dnn_results_object(earlier, i)->id);
+    shift_ids(results, last_id);
+    if (earlier) {
+        append(earlier, results);
+        results = earlier;
+    }
+    store(buffer, results, gst_dnn_find_mirrors(buffer, results));
+}
+
+DnnResults *gst_dnn_read_results(GstBuffer *buffer, const GstVideoInfo *info) {
+    GstVideoRectangle area = gst_dnn_visible_area(info, buffer);
+    const DnnResults *own = gst_dnn_peek_results(buffer);
+    g_autoptr(DnnResults) results =
+        own ? dnn_results_copy(own) : dnn_results_new(area.w, area.h, info->par_n, info->par_d);
+    stretch(results, area.w, area.h, info->par_n, info->par_d);
+    g_autoptr(GHashTable) mirrors = gst_dnn_find_mirrors(buffer, results);
+    gst_dnn_adopt_rois(buffer, results, mirrors);
+    return own || results->objects->len ? g_steal_pointer(&results) : NULL;
+}
+
+void gst_dnn_replace_results(GstBuffer *buffer, DnnResults *results) {
+    g_autoptr(DnnResults) old = detach_results(buffer);
+    if (!old)
+        old = dnn_results_new(results->width, results->height, results->par_n, results->par_d);
+    /* Reading again tells which ROI meta each id stood for. */
+    stretch(old, results->width, results->height, results->par_n, results->par_d);
+    GHashTable *mirrors = gst_dnn_find_mirrors(buffer, old);
+    gst_dnn_adopt_rois(buffer, old, mirrors);
+    store(buffer, results, mirrors);
+}
+
+void gst_dnn_carry_results(GstBuffer *buffer, const DnnResults *source, DnnResults *moved) {
+    GHashTable *mirrors = gst_dnn_find_mirrors(buffer, source);
+    if (!gst_dnn_peek_results(buffer)) {
+        store(buffer, moved, mirrors);
+        return;
+    }
+    /* The ids of two frames clash, so these objects get new ones, and new mirrors. */
+    g_autoptr(DnnResults) none = dnn_results_new(moved->width, moved->height, 1, 1);
+    gst_dnn_write_rois(buffer, none, mirrors);
+    g_hash_table_unref(mirrors);
+    gst_dnn_attach_results(buffer, moved);
 }

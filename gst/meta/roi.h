@@ -1,4 +1,5 @@
-/* The results' mirror for other people's elements: a GstVideoRegionOfInterestMeta per object. */
+/* The results' mirror for other people's elements, and the way in for what those have found: a
+ * GstVideoRegionOfInterestMeta per object. */
 #pragma once
 
 #include <gst/video/video.h>
@@ -8,9 +9,18 @@
 /* The object's box, with its edges rounded to whole pixels. */
 GstVideoRectangle gst_dnn_whole_pixel_box(const DnnObject *object);
 
-/* Mirrors one of the objects of `results` on a writable buffer. */
-void gst_dnn_add_roi(GstBuffer *buffer, const DnnResults *results, const DnnObject *object);
+/* The highest id among the buffer's ROI metas that leaves room for more, or 0. */
+int gst_dnn_last_roi_id(GstBuffer *buffer);
 
-/* Scaling drops a ROI meta's params and ignores borders. This puts both right, from the scaled
- * results, in the mirrors that the buffer still has. */
-void gst_dnn_restore_rois(GstBuffer *buffer, const DnnResults *results);
+/* A table from object ids to the buffer's ROI metas that have the same id and label. It lasts while
+ * those metas do. */
+GHashTable *gst_dnn_find_mirrors(GstBuffer *buffer, const DnnResults *results);
+
+/* Adds an object to `results`, and an entry to `mirrors`, for each other ROI meta that reaches into
+ * the frame. It keeps the meta's id if that is free. Does not change the buffer. */
+void gst_dnn_adopt_rois(GstBuffer *buffer, DnnResults *results, GHashTable *mirrors);
+
+/* On a writable buffer, brings the metas in `mirrors` up to date, adds those that are missing, and
+ * removes those whose object is gone. Other people's params stay. It uses up the table's entries.
+ */
+void gst_dnn_write_rois(GstBuffer *buffer, const DnnResults *results, GHashTable *mirrors);

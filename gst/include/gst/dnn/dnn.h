@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gst/dnn/memory.h>
+#include <gst/dnn/message.h>
 #include <gst/dnn/meta.h>
 #include <gst/dnn/object.h>
 #include <gst/dnn/results.h>

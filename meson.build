@@ -19,7 +19,9 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gst_deps += dependency(name, version: '>= 1.20')
 endforeach
 
+library_dir = get_option('prefix') / get_option('libdir')
 manifest_dir = get_option('prefix') / get_option('datadir') / 'dnninfer' / 'models'
+plugin_rpath = get_option('prefix') == '/usr' ? '' : library_dir
 
 config = configuration_data()
 config.set_quoted('PACKAGE', meson.project_name())

@@ -107,12 +107,18 @@ void dnn_graph_add_output(DnnGraph *graph, const char *name, DnnType type, DnnTe
     add_port(graph->outputs, name, type, tensor);
 }
 
+static guint64 allowance(const DnnGraph *graph, guint64 start) {
+    return graph->file_bytes ? start + DNN_FOLDING_PER_FILE_BYTE * graph->file_bytes : G_MAXUINT64;
+}
+
 static gboolean allocate_values(DnnGraph *graph, DnnTensor *tensor, GError **error) {
     size_t bytes = MAX(dnn_shape_count(&tensor->shape), 1) * sizeof(float);
     graph->constant_bytes += bytes;
-    if (graph->constant_bytes > DNN_MAX_CONSTANT_BYTES)
-        return dnn_fail(error, DNN_ERROR_LIMIT, "the constants are past the limit of %d GiB",
-                        (int)(DNN_MAX_CONSTANT_BYTES >> 30));
+    guint64 most = MIN(DNN_MAX_CONSTANT_BYTES, allowance(graph, DNN_FREE_CONSTANT_BYTES));
+    if (graph->constant_bytes > most)
+        return dnn_fail(error, DNN_ERROR_LIMIT,
+                        "the constants are past the limit of %d MiB for a model of this size",
+                        (int)(most >> 20));
     tensor->data = g_try_malloc0(bytes);
     return tensor->data ||
            dnn_fail(error, DNN_ERROR_LIMIT, "no memory for a constant of %zu bytes", bytes);
@@ -137,11 +143,12 @@ static gboolean has_only_constants(const DnnNode *node) {
 
 static gboolean fold(DnnGraph *graph, const DnnNode *node, GError **error) {
     graph->folding_work += dnn_node_work(node);
-    if (graph->folding_work > DNN_MAX_FOLDING_WORK)
+    guint64 most = allowance(graph, DNN_FREE_FOLDING_WORK);
+    if (graph->folding_work > most)
         return dnn_fail(error, DNN_ERROR_LIMIT,
                         "the arithmetic on constants is past the limit of %" G_GUINT64_FORMAT
-                        " steps",
-                        DNN_MAX_FOLDING_WORK);
+                        " steps for a model of this size",
+                        most);
     if (!allocate_values(graph, node->output, error))
         return FALSE;
     dnn_node_evaluate_dense(node, NULL);

@@ -13,6 +13,14 @@
 #define DNN_MAX_INDEX (1 << 24)    /* an axis that is sorted or gathered: floats hold the indices */
 /* All constants of a graph while it is loaded, those that folding makes included. */
 #define DNN_MAX_CONSTANT_BYTES (G_GUINT64_CONSTANT(4) << 30)
-/* Arithmetic steps spent on folding constants. */
-#define DNN_MAX_FOLDING_WORK (G_GUINT64_CONSTANT(1) << 30)
+/* A few bytes can describe a huge constant, so folding is also held to the size of the files: they
+ * earn arithmetic steps and bytes of constants for each of their own, on top of a start. */
+#define DNN_FOLDING_PER_FILE_BYTE 64
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define DNN_FREE_FOLDING_WORK (1 << 16)
+#define DNN_FREE_CONSTANT_BYTES (1 << 20)
+#else
+#define DNN_FREE_FOLDING_WORK (1 << 24)
+#define DNN_FREE_CONSTANT_BYTES (1 << 27)
+#endif
 #define DNN_MAX_ARENA_BYTES (G_GUINT64_CONSTANT(8) << 30)

@@ -160,6 +160,7 @@ DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError *
     g_autoptr(GBytes) bytes = dnn_read_model_file(path, &import.b.error);
     if (bytes) {
         import.data = g_bytes_get_data(bytes, &import.size);
+        graph->file_bytes = import.size;
         read_graph(&import);
     }
     g_autoptr(GError) failure = import.b.error;

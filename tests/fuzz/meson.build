@@ -1,0 +1,12 @@
+# .ci/fuzz builds and runs the fuzzers. Any other build only compiles them.
+is_fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+foreach name : ['caffe', 'manifest', 'onnx', 'tflite']
+  build_target('fuzz-' + name, name + '.c', 'target.c',
+    target_type: is_fuzzing ? 'executable' : 'static_library',
+    link_args: is_fuzzing ? ['-fsanitize=fuzzer'] : [],
+    dependencies: vision_fixture_dep)
+endforeach
+
+executable('fuzz-seeds', 'seeds.c',
+  c_args: '-Wno-missing-field-initializers',
+  dependencies: model_files_dep)

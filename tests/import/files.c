@@ -153,8 +153,8 @@ static int tflite_tensor(GString *file, const TfliteTensor *tensor) {
         file, WORDS(shape, tensor->type, tensor->data != NULL, name, quantization, 0, sparsity));
 }
 
-GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_codes,
-                      const int options[4]) {
+static GString *tflite_file(const TfliteTensor tensors[3], const int *codes, int n_codes,
+                            int n_operands, const int *options, int n_options) {
     GString *file = g_string_new("");
     int tables[8], kinds[4], steps[4];
     int buffer = flat_bytes_table(file, tensors[1].data, (int)tensors[1].size);
@@ -162,9 +162,10 @@ GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_cod
     for (int i = 0; i < 2 + n_codes; i++)
         tables[i] = tflite_tensor(file, &tensors[MIN(i, 2)]);
     for (int i = 0; i < n_codes; i++) {
-        int inputs = flat_list(file, WORDS(i ? 1 + i : 0, 1)),
+        int inputs = flat_list(file, (int[]){i ? 1 + i : 0, 1, 1, 1}, n_operands),
             outputs = flat_list(file, WORDS(2 + i));
-        steps[i] = flat_table(file, WORDS(i, inputs, outputs, 0, flat_table(file, options, 4)));
+        steps[i] =
+            flat_table(file, WORDS(i, inputs, outputs, 0, flat_table(file, options, n_options)));
         kinds[i] = flat_table(file, WORDS(0, 0, 0, codes[i]));
     }
     int all = flat_list(file, tables, 2 + n_codes), operators = flat_list(file, steps, n_codes);
@@ -175,6 +176,16 @@ GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_cod
     g_string_prepend(file, "TFL3");
     prepend_words(file, &model, 1);
     return file;
+}
+
+GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_codes,
+                      const int options[4]) {
+    return tflite_file(tensors, codes, n_codes, 2, options, 4);
+}
+
+GString *tflite_operator(const TfliteTensor tensors[3], int code, int n_operands,
+                         const int options[TFLITE_OPTIONS]) {
+    return tflite_file(tensors, &code, 1, n_operands, options, TFLITE_OPTIONS);
 }
 
 void assert_computes(const char *path, const DnnImportOptions *options, const float *input,

@@ -42,6 +42,12 @@ typedef struct {
 GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_codes,
                       const int options[4]);
 
+#define TFLITE_OPTIONS 8
+
+/* One operator, whose operands after the first are all the constant. */
+GString *tflite_operator(const TfliteTensor tensors[3], int code, int n_operands,
+                         const int options[TFLITE_OPTIONS]);
+
 /* Imports a model and checks its first output for an input in the layout of its tensor. */
 void assert_computes(const char *path, const DnnImportOptions *options, const float *input,
                      const DnnShape *shape, const float *expected);

@@ -42,10 +42,31 @@ char *fixture_json(const char *text) {
     return g_strdelimit(g_strdup(text), "'", '"');
 }
 
+static void describe_port(GString *seed, const DnnPort *port) {
+    g_string_append(seed, port->name);
+    for (int i = 0; i < port->shape.rank; i++)
+        g_string_append_printf(seed, " %d", port->shape.dims[i]);
+}
+
+/* In the form that tests/fuzz/manifest.c reads. */
+static void save_seed(const char *folder, const char *text, DnnGraph *const *graphs, int n_graphs) {
+    g_autoptr(GString) seed = g_string_new(text);
+    for (int i = 0; i < n_graphs; i++) {
+        describe_port(g_string_append_c(seed, i ? '\n' : '\f'), dnn_graph_input(graphs[i], 0));
+        for (guint j = 0; j < graphs[i]->outputs->len; j++)
+            describe_port(g_string_append_c(seed, ','), dnn_graph_output(graphs[i], j));
+    }
+    g_autofree char *path = g_strdup_printf("%s/seed-%08x", folder, g_string_hash(seed));
+    g_assert_true(g_file_set_contents(path, seed->str, -1, NULL));
+}
+
 DnnModel *fixture_model(const char *keys, DnnGraph *const *graphs, GError **error) {
     g_autofree char *quoted = g_strdup_printf("{'version': 1, %s}", keys);
     g_autofree char *text = fixture_json(quoted);
     DnnManifest *manifest = dnn_manifest_parse("m.json", text, error);
+    const char *seeds = g_getenv("DNNINFER_TEST_SEEDS");
+    if (seeds)
+        save_seed(seeds, text, graphs, manifest ? manifest->n_stages : 0);
     if (!manifest)
         return NULL;
     for (int i = 0; i < manifest->n_stages; i++)

@@ -22,7 +22,8 @@ void fixture_end_with_softmax(DnnGraph *graph);
 /* JSON written with single quotes, to be freed. */
 char *fixture_json(const char *text);
 
-/* Loads a manifest, given without its version and outer braces, on a graph for each stage. */
+/* Loads a manifest, given without its version and outer braces, on a graph for each stage. If
+ * DNNINFER_TEST_SEEDS names a folder, it is also saved there, for the fuzzer. */
 DnnModel *fixture_model(const char *keys, DnnGraph *const *graphs, GError **error);
 
 /* Asserts that fixture_model() fails with a message that matches the glob pattern. */

@@ -251,6 +251,7 @@ static Caffe__Net *load_weights(DnnBuilder *b, const char *definition) {
     g_autoptr(GBytes) bytes = dnn_read_model_file(path, &b->error);
     Caffe__Net *net =
         bytes ? unpack_weights(b, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    b->graph->file_bytes += bytes ? g_bytes_get_size(bytes) : 0;
     g_prefix_error(&b->error, "the weights %s: ", path);
     return net;
 }

@@ -50,8 +50,10 @@ static GBytes *open_external(DnnBuilder *b, DnnOnnxStore *store, const char *loc
         dnn_build_fail(b, DNN_ERROR_INVALID, "it lies outside the model's folder");
     else
         bytes = dnn_read_file(path, &b->error);
-    if (bytes)
+    if (bytes) {
         g_hash_table_insert(store->files, g_strdup(location), bytes);
+        b->graph->file_bytes += g_bytes_get_size(bytes);
+    }
     g_prefix_error(&b->error, "external data '%s': ", location);
     return bytes;
 }

@@ -114,27 +114,32 @@ static int find_stage(const DnnManifest *manifest, const char *name, int end) {
     return end;
 }
 
-static void read_region(DnnManifest *manifest, int index, DnnKeys *keys) {
+/* A stage without a parent has a rule too: for the objects that another element has found. */
+static void read_region(DnnStage *stage, DnnKeys *keys) {
     static const char *const results[] = {"attach", "children", "replace", NULL};
-    DnnStage *stage = &manifest->stages[index];
     bool finds_boxes = stage->decoder && stage->decoder->type->finds_boxes;
-    dnn_keys_require(keys, "from");
-    const char *from = dnn_keys_string(keys, "from", "");
     dnn_region_rule_read(&stage->region, keys);
     stage->result = dnn_keys_choice(keys, "result", results,
                                     finds_boxes ? DNN_RESULT_CHILDREN : DNN_RESULT_ATTACH);
     if (finds_boxes && stage->result == DNN_RESULT_ATTACH)
         dnn_keys_fail(keys, "result", "is attach, but boxes can only be children or replace");
+    if (stage->parent < 0 && stage->result == DNN_RESULT_REPLACE)
+        dnn_keys_fail(keys, "result", "is replace, which needs a \"from\"");
+}
+
+static void read_parent(DnnManifest *manifest, int index, DnnKeys *keys) {
+    DnnStage *stage = &manifest->stages[index];
+    dnn_keys_require(keys, "from");
+    const char *from = dnn_keys_string(keys, "from", "");
     stage->parent = find_stage(manifest, from, index);
     if (stage->parent < 0) {
         dnn_keys_fail(keys, "from", "is \"%s\"; expected the name of an earlier stage", from);
         return;
     }
-    DnnStage *parent = &manifest->stages[stage->parent];
+    const DnnStage *parent = &manifest->stages[stage->parent];
     if ((parent->parent >= 0 && parent->result == DNN_RESULT_ATTACH) ||
         (parent->decoder && !parent->decoder->type->decode))
         dnn_keys_fail(keys, "from", "is \"%s\", which has no objects of its own", from);
-    parent->replaced = parent->replaced || stage->result == DNN_RESULT_REPLACE;
 }
 
 static void read_stage(DnnManifest *manifest, int index, DnnKeys *keys) {
@@ -143,8 +148,12 @@ static void read_stage(DnnManifest *manifest, int index, DnnKeys *keys) {
     if (find_stage(manifest, stage->name, index) >= 0)
         dnn_keys_fail(keys, "name", "is \"%s\", as an earlier stage's is", stage->name);
     read_network(stage, keys);
-    if (dnn_keys_has(keys, "region"))
-        read_region(manifest, index, dnn_keys_object(keys, "region"));
+    DnnKeys *region = dnn_keys_object(keys, "region");
+    if (dnn_keys_has(keys, "region") && (index > 0 || dnn_keys_has(region, "from")))
+        read_parent(manifest, index, region);
+    read_region(stage, region);
+    if (stage->parent >= 0 && stage->result == DNN_RESULT_REPLACE)
+        manifest->stages[stage->parent].replaced = true;
     stage->tracks = dnn_keys_has(keys, "track");
     if (!stage->tracks)
         return;
@@ -168,7 +177,10 @@ static void read_root(DnnManifest *manifest, DnnKeys *root) {
     dnn_keys_string(root, "description", NULL);
     if (!dnn_keys_has(root, "stages")) {
         manifest->n_stages = 1;
+        if (dnn_keys_has(root, "name"))
+            manifest->stages->name = g_strdup(dnn_attribute_name_read(root, "name"));
         read_network(manifest->stages, root);
+        read_region(manifest->stages, dnn_keys_object(root, "region"));
         return;
     }
     manifest->n_stages = dnn_keys_count(root, "stages", DNN_MAX_STAGES);

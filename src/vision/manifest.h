@@ -36,7 +36,7 @@ typedef enum {
 } DnnResultKind;
 
 typedef struct {
-    char *name;       /* NULL in a manifest without stages */
+    char *name;       /* may be NULL in a manifest without stages */
     char *model;      /* the file's name, as written */
     char *definition; /* a Caffe model's .prototxt, as written; may be NULL */
     DnnSource source;
@@ -47,7 +47,7 @@ typedef struct {
     DnnSkeleton *skeleton; /* of the keypoints that it reports; NULL if it names none */
     int n_auxiliary;       /* keypoints after those, which only regions use */
 
-    int parent; /* the stage whose objects it crops; -1: it sees the whole frame */
+    int parent; /* the stage whose objects it crops; -1: the frame, or a job's subjects */
     DnnRegionRule region;
     DnnResultKind result;
     bool replaced; /* a later stage reports in its place */

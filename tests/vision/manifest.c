@@ -47,6 +47,9 @@ static const struct {
     {SECOND("'name': 'a'"), "*'stages[1].name' is 'a', as an earlier stage*"},
     {SECOND("'name': 'keypoints'"), "*which the results use for something else"},
     {SECOND("'name': 'b', 'region': {'from': 'b'}"), "*expected the name of an earlier stage"},
+    {SECOND("'name': 'b', 'region': {'scale': 2}"), "*'stages[1].region.from' is missing"},
+    {"{" PLAIN ", 'region': {'result': 'replace'}}", "*'region.result' is replace, which needs*"},
+    {"{" PLAIN ", 'name': 'mask'}", "*which the results use for something else"},
     {SECOND("'name': 'b', 'region': {'from': 'a'}, 'track': {}"), "*'stages[1].track' needs*"},
 };
 

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     DnnDecoder base;
     DnnOutputRef points, presence, box_offsets;
+    DnnActivation activation; /* of the presence */
     DnnPointFormat format;
     DnnTableLayout layout;
     DnnCoordinates coordinates;
@@ -55,6 +56,7 @@ static void read_keys(DnnDecoder *decoder, DnnKeys *keys) {
     Landmarks *self = (Landmarks *)decoder;
     self->points = dnn_output_read(keys, "points", 0);
     self->presence = dnn_output_read(keys, "presence", -1);
+    self->activation = dnn_activation_read(keys);
     self->box_offsets = dnn_output_read(keys, "box-offsets", -1);
     self->format = dnn_point_format_read(keys);
     if (!self->format.count)
@@ -175,11 +177,20 @@ static DnnBox decode_box(const DnnDecoder *decoder, const float *offsets) {
                     (1 + offsets[3]) * height};
 }
 
+static float decode_presence(const Landmarks *self, const DnnCandidates *candidates) {
+    int count = self->presence.count;
+    float probabilities[2];
+    if (!count)
+        return 1;
+    dnn_activate(self->activation, dnn_output_values(&self->presence, candidates), probabilities,
+                 count);
+    return probabilities[count - 1];
+}
+
 static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, float threshold,
                    GPtrArray *objects) {
     const Landmarks *self = (const Landmarks *)decoder;
-    int last = self->presence.count - 1;
-    float presence = last >= 0 ? dnn_output_values(&self->presence, candidates)[last] : 1;
+    float presence = decode_presence(self, candidates);
     if (!(presence >= threshold))
         return;
 

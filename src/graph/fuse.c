@@ -46,9 +46,12 @@ static DnnUnary *last_function(DnnNode *node) {
     return node->op == DNN_OP_UNARY ? &node->params.unary : NULL;
 }
 
+/* A function may as well come before a reshape. */
 static void fuse_unary(const Fuser *fuser, const DnnNode *node) {
-    DnnNode *producer = node->inputs[0]->producer;
-    DnnUnary *function = producer ? last_function(producer) : NULL;
+    DnnNode *producer = node->inputs[0]->producer, *source = producer;
+    if (source && source->op == DNN_OP_RESHAPE && has_one_reader(fuser, source->inputs[0]))
+        source = source->inputs[0]->producer;
+    DnnUnary *function = source ? last_function(source) : NULL;
     if (function && has_one_reader(fuser, node->inputs[0]) && chain(function, &node->params.unary))
         take_over(producer, node);
 }

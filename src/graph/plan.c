@@ -58,7 +58,7 @@ static void find_lifetimes(Planner *planner, DnnPlan *plan) {
         const DnnNode *node = dnn_graph_node(graph, i);
         size_t scratch = planner->options->needs ? planner->options->needs[i].scratch : 0;
         if (!dnn_plan_joins_next(planner->options, i))
-            step = (int)i;
+            step = MAX((int)i, dnn_plan_deferred_to(planner->options, i));
         for (int slot = 0; slot < node->n_inputs; slot++)
             use_tensor(planner, node->inputs[slot], step);
         use_tensor(planner, node->output, step);

@@ -107,7 +107,7 @@ DnnHome *dnn_find_homes(const DnnGraph *graph, const DnnPlanOptions *options, bo
         give_own_home(&search, dnn_graph_input(graph, i)->tensor);
     }
     for (guint i = 0; i < graph->nodes->len; i++)
-        if (!dnn_plan_joins_next(options, i))
+        if (!dnn_plan_joins_next(options, i) && !dnn_plan_deferred_to(options, i))
             give_own_home(&search, dnn_graph_node(graph, i)->output);
 
     /* In these orders a tensor's home is final before another tensor moves into it. */

@@ -57,6 +57,18 @@ static void test_fuses_gate_before_residual(void) {
     g_assert_cmpint(dnn_graph_node(graph, 0)->params.conv.activation.kind, ==, DNN_UNARY_SILU);
 }
 
+static void test_fuses_through_reshape(void) {
+    for (int is_shared = 0; is_shared < 2; is_shared++) {
+        DnnBuilder b = sample_builder();
+        DnnTensor *x = sample_conv(&b, sample_input(&b, SHAPE(1, 2, 3, 4)), 1, 4);
+        if (is_shared)
+            sample_finish(&b, x);
+        x = dnn_build_unary(&b, DNN_UNARY_SIGMOID, dnn_build_reshape(&b, x, SHAPE(1, 24)));
+        g_autoptr(DnnGraph) graph = sample_finish(&b, x);
+        assert_becomes(graph, is_shared ? "conv reshape unary" : "conv reshape");
+    }
+}
+
 static void test_keeps_shared_weights(void) {
     DnnBuilder b = sample_builder();
     DnnTensor *x = sample_conv(&b, sample_input(&b, SHAPE(1, 2, 2, 4)), 1, 4);
@@ -161,6 +173,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/passes/fuses-block", test_fuses_block);
     g_test_add_func("/passes/fuses-gate-before-residual", test_fuses_gate_before_residual);
+    g_test_add_func("/passes/fuses-through-reshape", test_fuses_through_reshape);
     g_test_add_func("/passes/keeps-shared-weights", test_keeps_shared_weights);
     g_test_add_func("/passes/orders-and-drops", test_orders_and_drops);
     g_test_add_func("/passes/separates-ports", test_separates_ports);

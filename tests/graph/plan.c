@@ -116,6 +116,22 @@ static void test_joined_nodes(void) {
     g_assert_cmpuint(plan->blocks[0], ==, 2048 + 2 * 64);
 }
 
+/* The input has to outlast the two nodes between the deferred one and its reader. */
+static void test_deferred_node(void) {
+    DnnBuilder b = sample_builder();
+    DnnTensor *input = sample_input(&b, SHAPE(16, 16));
+    DnnTensor *deferred = dnn_build_unary(&b, DNN_UNARY_EXP, input);
+    DnnTensor *x = dnn_build_unary(&b, DNN_UNARY_TANH, dnn_build_unary(&b, DNN_UNARY_SIN, input));
+    g_autoptr(DnnGraph) graph =
+        sample_finish(&b, dnn_build_binary(&b, DNN_BINARY_ADD, x, deferred));
+    DnnNodeNeeds needs[4] = {{.deferred_to = 3}};
+    g_autoptr(DnnPlan) plan =
+        dnn_plan_new(graph, &(DnnPlanOptions){.alignment = 64, .needs = needs}, NULL);
+    g_assert_cmpint(plan->tensors[deferred->index].block, ==, -1);
+    for (int i = x->index - 1; i < (int)graph->tensors->len; i++)
+        g_assert_cmpuint(plan->tensors[i].offset, !=, plan->tensors[input->index].offset);
+}
+
 static void test_blocks(void) {
     g_autoptr(DnnGraph) graph = new_chain(5);
     g_autoptr(GError) error = NULL;
@@ -161,6 +177,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/plan/reuses-memory", test_reuses_memory);
     g_test_add_func("/plan/joined-nodes", test_joined_nodes);
+    g_test_add_func("/plan/deferred-node", test_deferred_node);
     g_test_add_func("/plan/blocks", test_blocks);
     g_test_add_func("/plan/views", test_views);
     g_test_add_func("/plan/random-graphs", test_random_graphs);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/graph/ops.h"
+#include "src/graph/plan.h"
 #include "tests/import/files.h"
 #include "tests/support/data.h"
 
@@ -56,6 +57,12 @@ static void test_model(gconstpointer data) {
     }
     g_assert_cmpfloat_with_epsilon((double)multiply_adds / 1e6, model->millions, 0.05);
     g_assert_cmpint(transpositions, ==, model->transpositions);
+
+    g_autoptr(DnnPlan) plan =
+        dnn_plan_new(graph, &(DnnPlanOptions){.alignment = 64, .view_alignment = 1}, NULL);
+    double arena = (double)plan->blocks[0] / (double)plan->live_peak;
+    g_test_message("the arena is %.3f times the most that is alive at once", arena);
+    g_assert_cmpfloat(arena, <=, 1.1);
 }
 
 /* The ONNX file decodes its boxes, so only its scores compare. */

@@ -9,10 +9,6 @@ enum {
     DNN_HAND_JOINTS = 1 + DNN_HAND_FINGERS * DNN_FINGER_JOINTS,
 };
 
-typedef struct {
-    float x, y;
-} DnnPoint;
-
 /* The back of a right hand that points up. The wrist is the origin, y grows downward, and the unit
  * is the hand's length. Joint 0 is the wrist; the fingers follow from the thumb, base to tip. */
 typedef struct {

@@ -8,16 +8,19 @@
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
+    const char *operand;
     const char *summary;
 } commands[] = {
-    {"devices", dnn_command_devices, "List the OpenCL devices and the CPU level"},
-    {"fetch", dnn_command_fetch, "Download and check a manifest's weights"},
-    {"inspect", dnn_command_inspect, "Show a model's inputs, outputs, operators and cost"},
-    {"init", dnn_command_init, "Draft a manifest for a model"},
-    {"run", dnn_command_run, "Run a model on .npy files"},
-    {"bench", dnn_command_bench, "Time a model"},
-    {"tune", dnn_command_tune, "Find and remember the fastest OpenCL kernels for a model"},
+    {"devices", dnn_command_devices, "", "List what models can run on, and why a GPU is not used"},
+    {"fetch", dnn_command_fetch, "MANIFEST", "Download and check a manifest's weights"},
+    {"inspect", dnn_command_inspect, "MODEL", "Show a model's inputs, outputs, operators and cost"},
+    {"init", dnn_command_init, "MODEL", "Draft a manifest for a model"},
+    {"run", dnn_command_run, "MODEL", "Run a model on .npy files"},
+    {"bench", dnn_command_bench, "MODEL", "Time a model"},
+    {"tune", dnn_command_tune, "MODEL", "Find and remember the fastest OpenCL kernels for a model"},
 };
+
+static const char *running_summary;
 
 int dnn_tool_fail(const GError *error) {
     fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
@@ -29,6 +32,8 @@ int dnn_tool_fail(const GError *error) {
 
 gboolean dnn_tool_parse(GOptionContext *context, int argc, char **argv, int n_operands,
                         GError **error) {
+    if (!g_option_context_get_summary(context))
+        g_option_context_set_summary(context, running_summary);
     if (!g_option_context_parse(context, &argc, &argv, error))
         return FALSE;
     for (int i = 1; i < argc; i++)
@@ -43,10 +48,15 @@ gboolean dnn_tool_parse(GOptionContext *context, int argc, char **argv, int n_op
 }
 
 static void print_usage(FILE *stream) {
-    fputs("Usage: dnntool COMMAND [ARGUMENT...]\n\n", stream);
+    fputs("Usage: dnntool COMMAND [OPTION...] [ARGUMENT]\n"
+          "       dnntool --help | --version\n\n"
+          "Prepares, examines and times models for the GStreamer element dnninfer.\n\n",
+          stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    fputs("\n'dnntool COMMAND --help' shows a command's options.\n", stream);
+        fprintf(stream, "  %-7s %-8s  %s\n", commands[i].name, commands[i].operand,
+                commands[i].summary);
+    fputs("\n'dnntool COMMAND --help' shows a command's options, and 'man dnntool' the manual.\n",
+          stream);
 }
 
 static int dispatch(int argc, char **argv) {
@@ -56,6 +66,7 @@ static int dispatch(int argc, char **argv) {
             continue;
         g_autofree char *name = g_strconcat("dnntool ", word, NULL);
         g_set_prgname(name);
+        running_summary = commands[i].summary;
         return commands[i].run(argc - 1, argv + 1);
     }
     if (strcmp(word, "--version") == 0) {

@@ -1,10 +1,13 @@
 tool_sources = files(
+  'advice.c',
   'bench.c',
   'devices.c',
   'fetch-url.c',
   'fetch-wheel.c',
   'fetch.c',
+  'gpus.c',
   'guess.c',
+  'icd.c',
   'init.c',
   'inspect.c',
   'main.c',
@@ -17,3 +20,11 @@ tool_sources = files(
 tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]
 
 dnntool = executable('dnntool', tool_sources, dependencies: tool_deps, install: true)
+
+dnntool_manual = custom_target('dnntool.1',
+  input: ['manpage.py', meson.project_source_root() / 'docs' / 'dnntool.md'],
+  output: 'dnntool.1',
+  command: [find_program('python3'), '@INPUT@', meson.project_version()],
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1')

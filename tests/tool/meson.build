@@ -7,3 +7,11 @@ test('dnntool',
   protocol: 'tap',
   suite: 'tool',
   timeout: 120)
+
+# For tests/system/test_devices.py.
+test_driver = []
+if opencl_dep.found()
+  test_driver = shared_module('driver', 'driver.c',
+    c_args: '-Wno-unused-parameter',
+    dependencies: opencl_dep.partial_dependency(compile_args: true, includes: true))
+endif

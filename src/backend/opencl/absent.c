@@ -19,8 +19,12 @@ gboolean dnn_cl_has_gpu(void) {
     return FALSE;
 }
 
+gboolean dnn_cl_has_gpu_from(guint pci_vendor) {
+    return FALSE;
+}
+
 char *dnn_cl_describe(void) {
-    return g_strdup_printf("OpenCL loader: none; %s\n", absent);
+    return g_strdup_printf("No OpenCL device: %s\n", absent);
 }
 
 #define NEVER(declaration)                                                                         \

@@ -1,6 +1,5 @@
 #include "src/backend/opencl/device.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +32,7 @@ DnnClDevice dnn_cl_device_query(cl_device_id id) {
     QUERY(id, CL_DEVICE_VERSION, device.version);
     QUERY(id, CL_DRIVER_VERSION, device.driver);
     QUERY(id, CL_DEVICE_TYPE, device.type);
+    QUERY(id, CL_DEVICE_VENDOR_ID, device.vendor);
     QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device.compute_units);
     QUERY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, device.megahertz);
     QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.max_group);
@@ -145,6 +145,16 @@ gboolean dnn_cl_has_gpu(void) {
     return dnn_cl_device_find(NULL, &device, NULL) && dnn_cl_device_is_gpu(&device);
 }
 
+gboolean dnn_cl_has_gpu_from(guint pci_vendor) {
+    g_autoptr(GArray) devices = list_devices();
+    for (guint i = 0; i < devices->len; i++) {
+        const DnnClDevice *device = &g_array_index(devices, DnnClDevice, i);
+        if (device->usable && dnn_cl_device_is_gpu(device) && device->vendor == pci_vendor)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void describe_device(GString *text, guint index, const DnnClDevice *device, bool best) {
     const char *kind = device->type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
     const char *note = best ? ", the default for OpenCL" : "";
@@ -163,10 +173,6 @@ char *dnn_cl_describe(void) {
     g_autoptr(GArray) devices = list_devices();
     const DnnClDevice *best = best_device(devices, NULL);
     GString *text = g_string_new(NULL);
-    Dl_info loader = {0};
-    dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &loader);
-    g_string_append_printf(text, "OpenCL loader: %s\n",
-                           loader.dli_fname ? loader.dli_fname : "unknown");
     for (guint i = 0; i < devices->len; i++) {
         const DnnClDevice *device = &g_array_index(devices, DnnClDevice, i);
         if (i == 0 || strcmp(device->platform, device[-1].platform) != 0)

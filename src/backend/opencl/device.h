@@ -9,6 +9,7 @@ typedef struct {
     cl_device_id id;
     char name[128], platform[128], version[128], driver[128];
     cl_device_type type;
+    cl_uint vendor; /* the maker's PCI id, where it has one */
     cl_uint compute_units, megahertz;
     size_t max_group; /* work-items along dimension 0 */
     cl_ulong local_memory, global_memory, max_allocation;

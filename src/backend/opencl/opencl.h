@@ -15,9 +15,10 @@ DnnClContext *dnn_cl_context_ref(DnnClContext *context);
 void dnn_cl_context_unref(DnnClContext *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnClContext, dnn_cl_context_unref)
 
-/* Whether any usable device, or any such GPU, is installed. They open nothing. */
+/* Whether any usable device, any such GPU, or one of a maker is installed. They open nothing. */
 gboolean dnn_cl_has_device(void);
 gboolean dnn_cl_has_gpu(void);
+gboolean dnn_cl_has_gpu_from(guint pci_vendor);
 
 bool dnn_cl_context_is_gpu(const DnnClContext *context);
 bool dnn_cl_context_shares_host_memory(const DnnClContext *context);
@@ -25,7 +26,7 @@ bool dnn_cl_context_shares_host_memory(const DnnClContext *context);
 /* Names the device and its driver: what a cached result depends on. */
 const char *dnn_cl_context_identity(const DnnClContext *context);
 
-/* Lines on the loader and on each platform and device, to be freed. */
+/* Lines on each platform and device, to be freed. */
 char *dnn_cl_describe(void);
 
 /* Keeps a reference to the context. Builds nothing yet. */

@@ -42,5 +42,30 @@ subdir('kernels')
 subdir('src')
 subdir('gst')
 subdir('models')
-subdir('examples')
-subdir('tests')
+if not meson.is_subproject() or get_option('tests').enabled()
+  subdir('examples')
+  subdir('tests')
+endif
+
+doc_dir = get_option('datadir') / 'doc' / meson.project_name()
+install_data('README.md', 'LICENSE', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+
+# GStreamer and GObject introspection search only their own prefix, and the dynamic linker finds a
+# library in /usr/local only through its cache.
+register = get_option('register').disable_auto_if(
+  get_option('prefix') != '/usr/local' or meson.is_cross_build() or meson.is_subproject())
+if register.allowed()
+  links = {'gstreamer-1.0/libgstdnninfer.so': gst_deps[0].get_variable('pluginsdir')}
+  if is_variable('gstdnn_typelib')
+    links += {'girepository-1.0/GstDnn-1.0.typelib':
+      dependency('gobject-introspection-1.0').get_variable('typelibdir')}
+  endif
+  foreach file, folder : links
+    if folder != library_dir / file.split('/')[0]
+      install_symlink(file.split('/')[1], pointing_to: library_dir / file, install_dir: folder)
+    endif
+  endforeach
+  meson.add_install_script('sh', '-c',
+    '[ -n "$DESTDIR" ] || [ "$(id -u)" != 0 ] || PATH=$PATH:/sbin ldconfig')
+endif

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# Sourced by tools/run, tools/test and .ci/run: installs what is missing on Debian or Ubuntu, and
-# builds.
+# Sourced by the scripts in tools and .ci: installs what is missing on Debian or Ubuntu, and builds.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
@@ -21,10 +20,11 @@ build=$root/build
         mosquitto openssl
     )
     lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
+    deb_packages=(debhelper)
     # Fuzzers, the aarch64 build, and packaging.
     ci_packages=(
         ccache clang libclang-rt-14-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-        debhelper fakeroot lintian xz-utils
+        "${deb_packages[@]}" lintian man-db xz-utils
     )
 }
 

@@ -1,39 +1,36 @@
-"""`meson install` into a prefix that the system knows nothing of."""
+"""This build, installed into a staging folder. .ci/package tries the real installs."""
 
 import json
 import re
 import shlex
-import shutil
 
-from support import ROOT, Case
+from support import BUILD, ROOT, Case
 
 
 class Install(Case):
     def install(self):
-        """Needs a build of its own, since the prefix is compiled in. Then deletes that build."""
-        self.prefix = self.scratch / "prefix"
-        options = [
-            f"--prefix={self.prefix}",
-            "--libdir=lib",
-            "--buildtype=plain",
-            "-Dtests=disabled",
-        ]
-        self.call("meson", "setup", *options, "-Dopencl=auto", "build", ROOT)
-        self.call("meson", "install", "-C", "build")
-        shutil.rmtree(self.scratch / "build")
-        for name in ("LD_LIBRARY_PATH", "DNNINFER_MODEL_PATH"):
-            self.env.pop(name, None)
+        # `ninja uninstall` reads this log, which may be of a real install.
+        log = BUILD / "meson-logs/install-log.txt"
+        if log.exists():
+            log.rename(kept := log.with_suffix(".kept"))
+            self.addCleanup(kept.rename, log)
+        self.addCleanup(log.unlink, missing_ok=True)
+        self.stage = self.scratch / "stage"
+        self.call("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", self.stage)
+
+        listed = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+        self.options = {option["name"]: option["value"] for option in listed}
+        self.prefix = self.stage / self.options["prefix"].lstrip("/")
+        self.libdir = self.prefix / self.options["libdir"]
         self.env.update(
-            GST_PLUGIN_PATH=str(self.prefix / "lib/gstreamer-1.0"),
+            GST_PLUGIN_PATH=str(self.libdir / "gstreamer-1.0"),
             GST_REGISTRY=str(self.scratch / "registry.bin"),
-            PKG_CONFIG_PATH=f"{self.prefix}/lib/pkgconfig:{self.env.get('PKG_CONFIG_PATH', '')}",
-            XDG_DATA_HOME=str(self.scratch / "data"),
+            LD_LIBRARY_PATH=str(self.libdir),
+            PKG_CONFIG_PATH=f"{self.libdir}/pkgconfig:{self.env.get('PKG_CONFIG_PATH', '')}",
         )
 
     def exported(self, library):
-        listing = self.call(
-            "nm", "--dynamic", "--defined-only", self.prefix / "lib" / library
-        ).stdout
+        listing = self.call("nm", "--dynamic", "--defined-only", self.libdir / library).stdout
         return set(re.findall(r" T (\w+)", listing)) - {"_init", "_fini"}
 
     def check_exports(self):
@@ -47,27 +44,20 @@ class Install(Case):
         flags = shlex.split(
             self.call("pkg-config", "--cflags", "--libs", "gstreamer-dnn-1.0").stdout
         )
-        self.call(
-            "cc", ROOT / "tests/system/application.c", *flags, f"-Wl,-rpath,{self.prefix}/lib"
-        )
+        staged = [f"{flag[:2]}{self.stage}{flag[2:]}" for flag in flags if flag[:2] in ("-I", "-L")]
+        if self.options["b_sanitize"] != "none":
+            flags.append(f"-fsanitize={self.options['b_sanitize']}")
+        self.call("cc", ROOT / "tests/system/application.c", *staged, f"-L{self.libdir}", *flags)
         self.assertEqual(self.call("./a.out").stdout, "right hand\n")
 
-    def check_manifests(self):
-        """Found by name; with no weights, the error says how to get them."""
-        pipeline = "handtestsrc ! dnninfer model=hand.json ! fakesink"
-        failed = self.call("sh", "-c", f"! gst-launch-1.0 {pipeline}")
-        self.assertIn("dnntool fetch hand.json", failed.stderr)
-
-        self.env.update(PIP_NO_INDEX="1", PIP_FIND_LINKS="")
-        manifest = self.prefix / "share/dnninfer/models/hand.json"
-        result = self.call(self.prefix / "bin/dnntool", "fetch", "hand.json", status=1)
-        self.assertIn(
-            f"{manifest}: {json.loads(manifest.read_text())['stages'][0]['model']}", result.stderr
-        )
+    def check_files(self):
+        installed = {path.name for path in (self.prefix / "share/dnninfer/models").iterdir()}
+        self.assertEqual(installed | {"meson.build"}, {p.name for p in (ROOT / "models").iterdir()})
+        self.assertIn("dnntool", self.call(self.prefix / "bin/dnntool", "--version").stdout)
+        self.assertTrue((self.prefix / "share/man/man1/dnntool.1").is_file())
 
     def test_install(self):
         self.install()
-        self.launch("handtestsrc num-buffers=2 attach-truth=true ! dnnoverlay ! fakesink")
         self.check_exports()
         self.check_application()
-        self.check_manifests()
+        self.check_files()

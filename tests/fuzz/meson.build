@@ -10,3 +10,12 @@ endforeach
 executable('fuzz-seeds', 'seeds.c',
   c_args: '-Wno-missing-field-initializers',
   dependencies: model_files_dep)
+
+test('random-graphs',
+  executable('test-random-graphs', 'backends.c', 'networks.c',
+    c_args: '-Wno-missing-field-initializers',
+    dependencies: samples_dep),
+  env: test_env,
+  protocol: 'tap',
+  suite: 'fuzz',
+  timeout: 900)

@@ -301,6 +301,24 @@ int dnn_keys_ints(DnnKeys *keys, const char *key, int *values, int least, int mo
     return length_of(array);
 }
 
+int dnn_keys_points(DnnKeys *keys, const char *key, float *values, int least, int most, double min,
+                    double max) {
+    JsonArray *array = array_of(keys, key, least, most, "points, each [x, y]");
+    for (int i = 0; i < length_of(array); i++) {
+        g_autofree char *name = g_strdup_printf("%s[%d]", key, i);
+        JsonNode *node = json_array_get_element(array, i);
+        JsonArray *pair = JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;
+        if (length_of(pair) != 2) {
+            reject(keys, name, node, "a point [x, y]");
+            return 0;
+        }
+        for (int axis = 0; axis < 2; axis++)
+            *values++ = (float)to_number(keys, name, json_array_get_element(pair, axis), min, min,
+                                         max, false);
+    }
+    return length_of(array);
+}
+
 int dnn_keys_choices(DnnKeys *keys, const char *key, const char *const *choices, int *values,
                      int least, int most) {
     JsonArray *array = array_of(keys, key, least, most, "strings");

@@ -45,6 +45,10 @@ int dnn_keys_floats(DnnKeys *keys, const char *key, float *values, int least, in
 int dnn_keys_ints(DnnKeys *keys, const char *key, int *values, int least, int most, int min,
                   int max);
 
+/* An array of `least` to `most` pairs [x, y] of numbers from `min` to `max`, stored in a row. */
+int dnn_keys_points(DnnKeys *keys, const char *key, float *values, int least, int most, double min,
+                    double max);
+
 /* An array of `least` to `most` choices; see dnn_keys_choice(). */
 int dnn_keys_choices(DnnKeys *keys, const char *key, const char *const *choices, int *values,
                      int least, int most);

@@ -7,10 +7,11 @@ gst_include = include_directories('include')
 subdir('include')
 subdir('memory')
 subdir('meta')
+subdir('analyzer')
 
 shared_lib = static_library('gstdnnshared', shared_sources,
   include_directories: gst_include,
-  dependencies: [engine_dep, gst_deps],
+  dependencies: [engine_dep, gst_deps, analytics_dep],
   pic: true)
 
 gstdnn_lib = shared_library('gstdnn-1.0', library_sources,
@@ -22,7 +23,7 @@ gstdnn_lib = shared_library('gstdnn-1.0', library_sources,
 import('pkgconfig').generate(
   name: 'GStreamer DNN',
   filebase: 'gstreamer-dnn-1.0',
-  description: 'Reads the results of neural-network video analytics',
+  description: 'Runs neural networks on video frames, and reads their results',
   libraries: ['-L${libdir}', '-lgstdnn-1.0'],
   requires: ['gstreamer-1.0', 'gstreamer-video-1.0'],
   subdirs: 'gstreamer-1.0')
@@ -30,6 +31,8 @@ gstdnn_dep = declare_dependency(
   link_with: gstdnn_lib,
   include_directories: gst_include,
   dependencies: gst_deps)
+meson.override_dependency('gstreamer-dnn-1.0', gstdnn_dep)
 gstdnn_private_dep = declare_dependency(link_with: shared_lib, dependencies: [gstdnn_dep, engine_dep])
 
 subdir('elements')
+subdir('introspection')

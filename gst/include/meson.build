@@ -1,5 +1,10 @@
 public_headers = files(
+  'gst/dnn/analyzer.h',
+  'gst/dnn/backend.h',
   'gst/dnn/dnn.h',
+  'gst/dnn/error.h',
+  'gst/dnn/event.h',
+  'gst/dnn/make.h',
   'gst/dnn/memory.h',
   'gst/dnn/message.h',
   'gst/dnn/meta.h',
@@ -7,6 +12,7 @@ public_headers = files(
   'gst/dnn/prelude.h',
   'gst/dnn/results.h',
   'gst/dnn/tensor.h',
+  'gst/dnn/zone.h',
 )
 install_headers(public_headers, subdir: 'gstreamer-1.0/gst/dnn')
 if opencl_dep.found()

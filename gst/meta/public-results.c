@@ -56,3 +56,17 @@ const GstDnnObject *gst_dnn_results_get_object(const GstDnnResults *results, gui
         return NULL;
     return (const GstDnnObject *)dnn_results_object(inner(results), index);
 }
+
+const GstDnnObject *gst_dnn_results_find_object(const GstDnnResults *results, gint id) {
+    for (guint i = 0; i < gst_dnn_results_get_n_objects(results); i++)
+        if (dnn_results_object(inner(results), i)->id == id)
+            return gst_dnn_results_get_object(results, i);
+    return NULL;
+}
+
+GList *gst_dnn_results_list_objects(const GstDnnResults *results) {
+    GList *list = NULL;
+    for (guint i = gst_dnn_results_get_n_objects(results); i-- > 0;)
+        list = g_list_prepend(list, gst_dnn_object_copy(gst_dnn_results_get_object(results, i)));
+    return list;
+}

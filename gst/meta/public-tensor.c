@@ -1,7 +1,21 @@
 #include "gst/meta/public.h"
 
+G_DEFINE_BOXED_TYPE(GstDnnTensor, gst_dnn_tensor, gst_dnn_tensor_copy, gst_dnn_tensor_free)
+
 static const DnnRawTensor *inner(const GstDnnTensor *tensor) {
     return (const DnnRawTensor *)tensor;
+}
+
+GstDnnTensor *gst_dnn_tensor_copy(const GstDnnTensor *tensor) {
+    g_return_val_if_fail(tensor, NULL);
+    g_bytes_ref(inner(tensor)->values);
+    return g_memdup2(tensor, sizeof(DnnRawTensor));
+}
+
+void gst_dnn_tensor_free(GstDnnTensor *tensor) {
+    g_return_if_fail(tensor);
+    g_bytes_unref(inner(tensor)->values);
+    g_free(tensor);
 }
 
 guint gst_dnn_results_get_n_tensors(const GstDnnResults *results) {

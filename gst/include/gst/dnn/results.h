@@ -69,6 +69,24 @@ GST_DNN_API guint gst_dnn_results_get_n_objects(const GstDnnResults *results);
 GST_DNN_API const GstDnnObject *gst_dnn_results_get_object(const GstDnnResults *results,
                                                            guint index);
 
+/**
+ * gst_dnn_results_find_object:
+ * @results: a #GstDnnResults
+ * @id: such as another object's parent id
+ *
+ * Returns: (transfer none) (nullable): an object that lives as long as @results, or %NULL
+ */
+GST_DNN_API const GstDnnObject *gst_dnn_results_find_object(const GstDnnResults *results, gint id);
+
+/**
+ * gst_dnn_results_list_objects:
+ * @results: a #GstDnnResults
+ *
+ * Returns: (transfer full) (element-type GstDnnObject): a copy of each object, for languages that
+ * loop over lists
+ */
+GST_DNN_API GList *gst_dnn_results_list_objects(const GstDnnResults *results);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstDnnResults, gst_dnn_results_free)
 
 G_END_DECLS

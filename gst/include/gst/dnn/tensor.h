@@ -14,6 +14,24 @@ G_BEGIN_DECLS
  */
 typedef struct GstDnnTensor GstDnnTensor;
 
+#define GST_TYPE_DNN_TENSOR (gst_dnn_tensor_get_type())
+
+GST_DNN_API GType gst_dnn_tensor_get_type(void);
+
+/**
+ * gst_dnn_tensor_copy:
+ * @tensor: a #GstDnnTensor
+ *
+ * Returns: (transfer full): a copy that depends on no #GstDnnResults
+ */
+GST_DNN_API GstDnnTensor *gst_dnn_tensor_copy(const GstDnnTensor *tensor);
+
+/**
+ * gst_dnn_tensor_free:
+ * @tensor: (transfer full): a #GstDnnTensor that the caller owns
+ */
+GST_DNN_API void gst_dnn_tensor_free(GstDnnTensor *tensor);
+
 /**
  * gst_dnn_results_get_n_tensors:
  * @results: a #GstDnnResults
@@ -75,5 +93,7 @@ GST_DNN_API const gint *gst_dnn_tensor_get_dims(const GstDnnTensor *tensor, guin
  *   whatever the model's type, and dequantised. They need not be finite.
  */
 GST_DNN_API const gfloat *gst_dnn_tensor_get_values(const GstDnnTensor *tensor, gsize *n_values);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstDnnTensor, gst_dnn_tensor_free)
 
 G_END_DECLS

@@ -1,0 +1,163 @@
+/* GstDnnAnalyzer as an object with properties. */
+#include "gst/analyzer/analyzer.h"
+
+#define SETTABLE (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | G_PARAM_CONSTRUCT)
+
+typedef GObjectClass GstDnnAnalyzerClass;
+
+G_DEFINE_TYPE(GstDnnAnalyzer, gst_dnn_analyzer, G_TYPE_OBJECT)
+
+enum {
+    PROP_MODEL = 1,
+    PROP_LABELS_FILE,
+    PROP_BACKEND,
+    PROP_DEVICE,
+    PROP_PRECISION,
+    PROP_THREADS,
+    PROP_LOW_MEMORY,
+    LAST_PROP_THAT_RELOADS = PROP_LOW_MEMORY,
+    PROP_CLASSES,
+    PROP_THRESHOLD,
+    PROP_IOU_THRESHOLD,
+    PROP_MAX_DETECTIONS,
+    PROP_STATIC_IMAGES,
+    PROP_ATTACH_TENSORS,
+    PROP_ACTIVE_BACKEND,
+    N_PROPS,
+};
+
+static void unload(GstDnnAnalyzer *self) {
+    g_clear_pointer(&self->classes, g_ptr_array_unref);
+    g_clear_pointer(&self->instance, dnn_instance_unref);
+    self->choice = NULL;
+    self->device_failed = self->followed = FALSE;
+}
+
+static void set_text(char **setting, const GValue *value) {
+    const char *text = g_value_get_string(value);
+    g_free(*setting);
+    *setting = text && *text ? g_strdup(text) : NULL;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         G_GNUC_UNUSED GParamSpec *spec) {
+    GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    if (id <= LAST_PROP_THAT_RELOADS)
+        unload(self);
+    if (id == PROP_CLASSES)
+        g_clear_pointer(&self->classes, g_ptr_array_unref);
+    /* clang-format off */
+    switch (id) {
+    case PROP_MODEL: set_text(&self->model, value); break;
+    case PROP_LABELS_FILE: set_text(&self->labels_file, value); break;
+    case PROP_BACKEND: self->backend = g_value_get_enum(value); break;
+    case PROP_DEVICE: set_text(&self->device, value); break;
+    case PROP_PRECISION: self->options.precision = g_value_get_enum(value); break;
+    case PROP_THREADS: self->options.threads = g_value_get_int(value); break;
+    case PROP_LOW_MEMORY: self->options.low_memory = g_value_get_boolean(value); break;
+    case PROP_CLASSES: set_text(&self->class_list, value); break;
+    case PROP_THRESHOLD: self->limits.threshold = g_value_get_float(value); break;
+    case PROP_IOU_THRESHOLD: self->limits.iou_threshold = g_value_get_float(value); break;
+    case PROP_MAX_DETECTIONS: self->limits.max_detections = g_value_get_int(value); break;
+    case PROP_STATIC_IMAGES: self->static_images = g_value_get_boolean(value); break;
+    default: self->attach_tensors = g_value_get_boolean(value); break;
+    }
+    /* clang-format on */
+}
+
+static const char *active_backend(const GstDnnAnalyzer *self) {
+    return self->choice
+               ? dnn_backend_info(dnn_service_cascade(self->choice->service)->backend)->name
+               : NULL;
+}
+
+static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
+    GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    /* clang-format off */
+    switch (id) {
+    case PROP_MODEL: g_value_set_string(value, self->model); break;
+    case PROP_LABELS_FILE: g_value_set_string(value, self->labels_file); break;
+    case PROP_BACKEND: g_value_set_enum(value, (gint)self->backend); break;
+    case PROP_DEVICE: g_value_set_string(value, self->device); break;
+    case PROP_PRECISION: g_value_set_enum(value, (gint)self->options.precision); break;
+    case PROP_THREADS: g_value_set_int(value, self->options.threads); break;
+    case PROP_LOW_MEMORY: g_value_set_boolean(value, self->options.low_memory); break;
+    case PROP_CLASSES: g_value_set_string(value, self->class_list); break;
+    case PROP_THRESHOLD: g_value_set_float(value, self->limits.threshold); break;
+    case PROP_IOU_THRESHOLD: g_value_set_float(value, self->limits.iou_threshold); break;
+    case PROP_MAX_DETECTIONS: g_value_set_int(value, self->limits.max_detections); break;
+    case PROP_STATIC_IMAGES: g_value_set_boolean(value, self->static_images); break;
+    case PROP_ATTACH_TENSORS: g_value_set_boolean(value, self->attach_tensors); break;
+    default: g_value_set_string(value, active_backend(self)); break;
+    }
+    /* clang-format on */
+}
+
+static void finalize(GObject *object) {
+    GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
+    dnn_stream_free(self->stream);
+    unload(self);
+    g_free(self->model);
+    g_free(self->labels_file);
+    g_free(self->class_list);
+    g_free(self->device);
+    g_mutex_clear(&self->lock);
+    G_OBJECT_CLASS(gst_dnn_analyzer_parent_class)->finalize(object);
+}
+
+static void gst_dnn_analyzer_class_init(GstDnnAnalyzerClass *class) {
+    class->set_property = set_property;
+    class->get_property = get_property;
+    class->finalize = finalize;
+    GParamSpec *specs[N_PROPS] = {
+        [PROP_MODEL] =
+            g_param_spec_string("model", NULL, "A manifest or a model file", NULL, SETTABLE),
+        [PROP_LABELS_FILE] =
+            g_param_spec_string("labels-file", NULL, "Replaces the labels", NULL, SETTABLE),
+        [PROP_BACKEND] = g_param_spec_enum("backend", NULL, "Where it runs", GST_TYPE_DNN_BACKEND,
+                                           GST_DNN_BACKEND_AUTO, SETTABLE),
+        [PROP_DEVICE] =
+            g_param_spec_string("device", NULL, "An index, or part of a name", NULL, SETTABLE),
+        [PROP_PRECISION] =
+            g_param_spec_enum("precision", NULL, "Of tensors and weights", GST_TYPE_DNN_PRECISION,
+                              GST_DNN_PRECISION_AUTO, SETTABLE),
+        [PROP_THREADS] =
+            g_param_spec_int("threads", NULL, "On the CPU; 0: one a core", 0, 1024, 0, SETTABLE),
+        [PROP_LOW_MEMORY] =
+            g_param_spec_boolean("low-memory", NULL, "Saves memory, not time", FALSE, SETTABLE),
+        [PROP_CLASSES] =
+            g_param_spec_string("classes", NULL, "Labels to keep, between commas", NULL, SETTABLE),
+        [PROP_THRESHOLD] =
+            g_param_spec_float("threshold", NULL, "-1: the manifest's", -1, 1, -1, SETTABLE),
+        [PROP_IOU_THRESHOLD] =
+            g_param_spec_float("iou-threshold", NULL, "-1: the manifest's", -1, 1, -1, SETTABLE),
+        [PROP_MAX_DETECTIONS] = g_param_spec_int("max-detections", NULL, "-1: the manifest's", -1,
+                                                 DNN_MAX_DETECTIONS, -1, SETTABLE),
+        [PROP_STATIC_IMAGES] =
+            g_param_spec_boolean("static-images", NULL, "Frames are unrelated", FALSE, SETTABLE),
+        [PROP_ATTACH_TENSORS] = g_param_spec_boolean("attach-tensors", NULL,
+                                                     "Results get raw outputs", FALSE, SETTABLE),
+        [PROP_ACTIVE_BACKEND] =
+            g_param_spec_string("active-backend", NULL, "cpu or opencl, once prepared", NULL,
+                                G_PARAM_READABLE | G_PARAM_STATIC_STRINGS),
+    };
+    for (guint id = 1; id < N_PROPS; id++)
+        g_object_class_install_property(class, id, specs[id]);
+}
+
+static void gst_dnn_analyzer_init(GstDnnAnalyzer *self) {
+    g_mutex_init(&self->lock);
+    self->stream = dnn_stream_new();
+}
+
+GstDnnAnalyzer *gst_dnn_analyzer_new(const gchar *model) {
+    return g_object_new(GST_TYPE_DNN_ANALYZER, "model", model, NULL);
+}
+
+void gst_dnn_analyzer_reset(GstDnnAnalyzer *analyzer) {
+    g_return_if_fail(GST_DNN_IS_ANALYZER(analyzer));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analyzer->lock);
+    analyzer->followed = FALSE;
+}

@@ -74,8 +74,11 @@ configure() {
     fi
 }
 
-# Makes this checkout's plugin and manifests the ones that are found first.
+# Makes this checkout's plugin, manifests, dnntool and typelib the ones that are found first.
 use_build() {
     export GST_PLUGIN_PATH=$build/gst/elements${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
     export DNNINFER_MODEL_PATH=$root/models${DNNINFER_MODEL_PATH:+:$DNNINFER_MODEL_PATH}
+    export GI_TYPELIB_PATH=$build/gst/introspection${GI_TYPELIB_PATH:+:$GI_TYPELIB_PATH}
+    export LD_LIBRARY_PATH=$build/gst${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    export PATH=$build/src/tool:$PATH
 }

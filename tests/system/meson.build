@@ -4,10 +4,12 @@ camera = shared_module('camera', 'camera.c', 'camera-preload.c',
   dependencies: [cc.find_library('dl', required: false), threads_dep])
 
 python = find_program('python3')
-foreach name : ['camera', 'devices', 'display', 'fetch', 'hands', 'install', 'own_model', 'run']
+foreach name : ['camera', 'devices', 'display', 'docs', 'fetch', 'hands', 'install', 'own_model',
+    'pipelines', 'run']
   test(name, python,
     args: ['-B', files('support.py'), 'test_' + name, meson.project_build_root()],
-    suite: 'system', env: test_env, depends: [gstdnninfer_plugin, dnntool, camera, test_driver], timeout: 600)
+    suite: 'system', env: test_env, timeout: 600,
+    depends: [gstdnninfer_plugin, dnntool, dnntool_manual, camera, test_driver])
 endforeach
 
 # test_install.py builds this against the installed files; here it gets the usual warnings.

@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[2])
 DNNTOOL = BUILD / "src/tool/dnntool"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SKIPPED = 77
 
 # A run of pixels in the first box colour, 0x38D9A9, as a screen stores them.

@@ -6,6 +6,8 @@ import shlex
 
 from support import BUILD, ROOT, Case
 
+FROM_THE_LINKER = {"_init", "_fini", "_edata", "_end", "__bss_start"}
+
 
 class Install(Case):
     def install(self):
@@ -31,7 +33,7 @@ class Install(Case):
 
     def exported(self, library):
         listing = self.call("nm", "--dynamic", "--defined-only", self.libdir / library).stdout
-        return set(re.findall(r" T (\w+)", listing)) - {"_init", "_fini"}
+        return set(re.findall(r" \w (\w+)", listing)) - FROM_THE_LINKER
 
     def check_exports(self):
         headers = "".join(path.read_text() for path in self.prefix.rglob("*.h"))
@@ -55,6 +57,9 @@ class Install(Case):
         self.assertEqual(installed | {"meson.build"}, {p.name for p in (ROOT / "models").iterdir()})
         self.assertIn("dnntool", self.call(self.prefix / "bin/dnntool", "--version").stdout)
         self.assertTrue((self.prefix / "share/man/man1/dnntool.1").is_file())
+        if list(BUILD.glob("gst/introspection/*.typelib")):
+            self.assertTrue((self.libdir / "girepository-1.0/GstDnn-1.0.typelib").is_file())
+            self.assertTrue((self.prefix / "share/gir-1.0/GstDnn-1.0.gir").is_file())
 
     def test_install(self):
         self.install()

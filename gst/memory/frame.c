@@ -1,5 +1,6 @@
 #include "gst/memory/frame.h"
 
+#include "config.h"
 #include "src/graph/error.h"
 
 GstVideoRectangle gst_dnn_visible_area(const GstVideoInfo *info, GstBuffer *buffer) {
@@ -133,6 +134,12 @@ gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuff
     for (int p = 0; p < picture->n_planes; p++)
         picture->planes[p] = mapping->data[p];
     return TRUE;
+}
+
+void gst_dnn_frame_abandon(GstDnnFrame *frame) {
+    if (DNN_HAVE_OPENCL && frame->device_mapping.memory)
+        dnn_cl_surface_revert(gst_dnn_cl_memory_surface(frame->device_mapping.memory));
+    gst_dnn_frame_unmap(frame);
 }
 
 void gst_dnn_frame_unmap(GstDnnFrame *frame) {

@@ -37,6 +37,9 @@ typedef struct {
 gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                            GstMapFlags flags, GError **error);
 void gst_dnn_frame_unmap(GstDnnFrame *frame);
+/* Unmaps after writing has failed. On a device, that brings the host's copy back into force, so
+ * that the work can be done again there. */
+void gst_dnn_frame_abandon(GstDnnFrame *frame);
 
 /* The part of the buffer that is shown, without mapping it. Results refer to this rectangle. */
 GstVideoRectangle gst_dnn_visible_area(const GstVideoInfo *info, GstBuffer *buffer);

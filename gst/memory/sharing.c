@@ -2,6 +2,8 @@
 
 #include <gst/video/video.h>
 
+#include "config.h"
+
 static gboolean names_device(const GstCapsFeatures *features) {
     return features && !gst_caps_features_is_any(features) &&
            gst_caps_features_contains(features, GST_DNN_CAPS_FEATURE_CL_MEMORY);
@@ -23,9 +25,13 @@ GstCaps *gst_dnn_caps_limit_to_devices(GstCaps *caps) {
     return caps;
 }
 
+/* A pipeline keeps its context over a restart, which is when a lost device gets another chance. */
 static DnnClContext *given_context(GstElement *element) {
-    g_autoptr(GstContext) context = gst_element_get_context(element, GST_DNN_CL_CONTEXT_TYPE);
-    return context ? gst_dnn_cl_context_from_gst_context(context) : NULL;
+    g_autoptr(GstContext) given = gst_element_get_context(element, GST_DNN_CL_CONTEXT_TYPE);
+    g_autoptr(DnnClContext) context = given ? gst_dnn_cl_context_from_gst_context(given) : NULL;
+    return DNN_HAVE_OPENCL && context && !dnn_cl_context_is_spent(context)
+               ? g_steal_pointer(&context)
+               : NULL;
 }
 
 static DnnClContext *ask_peer(GstElement *element, const char *pad_name) {

@@ -29,15 +29,21 @@ gboolean dnn_cl_check(cl_int status, const char *doing, GError **error) {
                                             doing, status_name(status), status);
 }
 
+cl_int dnn_cl_flush(cl_command_queue queue) {
+    return clFlush(queue) == CL_SUCCESS ? CL_SUCCESS : clFinish(queue);
+}
+
 gboolean dnn_cl_wait(cl_event event, GError **error) {
     gint64 start = g_get_monotonic_time();
     for (;;) {
         cl_int state = CL_QUEUED;
         cl_int status =
             clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-        if (status != CL_SUCCESS || state <= CL_COMPLETE)
-            return dnn_cl_check(status != CL_SUCCESS ? status : state, "waiting for the device",
-                                error);
+        /* The command may still be running, on memory that the caller is about to free. */
+        if (status != CL_SUCCESS)
+            return dnn_cl_check(clWaitForEvents(1, &event), "waiting for the device", error);
+        if (state <= CL_COMPLETE)
+            return dnn_cl_check(state, "waiting for the device", error);
         /* Naps grow with the wait, so a slow device is polled as seldom as it is overslept. */
         gint64 nap = (g_get_monotonic_time() - start) / 32;
         g_usleep(CLAMP(nap, SHORTEST_NAP_US, LONGEST_NAP_US));

@@ -8,6 +8,10 @@
 /* TRUE for CL_SUCCESS; else sets an error that says what was being done, and the status. */
 gboolean dnn_cl_check(cl_int status, const char *doing, GError **error);
 
+/* Gets a queue's commands started, if need be by waiting for them. After a failure they may never
+ * start, so their events must not be waited for. */
+cl_int dnn_cl_flush(cl_command_queue queue);
+
 /* Waits for an event whose queue has been flushed, asleep. clFinish and clWaitForEvents take a
  * whole core on NVIDIA and Intel drivers, and NVIDIA's callbacks come up to 17 ms late. */
 gboolean dnn_cl_wait(cl_event event, GError **error);

@@ -49,7 +49,7 @@ DnnClContext *dnn_cl_context_open(const char *wanted, GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_list.lock);
     for (GSList *link = open_list.contexts; link; link = link->next) {
         DnnClContext *context = link->data;
-        if (context->device.id == device.id) {
+        if (context->device.id == device.id && !context->has_failed) {
             context->references++;
             return context;
         }
@@ -75,7 +75,10 @@ DnnClContext *dnn_cl_context_wrap(cl_context handle, cl_device_id id, GError **e
     }
     if (!dnn_cl_check(clRetainContext(handle), "retaining the application's context", error))
         return NULL;
-    return new_context(handle, &device, error);
+    DnnClContext *context = new_context(handle, &device, error);
+    if (context)
+        context->is_wrapped = true;
+    return context;
 }
 
 DnnClContext *dnn_cl_context_ref(DnnClContext *context) {
@@ -94,6 +97,10 @@ void dnn_cl_context_unref(DnnClContext *context) {
     g_mutex_unlock(&list->lock);
     if (last)
         free_context(context);
+}
+
+bool dnn_cl_context_is_spent(const DnnClContext *context) {
+    return context->has_failed && !context->is_wrapped;
 }
 
 bool dnn_cl_context_is_gpu(const DnnClContext *context) {

@@ -13,6 +13,10 @@ struct DnnClContext {
     cl_context handle;
     cl_command_queue queue; /* in order; for transfers of frames and drawing on them */
     char *identity;
+    bool is_wrapped; /* the handle is an application's */
+    /* Work that the driver had taken has failed. Some drivers go on taking commands that they will
+     * never run, so from then on no frame has its only copy on the device. */
+    _Atomic bool has_failed;
     GMutex programs_lock;
     GHashTable *programs; /* file and options -> cl_program */
 };

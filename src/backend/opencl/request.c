@@ -119,14 +119,16 @@ gboolean dnn_cl_run(DnnRequest *base, GError **error) {
 
 gboolean dnn_cl_request_wait(DnnRequest *base, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
-    if (base->network->backend->info.options.busy_wait)
-        return dnn_cl_check(clFinish(request->queue), "waiting for the device", error);
     cl_event done = NULL;
-    gboolean ok = dnn_cl_check(clEnqueueMarkerWithWaitList(request->queue, 0, NULL, &done),
-                               "marking the queue", error) &&
-                  dnn_cl_check(clFlush(request->queue), "flushing the queue", error) &&
-                  dnn_cl_wait(done, error);
+    gboolean ok =
+        !base->network->backend->info.options.busy_wait &&
+                clEnqueueMarkerWithWaitList(request->queue, 0, NULL, &done) == CL_SUCCESS &&
+                clFlush(request->queue) == CL_SUCCESS
+            ? dnn_cl_wait(done, error)
+            : dnn_cl_check(clFinish(request->queue), "waiting for the device", error);
     g_clear_pointer(&done, clReleaseEvent);
+    if (!ok)
+        request->network->backend->context->has_failed = true;
     return ok;
 }
 

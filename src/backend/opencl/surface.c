@@ -31,6 +31,8 @@ DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size) {
 static gboolean settle(DnnClSurface *surface, GError **error) {
     gboolean ok = !surface->ready || dnn_cl_wait(surface->ready, error);
     g_clear_pointer(&surface->ready, clReleaseEvent);
+    if (!ok)
+        surface->context->has_failed = true;
     return ok;
 }
 
@@ -80,18 +82,24 @@ static gboolean allocate_device(DnnClSurface *surface, GError **error) {
 /* Takes the event of a command that was queued with this status. */
 static gboolean queued(DnnClSurface *surface, cl_int status, cl_event *event, const char *doing,
                        GError **error) {
-    if (!dnn_cl_check(status, doing, error))
-        return FALSE;
-    g_clear_pointer(&surface->ready, clReleaseEvent);
-    surface->ready = g_steal_pointer(event);
-    return dnn_cl_check(clFlush(surface->context->queue), doing, error);
+    if (status == CL_SUCCESS)
+        status = dnn_cl_flush(surface->context->queue);
+    if (status == CL_SUCCESS) {
+        g_clear_pointer(&surface->ready, clReleaseEvent);
+        surface->ready = g_steal_pointer(event);
+    }
+    g_clear_pointer(event, clReleaseEvent);
+    return dnn_cl_check(status, doing, error);
 }
 
 static gboolean download(DnnClSurface *surface, GError **error) {
     cl_event done = NULL;
     cl_int status = clEnqueueReadBuffer(surface->context->queue, surface->device, CL_FALSE, 0,
                                         surface->size, surface->host, 0, NULL, &done);
-    return queued(surface, status, &done, "downloading a frame", error) && settle(surface, error);
+    if (queued(surface, status, &done, "downloading a frame", error))
+        return settle(surface, error);
+    surface->context->has_failed = true;
+    return FALSE;
 }
 
 static gboolean upload(DnnClSurface *surface, GError **error) {
@@ -115,6 +123,10 @@ void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error
 
 void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    if (writes && surface->context->has_failed) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "the OpenCL device has failed earlier");
+        return NULL;
+    }
     if (!allocate_device(surface, error) || (surface->device_stale && !upload(surface, error)))
         return NULL;
     surface->device_stale = false;
@@ -132,15 +144,24 @@ static gboolean mark_queue(DnnClSurface *surface, cl_event after, GError **error
     return queued(surface, status, &done, "ordering the work on a frame", error);
 }
 
+static void finish_queue(DnnClSurface *surface) {
+    if (clFinish(surface->context->queue) != CL_SUCCESS)
+        surface->context->has_failed = true;
+}
+
 /* Reading is marked too: the host must not overwrite or free what a kernel has yet to read. */
 void dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
     if (!on_device && wrote)
         surface->device_stale = !surface->host_stale;
-    if (!on_device || mark_queue(surface, NULL, NULL))
-        return;
-    if (clFinish(surface->context->queue) != CL_SUCCESS && wrote && surface->host &&
-        !surface->host_was_stale) {
+    if (on_device && !mark_queue(surface, NULL, NULL))
+        finish_queue(surface);
+}
+
+void dnn_cl_surface_revert(DnnClSurface *surface) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    finish_queue(surface); /* the two sides may be the same bytes */
+    if (surface->host && !surface->host_was_stale) {
         surface->host_stale = false;
         surface->device_stale = true;
     }
@@ -154,11 +175,14 @@ void dnn_cl_surface_discard(DnnClSurface *surface) {
 static gboolean copy_on_device(DnnClSurface *from, DnnClSurface *to, GError **error) {
     cl_mem target = dnn_cl_surface_map_device(to, true, error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&from->lock);
-    return target &&
-           dnn_cl_check(clEnqueueCopyBuffer(from->context->queue, from->device, target, 0, 0,
-                                            from->size, 0, NULL, NULL),
-                        "copying a frame", error) &&
-           mark_queue(from, NULL, error) && mark_queue(to, NULL, error);
+    if (!target || !dnn_cl_check(clEnqueueCopyBuffer(from->context->queue, from->device, target, 0,
+                                                     0, from->size, 0, NULL, NULL),
+                                 "copying a frame", error))
+        return FALSE;
+    if (mark_queue(from, NULL, error) && mark_queue(to, NULL, error))
+        return TRUE;
+    finish_queue(from); /* nothing else would keep the host from the copy's way */
+    return FALSE;
 }
 
 static gboolean copy_on_host(DnnClSurface *from, DnnClSurface *to, GError **error) {

@@ -15,13 +15,16 @@ void dnn_cl_surface_free(DnnClSurface *surface);
  * even after the device is lost. */
 void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error);
 
-/* Starts to bring the device side up to date, and returns its cl_mem. */
+/* Starts to bring the device side up to date, and returns its cl_mem. Once work has failed in the
+ * context, it refuses writers. */
 void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error);
 
-/* Says that the work for which a side was mapped is done or, on the context's queue, queued. If the
- * device turns out to be lost, what was to be written there is forgotten in favour of the host's
- * copy, provided that was up to date before. */
+/* Says that the work for which a side was mapped is done or, on the context's queue, queued. */
 void dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote);
+
+/* For a writer on the device whose work has failed: the host's copy counts again, provided that it
+ * was up to date before. Nothing else goes back to it, since it may show what was to be hidden. */
+void dnn_cl_surface_revert(DnnClSurface *surface);
 
 /* Declares the contents worthless, which spares the next map a transfer. */
 void dnn_cl_surface_discard(DnnClSurface *surface);

@@ -78,10 +78,13 @@ gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error) {
                                  plane, 0, NULL, p == picture->n_planes - 1 ? &done : NULL);
         base->uploaded += picture->plane_sizes[p];
     }
-    device->ready = done;
-    if (dnn_cl_check(status != CL_SUCCESS ? status : clFlush(queue), "uploading a frame", error))
+    if (dnn_cl_check(status != CL_SUCCESS ? status : dnn_cl_flush(queue), "uploading a frame",
+                     error)) {
+        device->ready = done;
         return TRUE;
+    }
     clFinish(queue); /* an earlier plane may still be read from the caller's memory */
+    g_clear_pointer(&done, clReleaseEvent);
     dnn_cl_release(base, frame);
     return FALSE;
 }

@@ -1,0 +1,16 @@
+benchmark('soak',
+  executable('bench-soak', 'soak.c', 'usage.c', hand_support, tiny_models,
+    dependencies: [clshim_dep, gstdnn_private_dep, support_dep]),
+  env: test_env, depends: gstdnninfer_plugin, timeout: 0)
+
+faults_deps = [rig_deps, model_files_dep]
+faults_lib = static_library('faults', 'outcome.c', 'usage.c', dependencies: faults_deps)
+fault_tests = []
+if opencl_dep.found()
+  fault_tests += ['sweep']
+endif
+foreach name : fault_tests
+  test('faults-' + name,
+    executable('faults-' + name, name + '.c', link_with: [faults_lib, rig_lib], dependencies: faults_deps),
+    suite: 'faults', env: test_env, depends: gstdnninfer_plugin, timeout: 1200)
+endforeach

@@ -1,16 +1,34 @@
-/* A library that stands between a process and OpenCL, to count calls and to stage faults. A program
- * that links it ahead of the loader has it under the plugin too, as with LD_PRELOAD. Without OpenCL
- * in the build there are no calls, and the counters stay at zero. */
+/* A library that stands between a process and OpenCL, to count calls, to stage faults and to play
+ * small devices. A program that links it ahead of the loader has it under the plugin too, as with
+ * LD_PRELOAD. Without OpenCL in the build there are no calls, and the counters stay at zero. */
 #pragma once
 
 #include <stdatomic.h>
+#include <stddef.h>
+
+#pragma GCC visibility push(default)
+
+/* A GPU of OpenCL 1.2 with 32-bit addresses, no images and no extensions, 32 KiB of local memory
+ * and 512 MB in all, in buffers of at most 128 MB. What passes a limit is refused as by a driver.
+ * Kernels still run on the real device, with its own size_t.
+ *
+ * DNNINFER_TEST_SMALL_DEVICE=GROUP plays one under any program. */
+typedef struct {
+    size_t group;        /* the largest work-group; 0: the real device is not disguised */
+    size_t kernel_group; /* if not 0, the lower limit that each kernel has */
+} TestClSmallDevice;
+
+#define TEST_CL_SMALL_ALLOCATION (128L << 20)
+#define TEST_CL_SMALL_MEMORY (512L << 20)
 
 typedef struct {
     /* What has happened. */
     atomic_long bytes_read, bytes_written; /* by transfer commands and maps for reading */
-    atomic_long references; /* held to contexts, queues, buffers, programs, kernels and events */
+    atomic_long references;   /* held to contexts, queues, buffers, programs, kernels and events */
+    atomic_long buffer_bytes; /* of the buffers that are held, pinned ones too */
     atomic_long contexts, source_builds, launches;
     atomic_long spinning_waits; /* clFinish and clWaitForEvents, which take a core on GPU drivers */
+    atomic_long refusals;       /* of calls that passed the small device's limits */
 
     /* What is to happen. */
     atomic_bool no_platform;
@@ -22,6 +40,41 @@ typedef struct {
     atomic_long launch_delay;   /* microseconds */
     atomic_bool launches_wait;  /* they block for as long as this is set */
     atomic_bool launches_idle;  /* they succeed at once and compute nothing */
+    TestClSmallDevice small;    /* set while no other thread calls OpenCL */
 } TestClShim;
 
-__attribute__((visibility("default"))) extern TestClShim test_cl;
+extern TestClShim test_cl;
+
+#define TEST_CL_SITE_DEPTH 3
+#define TEST_CL_MAX_SITES 1024
+
+/* A place where OpenCL is called. The callers' callers are part of it, so that each user of a
+ * helper counts by itself. Retaining and releasing never fail, and have no sites. */
+typedef struct {
+    const char *function;
+    void *callers[TEST_CL_SITE_DEPTH];
+    long n_calls;
+} TestClSite;
+
+typedef enum {
+    TEST_CL_FAIL_ONCE,   /* the call is out of memory, or its build fails */
+    TEST_CL_FAIL_ALWAYS, /* and so is every later call of that function */
+    TEST_CL_LOSE,        /* every call that needs the device fails from then on */
+    /* From then on commands are taken but never run, which only their events and waits tell. */
+    TEST_CL_LOSE_QUIETLY,
+    TEST_CL_N_FAULTS
+} TestClFault;
+
+/* Call these while no other thread calls OpenCL. */
+
+/* Starts to note the sites, afresh. */
+void test_cl_watch(void);
+/* Like test_cl_watch(), and stages a fault at the site's call of that number, counted from 1. */
+void test_cl_stage(const TestClSite *site, long call, TestClFault fault);
+/* Stops noting and mends the device. Copies the sites, in the order of their first calls, unless
+ * `sites` is NULL, and returns their number. */
+int test_cl_unwatch(TestClSite sites[TEST_CL_MAX_SITES]);
+/* Whether the fault that was last staged has come about. */
+_Bool test_cl_struck(void);
+
+#pragma GCC visibility pop

@@ -9,8 +9,10 @@ video_support_dep = declare_dependency(
   dependencies: video_support_deps)
 
 # Listed first among a program's dependencies, so that it comes before the loader.
-clshim_dep = declare_dependency(link_with: shared_library('clshim', 'clshim.c',
+clshim_lib = shared_library('clshim', 'clshim-faults.c',
+  opencl_dep.found() ? ['clshim-calls.c', 'clshim-device.c'] : [],
   include_directories: root_include,
-  dependencies: [opencl_dep, cc.find_library('dl', required: false)]))
+  dependencies: [opencl_dep, threads_dep, cc.find_library('dl', required: false)])
+clshim_dep = declare_dependency(link_with: clshim_lib)
 hand_support = files('hands.c')
 tiny_models = files('tiny.c')

@@ -1,0 +1,130 @@
+/* Disguises the real device, and holds calls to the limits of the disguise. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/clshim-inside.h"
+
+#define LOCAL_MEMORY 32768
+
+__attribute__((constructor)) static void read_environment(void) {
+    const char *group = getenv("DNNINFER_TEST_SMALL_DEVICE");
+    test_cl.small.group = group ? strtoul(group, NULL, 10) : 0;
+}
+
+typedef struct {
+    size_t room;
+    void *value;
+    size_t *size;
+} Question;
+
+static cl_int answer(Question question, const void *data, size_t size) {
+    if (question.value && question.room < size)
+        return CL_INVALID_VALUE;
+    if (question.value)
+        memcpy(question.value, data, size);
+    if (question.size)
+        *question.size = size;
+    return CL_SUCCESS;
+}
+
+#define NUMBERS(type, ...) answer(question, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
+#define TEXT(text) answer(question, text, sizeof(text))
+
+static cl_int small_device_info(cl_device_id device, cl_device_info name, Question question) {
+    size_t group = test_cl.small.group;
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return NUMBERS(cl_device_type, CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_VERSION:
+        return TEXT("OpenCL 1.2 small");
+    case CL_DEVICE_OPENCL_C_VERSION:
+        return TEXT("OpenCL C 1.2 small");
+    case CL_DEVICE_EXTENSIONS:
+        return TEXT("");
+    case CL_DEVICE_ADDRESS_BITS:
+        return NUMBERS(cl_uint, 32);
+    case CL_DEVICE_IMAGE_SUPPORT:
+        return NUMBERS(cl_bool, CL_FALSE);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+        return NUMBERS(size_t, group);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return NUMBERS(size_t, group, group, group);
+    case CL_DEVICE_LOCAL_MEM_TYPE:
+        return NUMBERS(cl_device_local_mem_type, CL_LOCAL);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return NUMBERS(cl_ulong, LOCAL_MEMORY);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return NUMBERS(cl_ulong, TEST_CL_SMALL_ALLOCATION);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+        return NUMBERS(cl_ulong, TEST_CL_SMALL_MEMORY);
+    default:
+        return REAL(clGetDeviceInfo)(device, name, question.room, question.value, question.size);
+    }
+}
+
+cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, void *value,
+                        size_t *size) {
+    cl_int status = test_cl.small.group
+                        ? small_device_info(device, name, (Question){room, value, size})
+                        : REAL(clGetDeviceInfo)(device, name, room, value, size);
+    if (status != CL_SUCCESS || !value)
+        return status;
+    if (test_cl.cpu_driver && name == CL_DEVICE_TYPE)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_CPU;
+    if (test_cl.discrete_gpu && name == CL_DEVICE_TYPE)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (test_cl.discrete_gpu && name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)value = CL_FALSE;
+    if (test_cl.other_driver && name == CL_DRIVER_VERSION)
+        *(char *)value = '~';
+    return status;
+}
+
+size_t shim_kernel_group(size_t real) {
+    size_t limit = test_cl.small.kernel_group ? test_cl.small.kernel_group : test_cl.small.group;
+    return limit && limit < real ? limit : real;
+}
+
+static cl_int refuse(cl_int status) {
+    test_cl.refusals++;
+    return status;
+}
+
+cl_int shim_check_buffer(size_t size) {
+    if (!test_cl.small.group)
+        return CL_SUCCESS;
+    if (size > TEST_CL_SMALL_ALLOCATION)
+        return refuse(CL_INVALID_BUFFER_SIZE);
+    /* OpenCL has no way to ask what is left, so running out is nobody's mistake. */
+    return test_cl.buffer_bytes + (long)size > TEST_CL_SMALL_MEMORY
+               ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+               : CL_SUCCESS;
+}
+
+/* Without the option, the real driver might take a later language. */
+cl_int shim_check_build(const char *options) {
+    return !test_cl.small.group || (options && strstr(options, "-cl-std=CL1."))
+               ? CL_SUCCESS
+               : refuse(CL_INVALID_BUILD_OPTIONS);
+}
+
+cl_int shim_check_launch(cl_kernel kernel, cl_uint n_dimensions, const size_t *global,
+                         const size_t *local) {
+    if (!test_cl.small.group)
+        return CL_SUCCESS;
+    size_t group = 1;
+    for (cl_uint d = 0; d < n_dimensions; d++) {
+        if (global[d] == 0 || global[d] > UINT32_MAX)
+            return refuse(CL_INVALID_GLOBAL_WORK_SIZE);
+        if (local && (local[d] == 0 || global[d] % local[d]))
+            return refuse(CL_INVALID_WORK_GROUP_SIZE);
+        group *= local ? local[d] : 1;
+    }
+    if (group > shim_kernel_group(SIZE_MAX))
+        return refuse(CL_INVALID_WORK_GROUP_SIZE);
+    cl_ulong memory = 0;
+    cl_int status = REAL(clGetKernelWorkGroupInfo)(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE,
+                                                   sizeof memory, &memory, NULL);
+    return memory > LOCAL_MEMORY ? refuse(CL_OUT_OF_RESOURCES) : status;
+}

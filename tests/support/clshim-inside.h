@@ -1,0 +1,39 @@
+/* What the shim's files share. Statuses are OpenCL's. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "config.h"
+#include "tests/support/clshim.h"
+
+/* clshim-faults.c */
+typedef enum { SHIM_SOUND, SHIM_LOST, SHIM_LOST_QUIETLY } ShimHealth;
+ShimHealth shim_health(void);
+/* Notes a call that returns to `caller`, and says whether it is to be out of memory. */
+bool shim_call_fails(const char *function, void *caller);
+
+#if DNN_HAVE_OPENCL
+#pragma GCC visibility push(default)
+#include <CL/cl_ext.h>
+#pragma GCC visibility pop
+#include <dlfcn.h>
+
+/* The loader's function of that name. */
+#define REAL(name)                                                                                 \
+    __extension__({                                                                                \
+        static void *_Atomic address;                                                              \
+        if (!address)                                                                              \
+            address = dlsym(RTLD_NEXT, #name);                                                     \
+        (__typeof__(&(name)))address;                                                              \
+    })
+
+/* clshim-device.c */
+cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, void *value,
+                        size_t *size);
+/* The most work-items in a kernel's group, given what the real device allows. */
+size_t shim_kernel_group(size_t real);
+cl_int shim_check_buffer(size_t size);
+cl_int shim_check_build(const char *options);
+cl_int shim_check_launch(cl_kernel kernel, cl_uint n_dimensions, const size_t *global,
+                         const size_t *local);
+#endif

@@ -1,10 +1,13 @@
 #include "src/vision/cascade.h"
 
+#include "src/graph/plan.h"
 #include "src/graph/shape.h"
 #include "src/vision/report.h"
 
 /* A device gains from large batches; the CPU runs the slots in turn and gains nothing. */
 #define MOST_DEVICE_SLOTS 64
+/* The crops of a crowd take turns in about this many bytes of arena. */
+#define CROWD_MEMORY (256u << 20)
 #define REHEARSAL_WIDTH 1280
 #define REHEARSAL_HEIGHT 720
 
@@ -18,13 +21,26 @@ struct DnnRunner {
     Arena arenas[DNN_MAX_STAGES];
 };
 
+/* A power of two, as the arenas' sizes are. */
+static int count_crowd_slots(const DnnGraph *graph) {
+    DnnPlanOptions options = {.alignment = sizeof(float), .view_alignment = 1};
+    g_autoptr(DnnPlan) plan = dnn_plan_new(graph, &options, NULL);
+    int n_slots = 1;
+    while (plan && n_slots < MOST_DEVICE_SLOTS && plan->live_peak <= CROWD_MEMORY / 2 / n_slots)
+        n_slots *= 2;
+    return n_slots;
+}
+
 DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error) {
     g_autoptr(DnnCascade) cascade = g_atomic_rc_box_new0(DnnCascade);
     cascade->model = dnn_model_ref(model);
     cascade->backend = dnn_backend_ref(backend);
-    for (int i = 0; i < model->manifest->n_stages; i++)
+    for (int i = 0; i < model->manifest->n_stages; i++) {
         if (!(cascade->networks[i] = dnn_network_new(backend, model->graphs[i], error)))
             return NULL;
+        cascade->crowd_slots[i] =
+            dnn_backend_is_opencl(backend) ? count_crowd_slots(model->graphs[i]) : 1;
+    }
     return g_steal_pointer(&cascade);
 }
 
@@ -142,9 +158,11 @@ static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, in
     return TRUE;
 }
 
-static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, GError **error) {
+static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, int n_frames,
+                          GError **error) {
     Arena *arena = &runner->arenas[stage];
-    if (!reserve(arena, runner->cascade->networks[stage], crops->len, error))
+    guint wanted = MIN(crops->len, (guint)MAX(n_frames, runner->cascade->crowd_slots[stage]));
+    if (!reserve(arena, runner->cascade->networks[stage], wanted, error))
         return FALSE;
     for (guint first = 0; first < crops->len; first += arena->n_slots) {
         int count = MIN(arena->n_slots, (int)(crops->len - first));
@@ -157,39 +175,50 @@ static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, GEr
     return TRUE;
 }
 
+/* A DnnProgress for each whole frame and each subject. */
+static GArray *begin(const DnnModel *model, DnnJob *const *jobs, int n_jobs) {
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(DnnProgress));
+    g_array_set_clear_func(parts, (GDestroyNotify)dnn_progress_clear);
+    for (int j = 0; j < n_jobs; j++) {
+        GArray *subjects = jobs[j]->subjects;
+        for (guint i = 0; i < (subjects ? subjects->len : 1); i++) {
+            DnnProgress progress;
+            dnn_progress_init(&progress, model, jobs[j],
+                              subjects ? &g_array_index(subjects, DnnSubject, i) : NULL);
+            g_array_append_val(parts, progress);
+        }
+    }
+    return parts;
+}
+
 gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error) {
     const DnnModel *model = runner->cascade->model;
-    g_autofree DnnProgress *progress = g_new(DnnProgress, n_jobs);
+    g_autoptr(GArray) parts = begin(model, jobs, n_jobs);
     g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
-    for (int i = 0; i < n_jobs; i++)
-        dnn_progress_init(&progress[i], model, jobs[i]);
-
-    gboolean ok = TRUE;
-    for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
+    for (int stage = 0; stage < model->manifest->n_stages; stage++) {
         g_array_set_size(crops, 0);
-        for (int i = 0; i < n_jobs; i++)
-            dnn_progress_list_crops(&progress[i], stage, crops);
-        ok = run_stage(runner, stage, crops, error);
+        for (guint i = 0; i < parts->len; i++)
+            dnn_progress_list_crops(&g_array_index(parts, DnnProgress, i), stage, crops);
+        if (!run_stage(runner, stage, crops, n_jobs, error))
+            return FALSE;
     }
-    for (int i = 0; i < n_jobs; i++) {
-        if (ok)
-            dnn_progress_finish(&progress[i]);
-        dnn_progress_clear(&progress[i]);
-    }
-    return ok;
+    for (guint i = 0; i < parts->len; i++)
+        dnn_progress_finish(&g_array_index(parts, DnnProgress, i));
+    return TRUE;
 }
 
 static gboolean rehearse_stages(DnnRunner *runner, DnnJob *job, GError **error) {
     const DnnModel *model = runner->cascade->model;
     g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
     DnnProgress progress;
-    dnn_progress_init(&progress, model, job);
+    dnn_progress_init(&progress, model, job, NULL);
     gboolean ok = TRUE;
     for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
-        DnnCrop crop = {&progress, model->samplings[stage], NULL};
+        DnnCrop crop = {.progress = &progress, .sampling = model->samplings[stage]};
         dnn_region_aim(dnn_region_of_frame(&job->frame), DNN_FIT_STRETCH, false, &job->frame,
                        &crop.sampling);
-        ok = run_stage(runner, stage, g_array_append_val(g_array_set_size(crops, 0), crop), error);
+        ok = run_stage(runner, stage, g_array_append_val(g_array_set_size(crops, 0), crop), 1,
+                       error);
     }
     dnn_progress_clear(&progress);
     return ok;

@@ -8,6 +8,7 @@ typedef struct {
     DnnModel *model;
     DnnBackend *backend;
     DnnNetwork *networks[DNN_MAX_STAGES];
+    int crowd_slots[DNN_MAX_STAGES]; /* the most crops in a run, unless there are more frames */
 } DnnCascade;
 
 /* Keeps references to the model and the backend. */
@@ -26,8 +27,8 @@ DnnRunner *dnn_runner_new(DnnCascade *cascade);
 void dnn_runner_free(DnnRunner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRunner, dnn_runner_free)
 
-/* Each stage takes the regions of all the frames as one batch. All jobs succeed, or none. No two
- * may share what they carry. */
+/* Each stage takes the regions of all the frames as one batch, or as several if they are very
+ * many. All jobs succeed, or none. No two may share what they carry. */
 gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error);
 
 /* Uploads a 720p frame and runs every stage on it once, whatever they find. Returns the

@@ -4,6 +4,7 @@
 
 #include "src/graph/shape.h"
 #include "src/import/import.h"
+#include "src/vision/classes.h"
 #include "src/vision/draft.h"
 #include "src/vision/export.h"
 #include "src/vision/labels.h"
@@ -166,6 +167,21 @@ static gboolean load_stage(DnnModel *model, int index, const char *labels_file, 
             check_rule("region", &stage->region, &stages[stage->parent], error));
 }
 
+static GPtrArray *list_classes(const DnnManifest *manifest, bool has_subject) {
+    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+    for (int i = 0; i < manifest->n_stages; i++) {
+        const DnnDecoder *decoder = manifest->stages[i].decoder;
+        if (!dnn_stage_makes_objects(&manifest->stages[i], has_subject) || !decoder->type->decode)
+            continue;
+        if (!decoder->n_classes && !decoder->labels)
+            return NULL;
+        int count = decoder->n_classes ? decoder->n_classes : (int)decoder->labels->len;
+        for (int id = 0; id < count; id++)
+            g_ptr_array_add(classes, (char *)dnn_labels_get(decoder->labels, id));
+    }
+    return g_steal_pointer(&classes);
+}
+
 DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const char *labels_file,
                         GError **error) {
     g_autoptr(DnnModel) model = g_atomic_rc_box_new0(DnnModel);
@@ -178,6 +194,8 @@ DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const ch
             return NULL;
         }
     }
+    model->classes = list_classes(manifest, false);
+    model->child_classes = list_classes(manifest, true);
     return g_steal_pointer(&model);
 }
 
@@ -218,6 +236,8 @@ static void clear_model(gpointer data) {
         g_clear_pointer(&model->graphs[i], dnn_graph_unref);
     dnn_manifest_free(model->manifest);
     g_string_free(model->identity, TRUE);
+    g_clear_pointer(&model->classes, g_ptr_array_unref);
+    g_clear_pointer(&model->child_classes, g_ptr_array_unref);
 }
 
 void dnn_model_unref(DnnModel *model) {
@@ -233,18 +253,13 @@ static bool reports(const DnnManifest *manifest, const char *label) {
 }
 
 GPtrArray *dnn_model_parse_classes(const DnnModel *model, const char *list, GError **error) {
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
-    g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    for (char **name = names; *name; name++) {
-        const char *label = g_intern_string(g_strstrip(*name));
-        if (!*label)
-            continue;
-        if (!reports(model->manifest, label)) {
+    g_autoptr(GPtrArray) classes = dnn_classes_parse(list);
+    for (guint i = 0; i < classes->len; i++) {
+        if (!reports(model->manifest, classes->pdata[i])) {
             g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "%s has no class \"%s\"",
-                        model->manifest->path, label);
+                        model->manifest->path, (const char *)classes->pdata[i]);
             return NULL;
         }
-        g_ptr_array_add(classes, (char *)label);
     }
     return g_steal_pointer(&classes);
 }

@@ -3,5 +3,8 @@
 
 #include "src/vision/stage.h"
 
-/* Sets the job's results and what it carries to the next frame. */
+/* Sets the subject's findings, or else the job's results and what it carries to the next frame. */
 void dnn_progress_finish(DnnProgress *progress);
+
+/* Gives `parent` those of keypoints, attributes and a mask that `object` has. */
+void dnn_object_adopt(DnnObject *parent, const DnnObject *object);

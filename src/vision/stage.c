@@ -15,9 +15,12 @@ static void clear_tensor(gpointer entry) {
     g_bytes_unref(((DnnCropTensor *)entry)->tensor.values);
 }
 
-void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job) {
+void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,
+                       DnnSubject *subject) {
     *progress = (DnnProgress){.model = model,
                               .job = job,
+                              .subject = subject,
+                              .root = subject ? dnn_object_copy(subject->object) : NULL,
                               .parents = g_hash_table_new(NULL, NULL),
                               .tensors = g_array_new(FALSE, FALSE, sizeof(DnnCropTensor))};
     g_array_set_clear_func(progress->tensors, clear_tensor);
@@ -28,6 +31,7 @@ void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job
 void dnn_progress_clear(DnnProgress *progress) {
     for (int i = 0; i < DNN_MAX_STAGES; i++)
         g_clear_pointer(&progress->found[i], g_ptr_array_unref);
+    g_clear_pointer(&progress->root, dnn_object_free);
     g_hash_table_unref(progress->parents);
     g_array_unref(progress->tensors);
 }
@@ -88,6 +92,14 @@ static void add_target(GArray *targets, const DnnStage *stage, Target target) {
     g_array_append_val(targets, target);
 }
 
+static Target root_target(const DnnProgress *progress, const DnnStage *stage) {
+    const DnnFrame *frame = &progress->job->frame;
+    if (!progress->root)
+        return (Target){dnn_region_of_frame(frame), NULL};
+    DnnRegionRule rule = dnn_region_rule_for(&stage->region, progress->root);
+    return (Target){dnn_region_around(&rule, progress->root, frame), progress->root};
+}
+
 /* Carried regions come last, so that they push out the detector's for the same object. */
 static GArray *list_targets(const DnnProgress *progress, int index) {
     const DnnStage *stage = stage_at(progress, index);
@@ -96,7 +108,7 @@ static GArray *list_targets(const DnnProgress *progress, int index) {
     if (rests(progress, index))
         return targets;
     if (stage->parent < 0) {
-        add_target(targets, stage, (Target){dnn_region_of_frame(frame), NULL});
+        add_target(targets, stage, root_target(progress, stage));
         return targets;
     }
     const GPtrArray *parents = progress->found[stage->parent];
@@ -117,11 +129,13 @@ void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops) {
     g_autoptr(GArray) targets = list_targets(progress, stage);
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = &g_array_index(targets, Target, i);
-        DnnCrop crop = {progress, progress->model->samplings[stage], target->parent};
+        DnnCrop crop = {.progress = progress,
+                        .sampling = progress->model->samplings[stage],
+                        .parent = target->parent};
         crop.sampling.width = decoder->width;
         crop.sampling.height = decoder->height;
-        dnn_region_aim(target->region, input->fit, input->top_left, &progress->job->frame,
-                       &crop.sampling);
+        crop.window = dnn_region_aim(target->region, input->fit, input->top_left,
+                                     &progress->job->frame, &crop.sampling);
         g_array_append_val(crops, crop);
     }
 }
@@ -138,8 +152,18 @@ DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage) {
     return sampling;
 }
 
-/* Labels the objects, and drops those that are too weak for their class or of an unwanted one. */
-static void label(GPtrArray *objects, const DnnProgress *progress, int index) {
+/* What a detector finds around an object's region belongs to its neighbours. */
+static bool is_stray(const DnnCrop *crop, const DnnStage *stage, DnnBox box) {
+    DnnBox window = crop->window;
+    float x = (box.x0 + box.x1) / 2;
+    float y = (box.y0 + box.y1) / 2;
+    return crop->parent && stage->decoder->type->finds_boxes &&
+           (x < window.x0 || x > window.x1 || y < window.y0 || y > window.y1);
+}
+
+/* Labels the objects, and drops strays and those too weak for their class or of an unwanted one. */
+static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
+    const DnnProgress *progress = crop->progress;
     const DnnStage *stage = stage_at(progress, index);
     GPtrArray *classes = progress->job->classes;
     bool filters = classes && classes->len && dnn_stage_reports(stage);
@@ -148,7 +172,8 @@ static void label(GPtrArray *objects, const DnnProgress *progress, int index) {
     for (guint i = 0; i < objects->len; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
         object->label = dnn_labels_get(stage->labels, object->label_id);
-        if ((filters && !g_ptr_array_find(classes, object->label, NULL)) ||
+        if (is_stray(crop, stage, object->box) ||
+            (filters && !g_ptr_array_find(classes, object->label, NULL)) ||
             (by_class && object->confidence < dnn_decoder_threshold(stage->decoder, object->label)))
             continue;
         objects->pdata[i] = objects->pdata[kept];
@@ -190,7 +215,7 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
     g_autoptr(GPtrArray) objects = new_object_list();
     decoder->type->decode(decoder, candidates, dnn_progress_least_threshold(progress, index),
                           objects);
-    label(objects, progress, index);
+    label(objects, crop, index);
     dnn_suppress(objects, decoder->nms, limits.iou_threshold, limits.max_detections);
 
     for (guint i = 0; i < objects->len; i++) {

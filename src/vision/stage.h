@@ -1,5 +1,5 @@
-/* The host's share of a cascade, for one frame: which regions each stage looks at, and what becomes
- * of what it finds. It knows nothing of backends. */
+/* The host's share of a cascade, for one frame or one subject: which regions each stage looks at,
+ * and what becomes of what it finds. It knows nothing of backends. */
 #pragma once
 
 #include "src/vision/job.h"
@@ -9,6 +9,7 @@ typedef struct {
     struct DnnProgress *progress;
     DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
     DnnObject *parent;    /* NULL for the whole frame and for a carried region */
+    DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
 } DnnCrop;
 
 typedef struct {
@@ -19,12 +20,15 @@ typedef struct {
 typedef struct DnnProgress {
     const DnnModel *model;
     DnnJob *job;
+    DnnSubject *subject; /* NULL: the whole frame */
+    DnnObject *root; /* a copy of its object, the parent in stages that have no other; or NULL */
     GPtrArray *found[DNN_MAX_STAGES]; /* DnnObject, in frame pixels and not yet clipped */
     GHashTable *parents;              /* DnnObject -> DnnObject */
     GArray *tensors;                  /* DnnCropTensor */
 } DnnProgress;
 
-void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job);
+void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,
+                       DnnSubject *subject);
 void dnn_progress_clear(DnnProgress *progress);
 
 DnnLimits dnn_progress_limits(const DnnProgress *progress, int stage);

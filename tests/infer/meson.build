@@ -1,8 +1,10 @@
 # dnninfer and CLMemory, on tiny models, with the shim between the plugin and OpenCL.
 rig_deps = [clshim_dep, video_support_dep, opencl_dep]
-rig_lib = static_library('rig', 'rig.c', 'rig-hands.c', tiny_models, hand_support, dependencies: rig_deps)
+rig_lib = static_library('rig', 'rig.c', 'rig-crops.c', 'rig-hands.c', tiny_models, hand_support,
+  dependencies: rig_deps)
 
-infer_tests = ['formats', 'live', 'models', 'negotiation', 'pipelining', 'resources', 'streams']
+infer_tests = ['crops', 'formats', 'hands', 'live', 'models', 'negotiation', 'outcome', 'pipelining',
+  'resources', 'reuse', 'smoothing', 'streams']
 if opencl_dep.found()
   infer_tests += ['contexts', 'example', 'fallback', 'memory']
 endif

@@ -85,6 +85,28 @@ GST_START_TEST(limits_take_effect_on_the_next_frame) {
 }
 GST_END_TEST
 
+/* The manifest has 0.9, and one for a class; no frame waits for the one before. */
+GST_START_TEST(the_elements_threshold_wins_from_the_frame_after_it_is_set) {
+    char manifest[] = "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
+                      " 'input': {'mean': [128], 'std': [32]},"
+                      " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0, 'threshold': 0.9,"
+                      " 'class-thresholds': {'red': 0.99}, 'anchors': [{'stride': 4}]}}";
+    tiny_write("strict.json", g_strdelimit(manifest, "'", '"'), -1);
+    const double thresholds[] = {0.5, -1, 0.8};
+    const int n_classes[] = {2, 0, 1};
+    g_autoptr(Rig) rig = rig_new("dnninfer model=strict.json backend=%s", rig_backends[__i__]);
+    for (int i = 0; i < 12; i++) {
+        g_object_set(rig->infer, "threshold", thresholds[i % 3], NULL);
+        gst_harness_push(rig->harness, rig_plain_frame(rig, ORANGE));
+    }
+    for (int i = 0; i < 12; i++) {
+        g_autoptr(GstBuffer) buffer = gst_harness_pull(rig->harness);
+        fail_unless_equals_int(gst_dnn_peek_results(buffer)->objects->len,
+                               n_classes[i % 3] * N_CELLS);
+    }
+}
+GST_END_TEST
+
 /* The stronger class must not use up the limit before it is dropped. */
 GST_START_TEST(keeps_only_the_classes_asked_for) {
     g_autoptr(Rig) rig =
@@ -152,6 +174,8 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, a_bad_model_gives_one_error_that_names_it, 0,
                         G_N_ELEMENTS(refusals));
     tcase_add_loop_test(cases, limits_take_effect_on_the_next_frame, 0, N_BACKENDS);
+    tcase_add_loop_test(cases, the_elements_threshold_wins_from_the_frame_after_it_is_set, 0,
+                        N_BACKENDS);
     tcase_add_test(cases, keeps_only_the_classes_asked_for);
     tcase_add_test(cases, takes_labels_from_a_file);
     tcase_add_loop_test(cases, swaps_the_model_between_two_frames, 0, N_BACKENDS);

@@ -1,6 +1,7 @@
 /* Which model dnninfer runs and on which backend, and what it tells the user about that. */
 #include "gst/elements/infer/infer.h"
 #include "gst/memory/sharing.h"
+#include "src/vision/classes.h"
 
 #define SHARED_BATCH 16
 
@@ -81,6 +82,20 @@ static gboolean check_device(GstDnnInfer *self, const GstDnnSettings *settings, 
     return FALSE;
 }
 
+static gboolean settle_region(GstDnnInfer *self, const GstDnnSettings *settings, GError **error) {
+    if (settings->region == GST_DNN_FULL_FRAME)
+        return !settings->object_class ||
+               dnn_fail(error, DNN_ERROR_INVALID,
+                        "object-class is \"%s\", which needs inference-region=roi-list; to filter "
+                        "this model's own results, set classes",
+                        settings->object_class);
+    self->roster = dnn_survey_roster_new();
+    g_autoptr(GPtrArray) classes =
+        dnn_classes_parse(settings->object_class ? settings->object_class : "");
+    self->object_classes = classes->len ? g_steal_pointer(&classes) : NULL;
+    return TRUE;
+}
+
 gboolean gst_dnn_infer_start(GstDnnInfer *self) {
     GST_OBJECT_LOCK(self);
     self->stats = (GstDnnStats){0};
@@ -90,7 +105,8 @@ gboolean gst_dnn_infer_start(GstDnnInfer *self) {
     gst_dnn_infer_borrow(self);
     GstDnnSettings settings = gst_dnn_infer_settings(self);
     g_autoptr(GError) error = NULL;
-    if (!load_first(self, &settings, &error) || !check_device(self, &settings, &error)) {
+    if (!settle_region(self, &settings, &error) || !load_first(self, &settings, &error) ||
+        !check_device(self, &settings, &error)) {
         gst_dnn_infer_post_error(self, error);
         gst_dnn_infer_stop(self);
         return FALSE;
@@ -109,6 +125,8 @@ void gst_dnn_infer_stop(GstDnnInfer *self) {
     keep_context(self, &self->context, NULL);
     keep_context(self, &self->used_context, NULL);
     clear_loaded(&self->current);
+    g_clear_pointer(&self->roster, dnn_roster_free);
+    g_clear_pointer(&self->object_classes, g_ptr_array_unref);
     self->choice = NULL;
 }
 

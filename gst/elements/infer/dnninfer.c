@@ -17,8 +17,6 @@ static gboolean take_caps(GstDnnInfer *self, GstEvent *event) {
     gst_event_parse_caps(event, &caps);
     if (!gst_video_info_from_caps(&info, caps))
         return FALSE;
-    self->restarts =
-        self->restarts || info.width != self->info.width || info.height != self->info.height;
     self->info = info;
     self->caps_on_device = gst_dnn_caps_on_device(caps);
     self->knows_source = FALSE;
@@ -29,6 +27,7 @@ static gboolean take_caps(GstDnnInfer *self, GstEvent *event) {
 static void restart(GstDnnInfer *self) {
     gst_segment_init(&self->segment, GST_FORMAT_UNDEFINED);
     self->restarts = TRUE;
+    self->last_pts = GST_CLOCK_TIME_NONE;
     self->knows_source = FALSE;
 }
 
@@ -181,7 +180,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
         (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE)) {
         gst_dnn_lane_empty(&self->lane);
-        g_clear_pointer(&self->last_results, dnn_results_free);
+        g_clear_pointer(&self->history, dnn_history_free);
+        self->warned_of_replacing = FALSE;
         gst_dnn_infer_stop(self);
     }
     return result;

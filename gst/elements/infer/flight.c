@@ -54,6 +54,11 @@ gboolean gst_dnn_flight_board(GstDnnFlight *flight, const DnnChoice *choice, GEr
     return in_place || (flight->uploaded = dnn_backend_upload(backend_of(flight), frame, error));
 }
 
+DnnResults *gst_dnn_flight_no_results(const GstDnnFlight *flight) {
+    GstVideoRectangle area = gst_dnn_visible_area(&flight->info, flight->buffer);
+    return dnn_results_new(area.w, area.h, flight->info.par_n, flight->info.par_d);
+}
+
 GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight) {
     GstBuffer *buffer = flight->buffer;
     DnnTask *task = &flight->ticket.task;
@@ -63,6 +68,7 @@ GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight) {
     g_clear_error(&task->error);
     g_clear_pointer(&task->job.results, dnn_results_free);
     g_clear_pointer(&task->job.classes, g_ptr_array_unref);
+    g_clear_pointer(&flight->survey, dnn_survey_free);
     g_clear_pointer(&flight->instance, dnn_instance_unref);
     g_free(flight);
     return buffer;

@@ -4,6 +4,7 @@
 #include "gst/memory/frame.h"
 #include "src/vision/instance.h"
 #include "src/vision/stream.h"
+#include "src/vision/survey.h"
 
 typedef struct {
     GstBuffer *buffer;
@@ -11,8 +12,13 @@ typedef struct {
     gboolean caps_on_device;
     gint64 arrived; /* g_get_monotonic_time() */
 
-    DnnInstance *instance; /* NULL for a frame that is not inferred */
-    const DnnChoice *choice;
+    GstSegment segment;
+    gint64 time;       /* nanoseconds of video since the element started, always rising */
+    gboolean restarts; /* nothing from before it is carried on */
+    DnnInstance *instance;
+    DnnSurvey *survey; /* with roi-list */
+
+    const DnnChoice *choice; /* NULL for a frame that is not inferred */
     DnnTicket ticket;
     GstDnnFrame mapping;
     gboolean mapped, uploaded;
@@ -26,6 +32,9 @@ GstDnnFlight *gst_dnn_flight_new(GstBuffer *buffer, const GstVideoInfo *info,
 /* Puts the pixels where the choice's backend reads them, in place of any earlier choice, and aims
  * the ticket at its service. The ticket must not be running. */
 gboolean gst_dnn_flight_board(GstDnnFlight *flight, const DnnChoice *choice, GError **error);
+
+/* Results without objects, for its visible picture. */
+DnnResults *gst_dnn_flight_no_results(const GstDnnFlight *flight);
 
 /* Frees all but the buffer, which it returns. Results that are still in the ticket go too. */
 GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight);

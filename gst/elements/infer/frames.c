@@ -4,6 +4,8 @@
 
 /* One frame uploads while another runs and a third leaves, with one to spare. */
 #define USUAL_IN_FLIGHT 4
+/* Filters have long forgotten everything by then, and sums of it cannot overflow. */
+#define LONGEST_GAP (60 * GST_SECOND)
 
 guint gst_dnn_infer_frame_limit(GstDnnInfer *self) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
@@ -70,8 +72,13 @@ static Boarding board_on_cpu(GstDnnInfer *self, GstDnnFlight *flight, const GErr
 static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
     GstDnnSettings settings = gst_dnn_infer_settings(self);
     DnnTicket *ticket = &flight->ticket;
-    flight->instance = dnn_instance_ref(self->current.instance);
-    ticket->follows = dnn_instance_model(flight->instance)->tracks && !settings.static_images;
+    if (flight->survey) {
+        ticket->task.job.subjects = dnn_survey_choose(flight->survey, settings.reclassify_interval);
+        if (!ticket->task.job.subjects->len)
+            return BOARDED;
+    }
+    ticket->follows =
+        dnn_instance_model(flight->instance)->tracks && !settings.static_images && !flight->survey;
     ticket->restarts = self->restarts || !self->followed;
     ticket->task.job.limits = settings.limits;
     ticket->task.job.attach_tensors = settings.attach_tensors;
@@ -83,11 +90,57 @@ static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
                             ? BOARDED
                             : board_on_cpu(self, flight, error);
     if (boarding == BOARDED) {
-        self->restarts = FALSE;
         self->followed = ticket->follows;
         dnn_stream_add(self->stream, ticket);
     }
     return boarding;
+}
+
+/* Filters need a time that rises, which timestamps do not when they are missing, repeat or run
+ * backward. */
+static gint64 advance_time(GstDnnInfer *self, GstClockTime pts) {
+    GstClockTime last = self->last_pts;
+    self->last_pts = pts;
+    if (GST_CLOCK_TIME_IS_VALID(pts) && GST_CLOCK_TIME_IS_VALID(last) && pts != last)
+        return self->time += (gint64)MIN(MAX(pts, last) - MIN(pts, last), LONGEST_GAP);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    return self->time += (gint64)MIN(self->pacer.frame_duration, LONGEST_GAP);
+}
+
+/* Takes the buffer. */
+static GstDnnFlight *check_in(GstDnnInfer *self, GstBuffer *buffer) {
+    GstVideoRectangle area = gst_dnn_visible_area(&self->info, buffer);
+    self->restarts = self->restarts || area.w != self->area.w || area.h != self->area.h;
+    self->area = area;
+    GstDnnFlight *flight = gst_dnn_flight_new(buffer, &self->info, self->caps_on_device);
+    flight->segment = self->segment;
+    flight->time = advance_time(self, GST_BUFFER_PTS(buffer));
+    flight->restarts = self->restarts;
+    flight->instance = dnn_instance_ref(self->current.instance);
+    return flight;
+}
+
+static gboolean start_survey(GstDnnInfer *self, GstDnnFlight *flight) {
+    g_autoptr(DnnResults) upstream = gst_dnn_read_results(flight->buffer, &flight->info);
+    if (!upstream)
+        upstream = gst_dnn_flight_no_results(flight);
+    g_autoptr(GError) error = NULL;
+    if (self->object_classes &&
+        !dnn_results_check_classes(upstream, self->object_classes, &error)) {
+        g_prefix_error(&error, "object-class: ");
+        gst_dnn_infer_post_error(self, error);
+        return FALSE;
+    }
+    if (flight->restarts || gst_dnn_infer_settings(self).static_images)
+        dnn_roster_clear(self->roster);
+    flight->survey = dnn_survey_new(self->roster, g_steal_pointer(&upstream), self->object_classes);
+    return TRUE;
+}
+
+static Boarding dispatch(GstDnnInfer *self, GstDnnFlight *flight) {
+    if (self->roster && !start_survey(self, flight))
+        return FAILED;
+    return is_due(self, flight->buffer) ? depart(self, flight) : BOARDED;
 }
 
 GstFlowReturn gst_dnn_infer_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer) {
@@ -105,10 +158,12 @@ GstFlowReturn gst_dnn_infer_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, 
     if (!self->knows_source)
         learn_source(self);
 
-    GstDnnFlight *flight = gst_dnn_flight_new(buffer, &self->info, self->caps_on_device);
-    Boarding boarding = is_due(self, buffer) ? depart(self, flight) : BOARDED;
-    if (boarding == BOARDED)
+    GstDnnFlight *flight = check_in(self, buffer);
+    Boarding boarding = dispatch(self, flight);
+    if (boarding == BOARDED) {
+        self->restarts = FALSE;
         return gst_dnn_lane_add_frame(&self->lane, flight);
+    }
     gst_buffer_unref(gst_dnn_flight_land(flight));
     return boarding == LOST ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
@@ -134,6 +189,7 @@ static void count_inference(GstDnnInfer *self, const GstDnnFlight *flight) {
 
     GST_OBJECT_LOCK(self);
     self->stats.inferred++;
+    self->stats.crops += ticket->task.job.subjects ? ticket->task.job.subjects->len : 0;
     self->stats.batched += ticket->task.batch_size;
     self->stats.total_latency += (ticket->finished - flight->arrived) * GST_USECOND;
     self->stats.bytes_moved += flight->bytes_moved;
@@ -146,19 +202,6 @@ static void count_inference(GstDnnInfer *self, const GstDnnFlight *flight) {
         gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
-static DnnResults *carry_over(GstDnnInfer *self, const GstDnnFlight *flight) {
-    GstVideoRectangle area = gst_dnn_visible_area(&flight->info, flight->buffer);
-    const DnnResults *last = self->last_results;
-    if (!last || last->width != area.w || last->height != area.h ||
-        gst_dnn_infer_settings(self).static_images)
-        return dnn_results_new(area.w, area.h, flight->info.par_n, flight->info.par_d);
-    DnnResults *results = dnn_results_copy(last);
-    g_array_set_size(results->tensors, 0);
-    for (guint i = 0; i < results->objects->len; i++)
-        dnn_results_object(results, i)->predicted = TRUE;
-    return results;
-}
-
 static void discard(G_GNUC_UNUSED gpointer element, gpointer flight) {
     gst_buffer_unref(gst_dnn_flight_land(flight));
 }
@@ -166,24 +209,19 @@ static void discard(G_GNUC_UNUSED gpointer element, gpointer flight) {
 static GstFlowReturn finish(gpointer element, gpointer data, GstBuffer **buffer) {
     GstDnnInfer *self = element;
     GstDnnFlight *flight = data;
-    Boarding boarding = flight->instance ? await(self, flight) : BOARDED;
+    if (flight->restarts)
+        g_clear_pointer(&self->history, dnn_history_free);
+    Boarding boarding = flight->choice ? await(self, flight) : BOARDED;
     if (boarding != BOARDED) {
         discard(self, flight);
         return boarding == LOST ? GST_FLOW_OK : GST_FLOW_ERROR;
     }
-    DnnResults *results = g_steal_pointer(&flight->ticket.task.job.results);
-    if (results) {
+    if (flight->choice)
         count_inference(self, flight);
-        g_clear_pointer(&self->last_results, dnn_results_free);
-        self->last_results = dnn_results_copy(results);
-    } else {
-        results = carry_over(self, flight);
-    }
     GST_OBJECT_LOCK(self);
     self->stats.frames++;
     GST_OBJECT_UNLOCK(self);
-    *buffer = gst_buffer_make_writable(gst_dnn_flight_land(flight));
-    gst_dnn_attach_results(*buffer, results);
+    *buffer = gst_dnn_infer_conclude(self, flight);
     return GST_FLOW_OK;
 }
 

@@ -4,24 +4,29 @@
  *   properties.c  settings and statistics
  *   choice.c      the model, its backend, and falling back
  *   lenders.c     settings that come from another element with the same instance id
- *   frames.c      a frame's way in and out */
+ *   frames.c      a frame's way in and out
+ *   outcome.c     the results that it leaves with */
 #pragma once
 
 #include "gst/elements/infer/flight.h"
 #include "gst/elements/infer/lane.h"
 #include "gst/elements/infer/pacer.h"
+#include "src/vision/history.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnInfer, gst_dnn_infer, GST_DNN, INFER, GstElement)
 
 GST_DEBUG_CATEGORY_EXTERN(gst_dnn_infer_debug);
 #define GST_CAT_DEFAULT gst_dnn_infer_debug
 
+typedef enum { GST_DNN_FULL_FRAME, GST_DNN_ROI_LIST } GstDnnInferenceRegion;
+
 /* Strings are interned, so a copy of the struct stays valid. */
 typedef struct {
-    const char *model, *labels_file, *classes, *device, *instance_id;
+    const char *model, *labels_file, *classes, *object_class, *device, *instance_id;
     int backend, precision; /* DnnBackendKind, DnnPrecision */
-    int threads, batch_size, max_in_flight, interval;
-    gboolean low_memory, static_images, attach_tensors;
+    int region;             /* GstDnnInferenceRegion */
+    int threads, batch_size, max_in_flight, interval, reclassify_interval;
+    gboolean low_memory, static_images, attach_tensors, smoothing, post_messages;
     DnnLimits limits;
     gboolean borrowed; /* the model is a lender's */
 } GstDnnSettings;
@@ -29,7 +34,7 @@ typedef struct {
 typedef struct {
     const char *backend, *device, *reason, *precision; /* interned; NULL until chosen */
     const char *host_operators;                        /* likewise */
-    guint64 frames, inferred, skipped, batched;
+    guint64 frames, inferred, skipped, batched, crops;
     GstClockTime total_latency;
     guint64 bytes_moved; /* see GstDnnFlight */
     DnnTraffic traffic;
@@ -66,11 +71,17 @@ struct _GstDnnInfer {
     GstDnnLoaded current;
     const DnnChoice *choice; /* the current instance's; NULL: to be made */
     gboolean knows_source, restarts;
-    gboolean followed; /* the last inferred frame left its regions for the next */
-    int countdown;     /* frames to pass before the next inference */
+    gboolean followed;         /* the last inferred frame left its regions for the next */
+    int countdown;             /* frames to pass before the next inference */
+    GstVideoRectangle area;    /* the last frame's visible one */
+    GstClockTime last_pts;     /* likewise; may be NONE */
+    gint64 time;               /* see GstDnnFlight */
+    DnnRoster *roster;         /* upstream's objects; NULL without roi-list */
+    GPtrArray *object_classes; /* NULL: all */
 
     /* The lane's. */
-    DnnResults *last_results;
+    DnnHistory *history; /* of whole frames; may be NULL */
+    gboolean warned_of_replacing;
     gint64 last_finished;
 };
 
@@ -104,3 +115,6 @@ void gst_dnn_infer_borrow(GstDnnInfer *self);
 extern const GstDnnLaneCalls gst_dnn_infer_lane_calls;
 GstFlowReturn gst_dnn_infer_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
 guint gst_dnn_infer_frame_limit(GstDnnInfer *self);
+
+/* outcome.c. Lands a flight whose work is done, and returns its buffer with the results on it. */
+GstBuffer *gst_dnn_infer_conclude(GstDnnInfer *self, GstDnnFlight *flight);

@@ -5,6 +5,7 @@ element_sources += files(
   'frames.c',
   'lane.c',
   'lenders.c',
+  'outcome.c',
   'pacer.c',
   'properties.c',
 )

@@ -1,4 +1,6 @@
 /* dnninfer's settings and statistics. */
+#include <gst/dnn/dnn.h>
+
 #include "gst/elements/infer/infer.h"
 
 #define WHILE_STOPPED (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
@@ -9,17 +11,9 @@
 #define SETTING(field) (offsetof(GstDnnSettings, field) + 1)
 enum { PROP_ACTIVE_BACKEND = sizeof(GstDnnSettings) + 1, PROP_STATS };
 
-static const GEnumValue backends[] = {
-    {DNN_BACKEND_AUTO, "OpenCL for CLMemory, else the faster of GPU and CPU; falls back", "auto"},
-    {DNN_BACKEND_OPENCL, "Any OpenCL device, GPUs first; never falls back", "opencl"},
-    {DNN_BACKEND_CPU, "The CPU", "cpu"},
-    {0},
-};
-
-static const GEnumValue precisions[] = {
-    {DNN_PRECISION_AUTO, "fp16 on a GPU, else fp32", "auto"},
-    {DNN_PRECISION_FP32, "32-bit floats", "fp32"},
-    {DNN_PRECISION_FP16, "16-bit storage with 32-bit sums, on OpenCL", "fp16"},
+static const GEnumValue regions[] = {
+    {GST_DNN_FULL_FRAME, "The whole frame", "full-frame"},
+    {GST_DNN_ROI_LIST, "Each object that upstream has found", "roi-list"},
     {0},
 };
 
@@ -81,6 +75,7 @@ static GstStructure *describe(const GstDnnStats *stats) {
         "frames", G_TYPE_UINT64, stats->frames,
         "inferred", G_TYPE_UINT64, stats->inferred,
         "skipped", G_TYPE_UINT64, stats->skipped,
+        "crops", G_TYPE_UINT64, stats->crops,
         "latency", G_TYPE_UINT64, stats->total_latency / inferred,
         "batch-size", G_TYPE_DOUBLE, (double)stats->batched / (double)inferred,
         "bytes-uploaded", G_TYPE_UINT64, stats->traffic.uploaded + stats->bytes_moved,
@@ -123,8 +118,8 @@ static void install_model_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(limits.max_detections),
         g_param_spec_int("max-detections", "Most detections",
-                         "The most objects in a frame; -1: the manifest's", -1, DNN_MAX_DETECTIONS,
-                         -1, WHILE_PLAYING));
+                         "The most objects in a frame, or in a crop; -1: the manifest's", -1,
+                         DNN_MAX_DETECTIONS, -1, WHILE_PLAYING));
     g_object_class_install_property(
         class, SETTING(labels_file),
         g_param_spec_string("labels-file", "Labels file",
@@ -135,6 +130,9 @@ static void install_model_properties(GObjectClass *class) {
         g_param_spec_string("classes", "Classes",
                             "The labels to keep, separated by commas; unset: all", NULL,
                             WHILE_STOPPED));
+}
+
+static void install_stream_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(static_images),
         g_param_spec_boolean("static-images", "Static images",
@@ -151,14 +149,43 @@ static void install_model_properties(GObjectClass *class) {
             "inference-interval", "Inference interval",
             "Infer on every Nth frame; the others get the last results, marked as predicted", 1,
             G_MAXINT, 1, WHILE_PLAYING));
+    g_object_class_install_property(
+        class, SETTING(smoothing),
+        g_param_spec_boolean("smoothing", "Smoothing",
+                             "Steady keypoints over time, with a One Euro filter", FALSE,
+                             WHILE_PLAYING));
+    g_object_class_install_property(
+        class, SETTING(post_messages),
+        g_param_spec_boolean("post-messages", "Post messages",
+                             "Post each frame's results on the bus, as dnn-results", FALSE,
+                             WHILE_PLAYING));
+}
+
+static void install_region_properties(GObjectClass *class) {
+    g_object_class_install_property(
+        class, SETTING(region),
+        g_param_spec_enum("inference-region", "Inference region", "What the model looks at",
+                          g_enum_register_static("GstDnnInferenceRegion", regions),
+                          GST_DNN_FULL_FRAME, WHILE_STOPPED));
+    g_object_class_install_property(
+        class, SETTING(object_class),
+        g_param_spec_string("object-class", "Object classes",
+                            "With roi-list, the labels of the objects to look at, separated by "
+                            "commas; unset: all",
+                            NULL, WHILE_STOPPED));
+    g_object_class_install_property(
+        class, SETTING(reclassify_interval),
+        g_param_spec_int("reclassify-interval", "Reclassify interval",
+                         "With roi-list, a tracked object's result serves for so many frames; 0: "
+                         "for good",
+                         0, G_MAXINT, 1, WHILE_PLAYING));
 }
 
 static void install_backend_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(backend),
-        g_param_spec_enum("backend", "Backend", "Where the networks run",
-                          g_enum_register_static("GstDnnBackend", backends), DNN_BACKEND_AUTO,
-                          WHILE_STOPPED));
+        g_param_spec_enum("backend", "Backend", "Where the networks run", GST_TYPE_DNN_BACKEND,
+                          DNN_BACKEND_AUTO, WHILE_STOPPED));
     g_object_class_install_property(
         class, SETTING(device),
         g_param_spec_string("device", "Device",
@@ -168,8 +195,7 @@ static void install_backend_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(precision),
         g_param_spec_enum("precision", "Precision", "How tensors and weights are stored",
-                          g_enum_register_static("GstDnnPrecision", precisions), DNN_PRECISION_AUTO,
-                          WHILE_STOPPED));
+                          GST_TYPE_DNN_PRECISION, DNN_PRECISION_AUTO, WHILE_STOPPED));
     g_object_class_install_property(
         class, SETTING(threads),
         g_param_spec_int("threads", "Threads",
@@ -213,11 +239,14 @@ void gst_dnn_infer_install_properties(GObjectClass *class) {
     class->set_property = set_property;
     class->get_property = get_property;
     install_model_properties(class);
+    install_stream_properties(class);
+    install_region_properties(class);
     install_backend_properties(class);
 }
 
 void gst_dnn_infer_init_settings(GstDnnInfer *self) {
-    self->settings = (GstDnnSettings){.interval = 1, .limits = DNN_MANIFEST_LIMITS};
+    self->settings =
+        (GstDnnSettings){.interval = 1, .reclassify_interval = 1, .limits = DNN_MANIFEST_LIMITS};
 }
 
 GstDnnSettings gst_dnn_infer_settings(GstDnnInfer *self) {

@@ -1,58 +1,54 @@
 #include "gst/elements/json-line.h"
 
-#include <json-glib/json-glib.h>
 #include <math.h>
+#include <stdbool.h>
 
-#include "gst/meta/roi.h"
+#include "gst/elements/json-writer.h"
 
-static void set_text(JsonObject *json, const char *key, const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    /* json-glib 1.6 leaves this one control character unescaped. */
-    json_object_set_string_member(json, key, g_strdelimit(valid, "\x1f", ' '));
+/* The last digits of a model's output are noise, and would double a line's length. */
+static void write_pixels(GString *json, const char *key, double value) {
+    gst_dnn_json_float(json, key, (float)(round(value * 100) / 100));
 }
 
-/* json-glib prints 17 digits, which come out short only for binary fractions. */
-static void set_pixels(JsonObject *json, const char *key, double value) {
-    json_object_set_double_member(json, key, round(value * 64) / 64);
+static void write_fraction(GString *json, const char *key, double value) {
+    gst_dnn_json_float(json, key, (float)(round(value * 1e6) / 1e6));
 }
 
-static JsonObject *class_json(const char *label, int label_id, float confidence) {
-    JsonObject *json = json_object_new();
-    set_text(json, "label", label);
-    json_object_set_int_member(json, "label_id", label_id);
-    json_object_set_double_member(json, "confidence", confidence);
-    return json;
+static void write_class(GString *json, const char *label, int label_id, float confidence) {
+    gst_dnn_json_text(json, "label", label);
+    gst_dnn_json_int(json, "label_id", label_id);
+    write_fraction(json, "confidence", confidence);
 }
 
-static JsonObject *detection_json(const DnnResults *results, const DnnObject *object) {
-    JsonObject *box = json_object_new();
-    json_object_set_double_member(box, "x_min", (double)object->box.x0 / results->width);
-    json_object_set_double_member(box, "x_max", (double)object->box.x1 / results->width);
-    json_object_set_double_member(box, "y_min", (double)object->box.y0 / results->height);
-    json_object_set_double_member(box, "y_max", (double)object->box.y1 / results->height);
-    JsonObject *json = class_json(object->label, object->label_id, object->confidence);
-    json_object_set_object_member(json, "bounding_box", box);
-    return json;
+static void write_detection(GString *json, const DnnResults *results, const DnnObject *object) {
+    gst_dnn_json_open(json, "detection", '{');
+    write_class(json, object->label, object->label_id, object->confidence);
+    gst_dnn_json_open(json, "bounding_box", '{');
+    write_fraction(json, "x_min", (double)object->box.x0 / results->width);
+    write_fraction(json, "x_max", (double)object->box.x1 / results->width);
+    write_fraction(json, "y_min", (double)object->box.y0 / results->height);
+    write_fraction(json, "y_max", (double)object->box.y1 / results->height);
+    gst_dnn_json_close(json, '}');
+    gst_dnn_json_close(json, '}');
 }
 
-static JsonArray *keypoints_json(const DnnObject *object) {
-    JsonArray *points = json_array_sized_new(object->skeleton->n_points);
+static void write_keypoints(GString *json, const DnnObject *object) {
+    gst_dnn_json_open(json, "keypoints", '[');
     for (int i = 0; i < object->skeleton->n_points; i++) {
         const DnnKeypoint *point = &object->keypoints[i];
-        JsonObject *json = json_object_new();
-        set_text(json, "name", object->skeleton->names[i]);
-        set_pixels(json, "x", point->x);
-        set_pixels(json, "y", point->y);
-        set_pixels(json, "z", point->z);
-        json_object_set_double_member(json, "confidence", point->confidence);
-        json_array_add_object_element(points, json);
+        gst_dnn_json_open(json, NULL, '{');
+        gst_dnn_json_text(json, "name", object->skeleton->names[i]);
+        write_pixels(json, "x", point->x);
+        write_pixels(json, "y", point->y);
+        write_pixels(json, "z", point->z);
+        write_fraction(json, "confidence", point->confidence);
+        gst_dnn_json_close(json, '}');
     }
-    return points;
+    gst_dnn_json_close(json, ']');
 }
 
 /* COCO's uncompressed run lengths: down each column of the frame, starting outside the mask. */
-static JsonArray *run_lengths_json(const DnnResults *results, const DnnObject *object) {
-    JsonArray *counts = json_array_new();
+static void write_run_lengths(GString *json, const DnnResults *results, const DnnObject *object) {
     DnnPixelBox box = dnn_box_round(object->box);
     g_autofree guint8 *pixels = dnn_object_render_mask(object);
     gint64 run_start = 0;
@@ -64,115 +60,156 @@ static JsonArray *run_lengths_json(const DnnResults *results, const DnnObject *o
         for (int y = 0; y < rows; y++) {
             if (inside == (y < box.height && pixels[(size_t)y * box.width + x]))
                 continue;
-            json_array_add_int_element(counts, top + y - run_start);
+            gst_dnn_json_int(json, NULL, top + y - run_start);
             run_start = top + y;
             inside = !inside;
         }
     }
     gint64 rest = (gint64)results->width * results->height - run_start;
     if (rest)
-        json_array_add_int_element(counts, rest);
-    return counts;
+        gst_dnn_json_int(json, NULL, rest);
 }
 
-static JsonArray *ints_json(const int *values, int count) {
-    JsonArray *array = json_array_sized_new(count);
+static void write_ints(GString *json, const char *key, const int *values, int count) {
+    gst_dnn_json_open(json, key, '[');
     for (int i = 0; i < count; i++)
-        json_array_add_int_element(array, values[i]);
-    return array;
+        gst_dnn_json_int(json, NULL, values[i]);
+    gst_dnn_json_close(json, ']');
 }
 
-static JsonObject *mask_json(const DnnResults *results, const DnnObject *object) {
-    JsonObject *json = json_object_new();
-    json_object_set_array_member(json, "size",
-                                 ints_json((int[]){results->height, results->width}, 2));
-    json_object_set_array_member(json, "counts", run_lengths_json(results, object));
-    return json;
+static void write_mask(GString *json, const DnnResults *results, const DnnObject *object) {
+    gst_dnn_json_open(json, "mask", '{');
+    write_ints(json, "size", (int[]){results->height, results->width}, 2);
+    gst_dnn_json_open(json, "counts", '[');
+    write_run_lengths(json, results, object);
+    gst_dnn_json_close(json, ']');
+    gst_dnn_json_close(json, '}');
 }
 
-static JsonObject *tensor_json(const DnnRawTensor *tensor) {
-    JsonObject *json = json_object_new();
-    set_text(json, "name", tensor->name);
-    if (tensor->stage)
-        set_text(json, "stage", tensor->stage);
-    if (tensor->parent_id)
-        json_object_set_int_member(json, "parent_id", tensor->parent_id);
-    json_object_set_array_member(json, "dims", ints_json(tensor->shape.dims, tensor->shape.rank));
-    gsize size = 0;
-    const float *values = g_bytes_get_data(tensor->values, &size);
-    JsonArray *data = json_array_sized_new(size / sizeof *values);
-    for (gsize i = 0; i < size / sizeof *values; i++) {
-        if (isfinite(values[i]))
-            json_array_add_double_element(data, values[i]);
-        else
-            json_array_add_null_element(data);
+static void write_presences(GString *json, const DnnObject *object) {
+    gst_dnn_json_open(json, "zones", '[');
+    for (guint i = 0; i < object->zones->len; i++) {
+        const DnnPresence *presence = &g_array_index(object->zones, DnnPresence, i);
+        gst_dnn_json_open(json, NULL, '{');
+        gst_dnn_json_text(json, "name", presence->zone);
+        gst_dnn_json_int(json, "dwell", presence->dwell);
+        gst_dnn_json_close(json, '}');
     }
-    json_object_set_array_member(json, "data", data);
-    return json;
+    gst_dnn_json_close(json, ']');
 }
 
-static JsonArray *tensors_json(const DnnResults *results) {
-    JsonArray *tensors = json_array_sized_new(results->tensors->len);
-    for (guint i = 0; i < results->tensors->len; i++)
-        json_array_add_object_element(tensors, tensor_json(dnn_results_tensor(results, i)));
-    return tensors;
-}
-
-static void set_identity(JsonObject *json, const DnnObject *object) {
-    json_object_set_int_member(json, "region_id", object->id);
+static void write_identity(GString *json, const DnnObject *object) {
+    gst_dnn_json_int(json, "region_id", object->id);
     if (object->parent_id)
-        json_object_set_int_member(json, "parent_id", object->parent_id);
+        gst_dnn_json_int(json, "parent_id", object->parent_id);
     if (object->track_id)
-        json_object_set_int_member(json, "id", object->track_id);
+        gst_dnn_json_int(json, "id", object->track_id);
     if (object->predicted)
-        json_object_set_boolean_member(json, "predicted", TRUE);
-    set_text(json, "roi_type", object->label);
+        gst_dnn_json_true(json, "predicted");
+    gst_dnn_json_text(json, "roi_type", object->label);
 }
 
-static JsonObject *object_json(const DnnResults *results, const DnnObject *object) {
-    JsonObject *json = json_object_new();
-    set_identity(json, object);
-    GstVideoRectangle box = gst_dnn_whole_pixel_box(object);
-    json_object_set_int_member(json, "x", box.x);
-    json_object_set_int_member(json, "y", box.y);
-    json_object_set_int_member(json, "w", box.w);
-    json_object_set_int_member(json, "h", box.h);
-    json_object_set_object_member(json, "detection", detection_json(results, object));
+static void write_object(GString *json, const DnnResults *results, guint index) {
+    const DnnObject *object = dnn_results_object(results, index);
+    write_identity(json, object);
+    DnnPixelBox box = dnn_box_round(object->box);
+    gst_dnn_json_int(json, "x", box.x);
+    gst_dnn_json_int(json, "y", box.y);
+    gst_dnn_json_int(json, "w", box.width);
+    gst_dnn_json_int(json, "h", box.height);
+    write_detection(json, results, object);
     for (guint i = 0; object->attributes && i < object->attributes->len; i++) {
         const DnnAttribute *attribute = &g_array_index(object->attributes, DnnAttribute, i);
-        json_object_set_object_member(
-            json, attribute->name,
-            class_json(attribute->label, attribute->label_id, attribute->confidence));
+        gst_dnn_json_open(json, attribute->name, '{');
+        write_class(json, attribute->label, attribute->label_id, attribute->confidence);
+        gst_dnn_json_close(json, '}');
     }
     if (object->skeleton)
-        json_object_set_array_member(json, "keypoints", keypoints_json(object));
+        write_keypoints(json, object);
     if (object->mask)
-        json_object_set_object_member(json, "mask", mask_json(results, object));
-    return json;
+        write_mask(json, results, object);
+    if (object->zones)
+        write_presences(json, object);
+}
+
+static void write_tensor(GString *json, const DnnResults *results, guint index) {
+    const DnnRawTensor *tensor = dnn_results_tensor(results, index);
+    gst_dnn_json_text(json, "name", tensor->name);
+    if (tensor->stage)
+        gst_dnn_json_text(json, "stage", tensor->stage);
+    if (tensor->parent_id)
+        gst_dnn_json_int(json, "parent_id", tensor->parent_id);
+    write_ints(json, "dims", tensor->shape.dims, tensor->shape.rank);
+    gsize size = 0;
+    const float *values = g_bytes_get_data(tensor->values, &size);
+    gst_dnn_json_open(json, "data", '[');
+    for (gsize i = 0; i < size / sizeof *values; i++)
+        gst_dnn_json_float(json, NULL, values[i]);
+    gst_dnn_json_close(json, ']');
+}
+
+static void write_zone(GString *json, const DnnResults *results, guint index) {
+    const DnnZone *zone = dnn_results_zone(results, index);
+    gst_dnn_json_text(json, "name", zone->name);
+    gst_dnn_json_text(json, "type", zone->kind == DNN_ZONE_LINE ? "line" : "polygon");
+    if (zone->kind == DNN_ZONE_LINE) {
+        gst_dnn_json_int(json, "forward", zone->forward);
+        gst_dnn_json_int(json, "backward", zone->backward);
+    } else {
+        gst_dnn_json_int(json, "inside", zone->inside);
+        gst_dnn_json_int(json, "entered", zone->entered);
+        gst_dnn_json_int(json, "exited", zone->exited);
+    }
+}
+
+static void write_event(GString *json, const DnnResults *results, guint index) {
+    const DnnEvent *event = dnn_results_event(results, index);
+    gst_dnn_json_text(json, "type", dnn_event_kind_name(event->kind));
+    gst_dnn_json_text(json, "zone", event->zone);
+    gst_dnn_json_int(json, "id", event->track_id);
+    if (event->object_id)
+        gst_dnn_json_int(json, "region_id", event->object_id);
+    gst_dnn_json_text(json, "label", event->label);
+    if (event->kind == DNN_EVENT_CROSS)
+        gst_dnn_json_text(json, "direction", event->forward ? "forward" : "backward");
+    else if (event->kind != DNN_EVENT_ENTER)
+        gst_dnn_json_int(json, "dwell", event->dwell);
+}
+
+static void write_list(GString *json, const char *key, const DnnResults *results, guint count,
+                       void (*write_members)(GString *, const DnnResults *, guint)) {
+    gst_dnn_json_open(json, key, '[');
+    for (guint i = 0; i < count; i++) {
+        gst_dnn_json_open(json, NULL, '{');
+        write_members(json, results, i);
+        gst_dnn_json_close(json, '}');
+    }
+    gst_dnn_json_close(json, ']');
 }
 
 char *gst_dnn_json_line(const GstDnnFrameReport *report) {
     const DnnResults *results = report->results;
-    g_autoptr(JsonObject) json = json_object_new();
+    GString *json = g_string_new("{");
     if (report->source)
-        set_text(json, "source", report->source);
-    json_object_set_int_member(json, "frame", (gint64)report->number);
+        gst_dnn_json_text(json, "source", report->source);
+    gst_dnn_json_int(json, "frame", (gint64)report->number);
     if (GST_CLOCK_TIME_IS_VALID(report->stream_time))
-        json_object_set_int_member(json, "timestamp", (gint64)report->stream_time);
+        gst_dnn_json_int(json, "timestamp", (gint64)report->stream_time);
+    if (report->system_time)
+        gst_dnn_json_text(json, "system_timestamp", report->system_time);
 
-    JsonObject *resolution = json_object_new();
-    json_object_set_int_member(resolution, "width", results->width);
-    json_object_set_int_member(resolution, "height", results->height);
-    json_object_set_object_member(json, "resolution", resolution);
+    gst_dnn_json_open(json, "resolution", '{');
+    gst_dnn_json_int(json, "width", results->width);
+    gst_dnn_json_int(json, "height", results->height);
+    gst_dnn_json_close(json, '}');
 
-    JsonArray *objects = json_array_sized_new(results->objects->len);
-    for (guint i = 0; i < results->objects->len; i++)
-        json_array_add_object_element(objects,
-                                      object_json(results, dnn_results_object(results, i)));
-    json_object_set_array_member(json, "objects", objects);
+    write_list(json, "objects", results, results->objects->len, write_object);
     if (results->tensors->len)
-        json_object_set_array_member(json, "tensors", tensors_json(results));
-
-    g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), json);
-    return json_to_string(root, FALSE);
+        write_list(json, "tensors", results, results->tensors->len, write_tensor);
+    if (results->zones->len)
+        write_list(json, "zones", results, results->zones->len, write_zone);
+    if (results->zones->len || results->events->len)
+        write_list(json, "events", results, results->events->len, write_event);
+    gst_dnn_json_close(json, '}');
+    return g_string_free(json, FALSE);
 }

@@ -10,6 +10,7 @@ typedef struct {
     guint64 number;
     GstClockTime stream_time; /* may be GST_CLOCK_TIME_NONE */
     const DnnResults *results;
+    const char *system_time; /* ISO 8601; may be NULL */
 } GstDnnFrameReport;
 
 /* Returns UTF-8 without a line break, to be freed. It is the same in every locale. */

@@ -6,6 +6,7 @@ element_sources = files(
   'dnnoverlay.c',
   'handtestsrc.c',
   'json-line.c',
+  'json-writer.c',
   'overlay.c',
   'plugin.c',
   'transfer.c',
@@ -17,4 +18,4 @@ gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,
   dependencies: [gstdnn_private_dep, draw_dep, mqtt_dep],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',
-  install_rpath: '$ORIGIN/..')
+  install_rpath: plugin_rpath)

@@ -12,6 +12,7 @@ element_sources = files(
   'transfer.c',
 )
 subdir('infer')
+subdir('motion')
 subdir('publish')
 
 gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,

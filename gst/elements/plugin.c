@@ -9,6 +9,8 @@ static gboolean plugin_init(GstPlugin *plugin) {
     registered &= GST_ELEMENT_REGISTER(dnninfer, plugin);
     registered &= GST_ELEMENT_REGISTER(dnnoverlay, plugin);
     registered &= GST_ELEMENT_REGISTER(dnnpublish, plugin);
+    registered &= GST_ELEMENT_REGISTER(dnntrack, plugin);
+    registered &= GST_ELEMENT_REGISTER(dnnzones, plugin);
     registered &= GST_ELEMENT_REGISTER(handtestsrc, plugin);
     registered &= GST_ELEMENT_REGISTER(overlay, plugin);
     return registered;

@@ -1,0 +1,35 @@
+/* The base of elements that follow results over time. It takes any memory and maps none. */
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+#include <gst/video/video.h>
+
+#include "src/vision/results.h"
+
+typedef struct {
+    GstBuffer *buffer;
+    DnnResults *results; /* to be changed in place; empty if the buffer came with none */
+    /* Nanoseconds of video so far. It runs forward in reverse playback and at any rate. */
+    gint64 time;
+    /* To add to a limit on absence: an object that is in every frame is still a frame old. */
+    gint64 grace;
+} GstDnnFollowedFrame;
+
+#define GST_TYPE_DNN_FOLLOWER (gst_dnn_follower_get_type())
+G_DECLARE_DERIVABLE_TYPE(GstDnnFollower, gst_dnn_follower, GST, DNN_FOLLOWER, GstBaseTransform)
+
+/* Both are called with the stream lock. */
+struct _GstDnnFollowerClass {
+    GstBaseTransformClass parent;
+    /* Posts an error before it returns FALSE. */
+    gboolean (*follow)(GstDnnFollower *self, const GstDnnFollowedFrame *frame);
+    /* No frame continues the last one: a flush, a new stream or the end. */
+    void (*interrupt)(GstDnnFollower *self);
+};
+
+/* `max-age`, in seconds. */
+GParamSpec *gst_dnn_max_age_spec(const char *blurb);
+
+#define GST_DNN_LIVE_PROPERTY                                                                      \
+    (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+#define GST_DNN_MAX_SECONDS 86400

@@ -1,0 +1,17 @@
+/* Zones and their events as applications get them. docs/zones.md has the fields. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "src/vision/results.h"
+
+typedef struct {
+    GstClockTime timestamp, stream_time, running_time;
+} GstDnnFrameTimes;
+
+/* The `dnn-zone` message for one of the results' events. */
+GstMessage *gst_dnn_zone_message_new(GstObject *source, const DnnResults *results,
+                                     const DnnEvent *event, const GstDnnFrameTimes *times);
+
+/* For each DnnZone, a field of its name with a structure of its counts. */
+GstStructure *gst_dnn_zone_counts_new(const GArray *zones);

@@ -12,6 +12,9 @@ DnnTensor *dnn_graph_append_node(DnnGraph *graph, const char *name, DnnOp op,
                                  const DnnParams *params, DnnTensor *const *inputs, int n_inputs,
                                  GError **error);
 
+/* Counts arithmetic on constants that is about to be done, and fails past the limit. */
+gboolean dnn_graph_spend(DnnGraph *graph, guint64 steps, GError **error);
+
 /* Keeps only `order`'s nodes, in that order, and the tensors that they or the ports use. */
 void dnn_graph_keep_nodes(DnnGraph *graph, const GPtrArray *order);
 

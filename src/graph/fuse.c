@@ -68,6 +68,8 @@ static float channel_value(const DnnTensor *tensor, int channel) {
 /* The values of a constant input, copied first if another node shares them. */
 static float *writable(Fuser *fuser, DnnNode *conv, DnnConvInput slot) {
     DnnTensor *tensor = conv->inputs[slot];
+    if (!dnn_graph_spend(fuser->graph, dnn_shape_count(&tensor->shape), &fuser->error))
+        return NULL;
     if (!has_one_reader(fuser, tensor))
         tensor = dnn_graph_add_constant(fuser->graph, &tensor->shape, tensor->data, &fuser->error);
     if (!tensor)

@@ -141,15 +141,20 @@ static gboolean has_only_constants(const DnnNode *node) {
     return TRUE;
 }
 
-static gboolean fold(DnnGraph *graph, const DnnNode *node, GError **error) {
-    graph->folding_work += dnn_node_work(node);
+gboolean dnn_graph_spend(DnnGraph *graph, guint64 steps, GError **error) {
+    graph->folding_work += steps;
     guint64 most = allowance(graph, DNN_FREE_FOLDING_WORK);
     if (graph->folding_work > most)
         return dnn_fail(error, DNN_ERROR_LIMIT,
                         "the arithmetic on constants is past the limit of %" G_GUINT64_FORMAT
                         " steps for a model of this size",
                         most);
-    if (!allocate_values(graph, node->output, error))
+    return TRUE;
+}
+
+static gboolean fold(DnnGraph *graph, const DnnNode *node, GError **error) {
+    if (!dnn_graph_spend(graph, dnn_node_work(node), error) ||
+        !allocate_values(graph, node->output, error))
         return FALSE;
     dnn_node_evaluate_dense(node, NULL);
     return TRUE;

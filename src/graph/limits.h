@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #define DNN_MAX_FILE_BYTES G_MAXINT32
+#define DNN_MAX_DEFINITION_BYTES (16 << 20) /* a model in text */
 #define DNN_MAX_NODES 65536   /* the layout pass holds the old and the new ones at once */
 #define DNN_MAX_OPERANDS 4096 /* of one node */
 #define DNN_MAX_TENSORS (8 * DNN_MAX_NODES)
@@ -23,4 +24,5 @@
 #define DNN_FREE_FOLDING_WORK (1 << 24)
 #define DNN_FREE_CONSTANT_BYTES (1 << 27)
 #endif
+#define DNN_MAX_RUN_TERASTEPS 100 /* by dnn_node_work() */
 #define DNN_MAX_ARENA_BYTES (G_GUINT64_CONSTANT(8) << 30)

@@ -141,6 +141,10 @@ guint64 dnn_node_work(const DnnNode *node) {
     guint64 results = dnn_shape_count(&node->output->shape);
     if (node->op == DNN_OP_POOL)
         return results * node->params.pool.window.size[0] * node->params.pool.window.size[1];
+    if (node->op == DNN_OP_SUPPRESS)
+        return dnn_shape_count(&node->inputs[2]->shape) * (1 + node->params.suppress.count);
+    if (node->op == DNN_OP_TOP_K)
+        return dnn_shape_count(&node->inputs[0]->shape) * g_bit_storage(node->params.top_k.count);
     return MAX(results, dnn_shape_count(&node->inputs[0]->shape)) + dnn_node_multiply_adds(node);
 }
 

@@ -1,6 +1,8 @@
 #include "src/graph/passes.h"
 
 #include "src/graph/edit.h"
+#include "src/graph/limits.h"
+#include "src/graph/ops.h"
 #include "src/graph/shape.h"
 
 typedef struct {
@@ -61,6 +63,22 @@ gboolean dnn_graph_separate_outputs(DnnGraph *graph, GError **error) {
     return TRUE;
 }
 
+/* A backend packs weights for each convolution, however many share them. */
+static gboolean check_cost(DnnGraph *graph, GError **error) {
+    double work = 0;
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        const DnnNode *node = dnn_graph_node(graph, i);
+        work += (double)dnn_node_work(node);
+        if (node->op == DNN_OP_CONV &&
+            !dnn_graph_spend(graph, dnn_shape_count(&node->inputs[DNN_CONV_WEIGHTS]->shape), error))
+            return FALSE;
+    }
+    return work <= DNN_MAX_RUN_TERASTEPS * 1e12 ||
+           dnn_fail(error, DNN_ERROR_LIMIT,
+                    "a run takes %.0f trillion steps; the limit is %d trillion", work / 1e12,
+                    DNN_MAX_RUN_TERASTEPS);
+}
+
 gboolean dnn_graph_optimize(DnnGraph *graph, GError **error) {
     dnn_graph_tidy(graph);
     if (!dnn_graph_settle_layout(graph, error))
@@ -71,5 +89,5 @@ gboolean dnn_graph_optimize(DnnGraph *graph, GError **error) {
     if (!dnn_graph_fuse(graph, error) || !dnn_graph_separate_outputs(graph, error))
         return FALSE;
     dnn_graph_tidy(graph);
-    return TRUE;
+    return check_cost(graph, error);
 }

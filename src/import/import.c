@@ -110,8 +110,10 @@ gboolean dnn_import_end_node(DnnImport *import, const char *kind) {
 
 static void check_outputs(DnnBuilder *b) {
     guint count = b->graph->outputs->len;
-    if (count < 1 || count > MAX_PORTS)
-        dnn_build_fail(b, DNN_ERROR_INVALID, "the model has %u outputs; expected 1 to %d", count,
+    if (count < 1)
+        dnn_build_fail(b, DNN_ERROR_INVALID, "the model has no outputs");
+    if (count > MAX_PORTS)
+        dnn_build_fail(b, DNN_ERROR_LIMIT, "the model has %u outputs; the limit is %d", count,
                        MAX_PORTS);
     for (guint i = 0; i < count; i++)
         if (dnn_shape_count(&dnn_graph_output(b->graph, i)->shape) == 0)
@@ -157,7 +159,8 @@ DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError *
         .options = options ? options : &defaults,
         .refused = refused,
     };
-    g_autoptr(GBytes) bytes = dnn_read_model_file(path, &import.b.error);
+    g_autoptr(GBytes) bytes =
+        dnn_read_model_file(path, dnn_has_extension(path, ".prototxt"), &import.b.error);
     if (bytes) {
         import.data = g_bytes_get_data(bytes, &import.size);
         graph->file_bytes = import.size;

@@ -8,9 +8,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "src/import/file.h"
 #include "src/tool/commands.h"
 #include "src/vision/manifest.h"
 #include "src/vision/paths.h"
+
+#define SCRATCH_NAME ".incoming"
 
 /* The download folder, which is made and locked only once something has to be downloaded. */
 typedef struct {
@@ -83,9 +86,14 @@ static GBytes *download(Store *store, const DnnSource *source, GError **error) {
     g_autofree char *found = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
     if (g_str_equal(found, source->sha256))
         return g_steal_pointer(&bytes);
-    g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
-                "the %zu bytes from %s have sha256 %s; expected %s", g_bytes_get_size(bytes),
-                source->url ? source->url : source->wheel, found, source->sha256);
+    const char *origin = source->url ? source->url : source->wheel;
+    size_t size = g_bytes_get_size(bytes);
+    if (dnn_check_for_impostor(g_bytes_get_data(bytes, NULL), size, "a model", error))
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
+                    "the %zu bytes from %s have sha256 %s; expected %s", size, origin, found,
+                    source->sha256);
+    else
+        g_prefix_error(error, "%s: ", origin);
     return NULL;
 }
 
@@ -112,9 +120,17 @@ static gboolean fetch_to(Store *store, const DnnStage *stage, const char *path, 
     return TRUE;
 }
 
-static gboolean stays_inside(const char *name) {
+/* No folder on the way may be a link, which could lead anywhere, or the scratch folder. */
+static gboolean stays_inside(const Store *store, const char *name) {
     g_auto(GStrv) parts = g_strsplit(name, G_DIR_SEPARATOR_S, -1);
-    return !g_path_is_absolute(name) && !g_strv_contains((const char *const *)parts, "..");
+    g_autoptr(GString) path = g_string_new(store->folder);
+    for (char **part = parts; *part; part++) {
+        g_string_append_printf(path, G_DIR_SEPARATOR_S "%s", *part);
+        if (g_str_equal(*part, "..") || g_str_equal(*part, SCRATCH_NAME) ||
+            (part[1] && g_file_test(path->str, G_FILE_TEST_IS_SYMLINK)))
+            return FALSE;
+    }
+    return !g_path_is_absolute(name);
 }
 
 static gboolean fetch_stage(Store *store, const DnnManifest *manifest, const DnnStage *stage,
@@ -127,7 +143,7 @@ static gboolean fetch_stage(Store *store, const DnnManifest *manifest, const Dnn
     }
     if (!sha256)
         return dnn_fail(error, DNN_ERROR_NOT_FOUND, "the file is missing, and has no \"source\"");
-    if (!stays_inside(stage->model))
+    if (!stays_inside(store, stage->model))
         return dnn_fail(error, DNN_ERROR_INVALID, "a download must lie within %s", store->folder);
 
     g_autofree char *path = g_canonicalize_filename(stage->model, store->folder);
@@ -143,7 +159,7 @@ static gboolean fetch_manifest(const char *name, GError **error) {
         return FALSE;
     g_autofree char *folder = dnn_download_folder();
     g_auto(Store) store = {.folder = g_canonicalize_filename(folder, NULL), .lock = -1};
-    store.scratch = g_build_filename(store.folder, ".incoming", NULL);
+    store.scratch = g_build_filename(store.folder, SCRATCH_NAME, NULL);
     for (int i = 0; i < manifest->n_stages; i++) {
         if (!fetch_stage(&store, manifest, &manifest->stages[i], error)) {
             g_prefix_error(error, "%s: %s: ", manifest->path, manifest->stages[i].model);

@@ -72,6 +72,22 @@ static gboolean check_nesting(const char *name, const char *text, GError **error
     return TRUE;
 }
 
+/* json-glib lets the last of two equal keys win, and says nothing. */
+typedef struct {
+    GHashTable *sizes; /* of each object, after its latest member */
+    char *key;         /* the first that came twice */
+    guint line;
+} Repeats;
+
+static void note_member(JsonParser *parser, JsonObject *object, const char *key, Repeats *repeats) {
+    gpointer size = GUINT_TO_POINTER(json_object_get_size(object));
+    if (!repeats->key && g_hash_table_lookup(repeats->sizes, object) == size) {
+        repeats->key = g_strdup(key);
+        repeats->line = json_parser_get_current_line(parser);
+    }
+    g_hash_table_insert(repeats->sizes, object, size);
+}
+
 static gboolean parse(JsonParser *parser, const char *name, const char *text, GError **error) {
     const char *start = text + strspn(text, " \t\r\n");
     if (*start != '{')
@@ -82,7 +98,16 @@ static gboolean parse(JsonParser *parser, const char *name, const char *text, GE
     if (!check_nesting(name, text, error))
         return FALSE;
     g_autoptr(GError) fault = NULL;
-    if (json_parser_load_from_data(parser, text, -1, &fault))
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
+    Repeats repeats = {.sizes = sizes};
+    gulong handler = g_signal_connect(parser, "object-member", G_CALLBACK(note_member), &repeats);
+    json_parser_load_from_data(parser, text, -1, &fault);
+    g_signal_handler_disconnect(parser, handler);
+    g_autofree char *repeated = repeats.key;
+    if (repeated)
+        return dnn_fail(error, DNN_ERROR_INVALID, "%s:%u: \"%s\" is given twice", name,
+                        repeats.line, repeated);
+    if (!fault)
         return TRUE;
     /* The message is "<data>:LINE:COLUMN: what". */
     const char *place = strchr(fault->message, ':');
@@ -328,7 +353,7 @@ int dnn_keys_choices(DnnKeys *keys, const char *key, const char *const *choices,
 }
 
 GPtrArray *dnn_keys_strings(DnnKeys *keys, const char *key) {
-    JsonArray *array = array_of(keys, key, 1, 1000000, "strings");
+    JsonArray *array = array_of(keys, key, 1, DNN_MAX_JSON_STRINGS, "strings");
     GPtrArray *strings = array ? g_ptr_array_new() : NULL;
     for (int i = 0; i < length_of(array); i++) {
         const char *text = to_string(keys, key, json_array_get_element(array, i), "");

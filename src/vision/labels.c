@@ -1,20 +1,36 @@
 #include "src/vision/labels.h"
 
+#include <string.h>
+
 #include "src/vision/text.h"
+
+/* Ends the line at `*rest` with a zero, and moves on to the next. */
+static char *take_line(char **rest) {
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    *rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+    *end = '\0';
+    return line;
+}
+
+static gboolean check_label(const char *path, const char *label, guint line, GError **error) {
+    if (line > DNN_MAX_CLASSES)
+        return dnn_fail(error, DNN_ERROR_LIMIT, "%s: past the limit of %d labels", path,
+                        DNN_MAX_CLASSES);
+    return !dnn_text_has_control(label) ||
+           dnn_fail(error, DNN_ERROR_INVALID, "%s:%u: a label may hold no control character", path,
+                    line);
+}
 
 GPtrArray *dnn_labels_read(const char *path, GError **error) {
     g_autofree char *text = dnn_text_read(path, error);
     if (!text)
         return NULL;
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", g_strchomp(text), 0, 0);
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    for (guint i = 0; lines[i]; i++) {
-        if (dnn_text_has_control(g_strstrip(g_strdelimit(lines[i], "\t", ' ')))) {
-            g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
-                        "%s:%u: a label may hold no control character", path, i + 1);
+    for (char *rest = g_strchomp(text); *rest;) {
+        char *line = g_strstrip(g_strdelimit(take_line(&rest), "\t", ' '));
+        if (!check_label(path, line, labels->len + 1, error))
             return NULL;
-        }
-        g_ptr_array_add(labels, (char *)g_intern_string(lines[i]));
+        g_ptr_array_add(labels, (char *)g_intern_string(line));
     }
     return g_steal_pointer(&labels);
 }

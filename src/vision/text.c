@@ -3,6 +3,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#include "src/import/file.h"
+
 #define UTF8_MARK "\xEF\xBB\xBF"
 
 static gboolean check_file(const char *path, GError **error) {
@@ -21,6 +23,10 @@ char *dnn_text_read(const char *path, GError **error) {
     gsize size = 0;
     if (!check_file(path, error) || !g_file_get_contents(path, &bytes, &size, error))
         return NULL;
+    if (!dnn_check_for_impostor(bytes, size, "plain text", error)) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
     gboolean utf16 = g_str_has_prefix(bytes, "\xFF\xFE") || g_str_has_prefix(bytes, "\xFE\xFF");
     gsize length = 0;
     g_autofree char *text =

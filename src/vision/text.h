@@ -5,7 +5,8 @@
 
 #define DNN_MAX_TEXT_BYTES (4 << 20)
 
-/* The file as UTF-8 without a byte-order mark, to be freed. UTF-16 is read if it has its mark. */
+/* The file as UTF-8 without a byte-order mark, to be freed. UTF-16 is read if it has its mark.
+ * A web page or a Git LFS pointer is an error that says so. */
 char *dnn_text_read(const char *path, GError **error);
 
 gboolean dnn_text_has_control(const char *text);

@@ -7,6 +7,7 @@
 
 #define MOST_CHANNELS 33
 #define MOST_SIDE 29
+#define LARGE_SIDE 36
 #define MOST_ELEMENTS 20000
 
 typedef struct {
@@ -167,7 +168,8 @@ static DnnTensor *residual_block(Maker *m, DnnTensor *x) {
 /* MobileNet V2 and V3 */
 static DnnTensor *inverted_block(Maker *m, DnnTensor *x) {
     int stride = 1 + !pick(m, 3), wide = pick(m, 2) ? pick_channels(m) : 2 * depth_of(x);
-    DnnTensor *y = activate(m, depthwise(m, activate(m, pointwise(m, x, wide)), stride));
+    DnnTensor *y = activate(m, convolve(m, x, (Layer){depth_of(x) == 3 ? 3 : 1, 1, wide}));
+    y = activate(m, depthwise(m, y, stride));
     if (pick(m, 4) == 0) {
         DnnTensor *gate = dnn_build_reduce(&m->b, DNN_REDUCE_MEAN, y, 1u << 1 | 1u << 2);
         gate = pointwise(m, activate(m, pointwise(m, gate, pick_channels(m))), wide);
@@ -230,11 +232,15 @@ DnnGraph *random_network(guint32 seed) {
         blaze_block, pyramid_block, split_block};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Maker m = {sample_builder(), random};
+    /* The CPU joins layers only where what lies between them would not stay in its cache. */
+    bool is_large = pick(&m, 6) == 0;
     DnnShape shape = {4, {1 + !pick(&m, 8)}};
-    shape.dims[1] = 1 + pick(&m, MOST_SIDE);
-    shape.dims[2] = 1 + pick(&m, MOST_SIDE);
+    shape.dims[1] = 1 + pick(&m, MOST_SIDE) + is_large * LARGE_SIDE;
+    shape.dims[2] = 1 + pick(&m, MOST_SIDE) + is_large * LARGE_SIDE;
     shape.dims[3] = pick(&m, 4) ? pick_channels(&m) : 3;
     DnnTensor *x = sample_input(&m.b, &shape), *earlier = x;
+    if (is_large)
+        x = pick(&m, 2) ? inverted_block(&m, x) : blaze_block(&m, x);
     for (int left = 1 + pick(&m, 4); left > 0; left--) {
         earlier = x;
         x = dnn_shape_count(&x->shape) > MOST_ELEMENTS

@@ -57,6 +57,9 @@ static void test_external_data(void) {
                    "has 12 bytes; expected 8 from offset 8");
     assert_refused(save_external("absent", "0"), NULL, DNN_ERROR_NOT_FOUND,
                    "external data 'absent'");
+    file_save("inner/pointer", g_string_new("version https://git-lfs.github.com/spec/v1\n"));
+    assert_refused(save_external("pointer", "0"), NULL, DNN_ERROR_INVALID,
+                   "external data 'pointer': this is a Git LFS pointer");
     const char *const escapes[] = {"../outside", outside, "link"};
     for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++)
         assert_refused(save_external(escapes[i], "0"), NULL, DNN_ERROR_INVALID,

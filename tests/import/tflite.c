@@ -62,12 +62,16 @@ static void test_not_a_model(void) {
         {"", "an empty file"},
         {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "Git LFS pointer"},
         {"\xef\xbb\xbf\r\n<!DOCTYPE html><html></html>", "HTML page"},
+        {"404: Not Found\n", "this is text, not a model; it starts with '404: Not Found'"},
         {"PK\3\4data.pkl", "zip archive"},
-        {"\x89PNG\r\n\x1a\n", "not an ONNX, TFLite or Caffe model"},
     };
+    static const char *const names[] = {"model.tflite", "MODEL.ONNX", "modèle 1.caffemodel"};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-        assert_refused(file_save("model.tflite", g_string_new(files[i][0])), NULL,
-                       DNN_ERROR_INVALID, files[i][1]);
+        for (size_t name = 0; name < G_N_ELEMENTS(names); name++)
+            assert_refused(file_save(names[name], g_string_new(files[i][0])), NULL,
+                           DNN_ERROR_INVALID, files[i][1]);
+    assert_refused(file_save("picture", g_string_new("\x89PNG\r\n\x1a\n")), NULL, DNN_ERROR_INVALID,
+                   "not an ONNX, TFLite or Caffe model");
     assert_refused(g_get_user_data_dir(), NULL, DNN_ERROR_INVALID, "a folder");
     g_autofree char *missing = g_build_filename(g_get_user_data_dir(), "missing.onnx", NULL);
     assert_refused(missing, NULL, DNN_ERROR_NOT_FOUND, "No such file");

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import http.server
 import json
+import signal
 import threading
 import zipfile
 
@@ -25,6 +26,17 @@ class Server(http.server.SimpleHTTPRequestHandler):
             self.send_header("Content-Length", str(len(WEIGHTS)))
             self.end_headers()
             self.wfile.write(WEIGHTS[:1000])
+        elif self.path == "/stalled":
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(WEIGHTS)))
+            self.end_headers()
+            self.wfile.write(WEIGHTS[:1000])
+            self.server.stalled.set()
+            self.rfile.read()
+        elif self.path == "/to-a-file":
+            self.send_response(302)
+            self.send_header("Location", f"file://{self.directory}/served")
+            self.end_headers()
         else:
             super().do_GET()
 
@@ -56,6 +68,7 @@ class Fetch(Case):
     def serve(self):
         handler = functools.partial(Server, directory=self.scratch)
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        server.stalled = self.stalled = threading.Event()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
@@ -109,12 +122,43 @@ class Fetch(Case):
         self.assertEqual([process.wait() for process in processes], [0, 0])
         self.assert_stored("a")
 
+    def test_an_interrupted_download_leaves_no_file(self):
+        self.write_manifest({"a": {"url": f"{self.serve()}/stalled"}})
+        for stop in signal.SIGTERM, signal.SIGKILL:
+            self.stalled.clear()
+            process = self.start(DNNTOOL, "fetch", "m.json")
+            self.assertTrue(self.stalled.wait(120))
+            process.send_signal(stop)
+            self.assertNotEqual(process.wait(), 0)
+            self.assertEqual([path for path in self.home.rglob("*") if path.is_file()], [])
+        self.fetch({"a": {"url": self.url}})
+        self.assert_stored("a")
+
+    def test_a_full_disk_leaves_no_file(self):
+        self.write_manifest({"a": {"url": self.url}})
+        limited = 'trap "" XFSZ; ulimit -f 100; exec "$0" fetch m.json'
+        self.call("sh", "-c", limited, DNNTOOL, status=1)
+        self.assert_stored()
+
+    def test_a_link_leads_no_download_outside(self):
+        self.folder.mkdir(parents=True)
+        (self.scratch / "outside").mkdir()
+        (self.folder / "link").symlink_to(self.scratch / "outside")
+        self.assertIn("must lie within", self.fetch({"link/a": {"url": self.url}}, status=1).stderr)
+        self.assertEqual(list((self.scratch / "outside").iterdir()), [])
+
     def test_failures_name_their_cause_and_store_nothing(self):
         server = self.serve()
+        (self.scratch / "page").write_text("\n<!DOCTYPE html><title>Sign in</title>")
+        (self.scratch / "pointer").write_text("version https://git-lfs.github.com/spec/v1\n")
         for model, source, cause in [
             ("a", {"url": self.url, "sha256": "0" * 64}, f"have sha256 {SHA256}"),
             ("a", {"url": f"{server}/absent"}, "404"),
             ("a", {"url": f"{server}/cut"}, "/cut: "),
+            ("a", {"url": f"{server}/page"}, "/page: this is an HTML page"),
+            ("a", {"url": f"{server}/pointer"}, "/pointer: this is a Git LFS pointer"),
+            ("a", {"url": f"{server}/to-a-file"}, 'Protocol "file"'),
+            (".incoming/a", {"url": self.url}, "must lie within"),
             ("a", {"url": "served"}, "expected an http"),
             ("a", WHEEL | {"member": "absent"}, "absent: no such file in the wheel"),
             ("a", WHEEL | {"wheel": "weights==2.0"}, "pip could not"),

@@ -36,6 +36,9 @@ static void test_forms(void) {
 static void test_refusals(void) {
     static const char *const forms[][2] = {
         {"caf\xE9\n", "*labels.txt: not UTF-8 text; save it as UTF-8"},
+        {"\n<!DOCTYPE html>\n<html>\n", "*labels.txt: this is an HTML page*download the raw file"},
+        {"version https://git-lfs.github.com/spec/v1\n", "*labels.txt: this is a Git LFS pointer*"},
+        {"{\\rtf1\\ansi\ncat\\\n}", "*labels.txt: this is rich text*"},
         {"cat\nd\x1Bog\n", "*labels.txt:2: a label may hold no control character"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
@@ -45,9 +48,44 @@ static void test_refusals(void) {
     }
 }
 
+static void test_limit(void) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = g_strnfill(DNN_MAX_CLASSES + 1, '\n');
+    text[DNN_MAX_CLASSES] = 'z';
+    g_autofree char *most = read_joined(text + 1, -1, NULL);
+    g_assert_true(g_str_has_suffix(most, "|65534|z|"));
+    g_assert_null(read_joined(text, -1, &error));
+    fixture_assert_message(error, "*labels.txt: past the limit of 65536 labels");
+}
+
+/* The filter finds each name of a file from Windows, and the results carry it as it was typed. */
+static void test_names_match(void) {
+    static const char *const names[] = {"traffic light", "\"a\"", "<b>", "猫"};
+    g_autofree char *path =
+        fixture_file("mes noms é.TXT", "\xEF\xBB\xBFtraffic light\r\n\"a\"\r\n<b>\r\n猫", -1);
+    g_autofree char *keys =
+        g_strdup_printf("'model': 'net', 'decoder': {'type': 'boxes'}, 'labels': '%s'", path);
+    g_autoptr(DnnGraph) graph = fixture_graph(8, 8);
+    fixture_output(graph, "boxes", DIMS(1, 1, 4), FLOATS(0, 0, 8, 8));
+    fixture_output(graph, "scores", DIMS(1, 1, 4), FLOATS(1, 1, 1, 1));
+    g_autoptr(DnnModel) model = fixture_model(keys, &graph, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(GPtrArray) classes = dnn_model_parse_classes(model, names[i], NULL);
+        DnnJob job = fixture_job(8, 8);
+        job.classes = classes;
+        g_autoptr(DnnResults) results = fixture_run(model, &job);
+        g_autofree char *expected = g_strconcat(names[i], " 1.00", NULL);
+        fixture_assert_found(results, expected);
+    }
+    g_free(fixture_file("mes noms é.TXT", "one\r\ntwo\r\nthree\r\n\r\n", -1));
+    fixture_refuses(keys, &graph, "*é.TXT has 3 labels, but net has 4 classes");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/labels/forms", test_forms);
     g_test_add_func("/labels/refusals", test_refusals);
+    g_test_add_func("/labels/limit", test_limit);
+    g_test_add_func("/labels/names-match", test_names_match);
     return g_test_run();
 }

@@ -16,6 +16,8 @@ static const struct {
     {"<!DOCTYPE html>", "m.json: this is an HTML*"},
     {"[1]", "m.json: it does not start with {*"},
     {"{" PLAIN ",\n}", "m.json:1:*trailing comma*"},
+    {"{" PLAIN ",\n'labels': ['a',\n]}", "m.json:2:*trailing comma*"},
+    {"{" PLAIN ",\n'model': 'b'}", "m.json:2: 'model' is given twice"},
     {"{\n// note\n" PLAIN "}", "m.json:2: JSON has no comments"},
     {"{" PLAIN, "m.json:*"},
     {"{" PLAIN "} {'version': 2}", "m.json:1: *after the closing }*"},

@@ -42,6 +42,28 @@ static void test_layouts_and_coordinates(void) {
     assert_box(dnn_results_object(tiny, 0)->box, 1, 1, 3, 3);
 }
 
+/* YOLOv8's own sizes: either way round is read rightly, and a stated wrong one is refused. */
+static void test_turned_table(void) {
+    enum { ROWS = 8400, WIDTH = 84 };
+    const float row[WIDTH] = {400, 300, 100, 50, [WIDTH - 1] = 0.9f};
+    for (int transposed = 0; transposed < 2; transposed++) {
+        g_autoptr(DnnGraph) graph = fixture_graph(640, 640);
+        g_autofree float *values = g_new0(float, (size_t)ROWS *WIDTH);
+        for (int i = 0; i < WIDTH; i++)
+            values[transposed ? i * ROWS + 7 : 7 * WIDTH + i] = row[i];
+        fixture_output(graph, "table", transposed ? DIMS(1, WIDTH, ROWS) : DIMS(1, ROWS, WIDTH),
+                       values);
+        g_autoptr(DnnResults) results = fixture_decode(V8 "}", graph, 640, 640);
+        fixture_assert_found(results, "79 0.90");
+        assert_box(dnn_results_object(results, 0)->box, 350, 275, 450, 325);
+        fixture_refuses(transposed ? "'model': 'net', " V8 ", 'layout': 'rows'}"
+                                   : "'model': 'net', " V8 ", 'layout': 'columns'}",
+                        &graph,
+                        transposed ? "*1x84x8400, but*expects*1xNx(4 + CLASSES)*"
+                                   : "*1x8400x84, but*expects 1x(4 + CLASSES)xN*");
+    }
+}
+
 static void test_thinning(void) {
     static const char *const cases[][2] = {
         {"", "a 0.90, b 0.60, b 0.30"},
@@ -174,6 +196,7 @@ static void test_refusals(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/yolo/layouts-and-coordinates", test_layouts_and_coordinates);
+    g_test_add_func("/yolo/turned-table", test_turned_table);
     g_test_add_func("/yolo/thinning", test_thinning);
     g_test_add_func("/yolo/objectness", test_objectness);
     g_test_add_func("/yolo/yolox", test_yolox);

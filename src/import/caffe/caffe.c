@@ -234,7 +234,7 @@ static char *find_partner(const char *path, const char *extension) {
 }
 
 static DnnField *load_definition(DnnBuilder *b, const char *path) {
-    g_autoptr(GBytes) bytes = dnn_read_model_file(path, &b->error);
+    g_autoptr(GBytes) bytes = dnn_read_model_file(path, true, &b->error);
     DnnField *root = bytes ? dnn_prototxt_parse(g_bytes_get_data(bytes, NULL),
                                                 g_bytes_get_size(bytes), &b->error)
                            : NULL;
@@ -248,7 +248,7 @@ static Caffe__Net *unpack_weights(DnnBuilder *b, const guint8 *data, size_t size
 
 static Caffe__Net *load_weights(DnnBuilder *b, const char *definition) {
     g_autofree char *path = find_partner(definition, ".caffemodel");
-    g_autoptr(GBytes) bytes = dnn_read_model_file(path, &b->error);
+    g_autoptr(GBytes) bytes = dnn_read_model_file(path, false, &b->error);
     Caffe__Net *net =
         bytes ? unpack_weights(b, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
     b->graph->file_bytes += bytes ? g_bytes_get_size(bytes) : 0;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define MAX_DEPTH 16
-#define MAX_TEXT_BYTES (16 << 20)
 #define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.+-"
 
 static DnnField *add_field(DnnField *block, const char *name, const char *value, guint line) {
@@ -93,9 +92,8 @@ DnnField *dnn_prototxt_parse(const char *text, size_t size, GError **error) {
         .identifier_2_string = TRUE,
         .char_2_token = TRUE,
     };
-    if (size > MAX_TEXT_BYTES || memchr(text, 0, size)) {
-        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "expected text, of at most %d MiB",
-                    MAX_TEXT_BYTES >> 20);
+    if (memchr(text, 0, size)) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "not UTF-8 text; save it as UTF-8");
         return NULL;
     }
     size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

@@ -38,24 +38,34 @@ static bool stays_with_model(const char *path, const char *model_path) {
            (target_folder && lies_in(real_path, target_folder));
 }
 
+/* Weights can start with any bytes, so only a file that is text throughout is suspect. */
+static GBytes *read_data_file(DnnBuilder *b, const char *path) {
+    g_autoptr(GBytes) bytes = dnn_read_file(path, &b->error);
+    size_t size = 0;
+    const char *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+    if (!bytes || (size && g_utf8_validate(data, (gssize)size, NULL) &&
+                   !dnn_check_for_impostor(data, size, "a model's weights", &b->error)))
+        return NULL;
+    b->graph->file_bytes += size;
+    return g_steal_pointer(&bytes);
+}
+
 static GBytes *open_external(DnnBuilder *b, DnnOnnxStore *store, const char *location) {
-    GBytes *bytes = g_hash_table_lookup(store->files, location);
-    if (bytes || b->error)
-        return bytes;
     g_autofree char *folder = g_path_get_dirname(store->model_path);
     g_autofree char *path = g_build_filename(folder, location, NULL);
+    /* A file is read once, however its name is spelt. */
+    g_autofree char *key = g_canonicalize_filename(location, "/");
+    GBytes *bytes = g_hash_table_lookup(store->files, key);
+    if (b->error)
+        return NULL;
     g_auto(GStrv) parts = g_strsplit(location, "/", -1);
     if (g_path_is_absolute(location) || g_strv_contains((const char *const *)parts, "..") ||
         !stays_with_model(path, store->model_path))
         dnn_build_fail(b, DNN_ERROR_INVALID, "it lies outside the model's folder");
-    else
-        bytes = dnn_read_file(path, &b->error);
-    if (bytes) {
-        g_hash_table_insert(store->files, g_strdup(location), bytes);
-        b->graph->file_bytes += g_bytes_get_size(bytes);
-    }
+    else if (!bytes && (bytes = read_data_file(b, path)))
+        g_hash_table_insert(store->files, g_steal_pointer(&key), bytes);
     g_prefix_error(&b->error, "external data '%s': ", location);
-    return bytes;
+    return b->error ? NULL : bytes;
 }
 
 static const char *external_entry(const Onnx__Tensor *tensor, const char *key,

@@ -207,6 +207,17 @@ static void read_output(Reader *reader, int index) {
     describe_quantization(b, table, b->graph->outputs);
 }
 
+/* Operators can share one list of operands, so the file's size does not bound these. */
+static guint64 count_operands(DnnFlatVector operators) {
+    guint64 count = 0;
+    for (guint32 i = 0; i < operators.length; i++) {
+        DnnFlatTable entry = dnn_flat_table_at(operators, i);
+        count += (guint64)dnn_flat_vector(entry, OPERATOR_INPUTS, 4).length +
+                 dnn_flat_vector(entry, OPERATOR_OUTPUTS, 4).length;
+    }
+    return count;
+}
+
 static void read_subgraph(Reader *reader, DnnFlatTable subgraph) {
     DnnFlatVector inputs = dnn_flat_vector(subgraph, SUBGRAPH_INPUTS, 4);
     DnnFlatVector outputs = dnn_flat_vector(subgraph, SUBGRAPH_OUTPUTS, 4);
@@ -215,6 +226,11 @@ static void read_subgraph(Reader *reader, DnnFlatTable subgraph) {
         dnn_build_fail(reader->b, DNN_ERROR_LIMIT,
                        "the model has %u operators and %u outputs; the limits are %d and %d",
                        operators.length, outputs.length, DNN_MAX_NODES, DNN_MAX_OPERANDS);
+        return;
+    }
+    if (count_operands(operators) > DNN_MAX_TENSORS) {
+        dnn_build_fail(reader->b, DNN_ERROR_LIMIT,
+                       "the operators are past the limit of %d operands in all", DNN_MAX_TENSORS);
         return;
     }
     for (guint32 i = 0; i < inputs.length && !reader->b->error; i++)

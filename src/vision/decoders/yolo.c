@@ -6,6 +6,7 @@
 #include "src/vision/decoders/scores.h"
 #include "src/vision/export.h"
 
+#define FOR_GRIDS 4        /* in evidence(): a table has a candidate for each cell */
 #define ANCHORS_PER_CELL 3 /* in YOLOv5 */
 
 typedef struct {
@@ -105,7 +106,7 @@ static int evidence(const Yolo *self, DnnTable table) {
         return 0;
     bool gridded =
         fills_grids(decoder, table.rows, 1) || fills_grids(decoder, table.rows, ANCHORS_PER_CELL);
-    return 1 + 2 * (decoder->labels && (int)decoder->labels->len == classes) + 4 * gridded;
+    return 1 + 2 * (decoder->labels && (int)decoder->labels->len == classes) + FOR_GRIDS * gridded;
 }
 
 /* Returns false if neither way round fits, or nothing speaks for one. */
@@ -115,8 +116,13 @@ static bool find_table(const Yolo *self, const DnnGraph *graph, DnnTable *table)
     DnnTable usual = dnn_table_of(graph, self->output.index, transposed);
     DnnTable other = dnn_table_of(graph, self->output.index, !transposed);
     int for_usual = evidence(self, usual);
-    int for_other = self->layout == DNN_TABLE_AUTO ? evidence(self, other) : 0;
+    int for_other = evidence(self, other);
     *table = for_other > for_usual ? other : usual;
+    /* A stated layout holds, unless only the other way round has a candidate for each cell. */
+    if (self->layout != DNN_TABLE_AUTO) {
+        *table = usual;
+        return for_usual > 1 || (for_usual && (for_other < FOR_GRIDS || usual.rows >= usual.width));
+    }
     return for_other != for_usual || for_usual > 1 || (for_usual && usual.rows >= usual.width);
 }
 

@@ -1,4 +1,4 @@
-/* dnnoverlay: draws the results that a buffer carries.
+/* dnnoverlay: draws the results that a buffer carries, and blurs objects.
  *
  *   gst-launch-1.0 handtestsrc ! dnninfer model=hand.json ! dnnoverlay ! videoconvert !
  *       autovideosink */
@@ -10,6 +10,7 @@
 #include "gst/memory/sharing.h"
 #include "gst/meta/results.h"
 #include "src/backend/cpu/cpu.h"
+#include "src/draw/blur.h"
 #include "src/draw/painter.h"
 
 #define COMPOSITION_CAPS                                                                           \
@@ -20,10 +21,15 @@ struct _GstDnnOverlay {
     GstBaseTransform parent;
     guint parts;          /* DnnDrawParts; atomic */
     int peer_has_changed; /* atomic */
+    /* Under the object lock. */
+    char *blur_list;
+    GPtrArray *blur_classes; /* the list, parsed */
+    float blur_margin;
 
     GstVideoInfo info;
     gboolean on_device; /* by the caps: CLMemory may also serve as pinned system memory */
     gboolean peer_draws;
+    gboolean has_warned; /* of a frame that was blurred whole */
     DnnPainter *painter;
     DnnBackend *cpu, *opencl;
     DnnClContext *context; /* of the last device frame; `opencl` is NULL if drawing failed there */
@@ -32,10 +38,12 @@ struct _GstDnnOverlay {
 G_DEFINE_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE(dnnoverlay, "dnnoverlay", GST_RANK_NONE, gst_dnn_overlay_get_type())
 
+enum { PROP_BLUR_CLASSES = 1, PROP_BLUR_MARGIN, PROP_FIRST_SWITCH };
+
 static const struct {
     const char *name, *nick, *blurb;
     DnnDrawParts part;
-} switches[GST_DNN_OVERLAY_N_PROPERTIES] = {
+} switches[GST_DNN_OVERLAY_N_PROPERTIES + 1 - PROP_FIRST_SWITCH] = {
     {"show-boxes", "Show boxes", "Draw each object's box", DNN_DRAW_BOXES},
     {"show-keypoints", "Show keypoints", "Draw keypoints and the skeleton between them",
      DNN_DRAW_KEYPOINTS},
@@ -46,16 +54,32 @@ static const struct {
 
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec) {
-    guint *parts = &GST_DNN_OVERLAY(object)->parts;
-    if (g_value_get_boolean(value))
-        g_atomic_int_or(parts, switches[id - 1].part);
-    else
-        g_atomic_int_and(parts, ~switches[id - 1].part);
+    GstDnnOverlay *self = GST_DNN_OVERLAY(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    if (id == PROP_BLUR_CLASSES) {
+        g_free(self->blur_list);
+        g_clear_pointer(&self->blur_classes, g_ptr_array_unref);
+        self->blur_list = g_value_dup_string(value);
+        self->blur_classes = dnn_blur_parse_classes(self->blur_list);
+    } else if (id == PROP_BLUR_MARGIN) {
+        self->blur_margin = g_value_get_float(value);
+    } else if (g_value_get_boolean(value)) {
+        g_atomic_int_or(&self->parts, switches[id - PROP_FIRST_SWITCH].part);
+    } else {
+        g_atomic_int_and(&self->parts, ~switches[id - PROP_FIRST_SWITCH].part);
+    }
 }
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
-    guint parts = g_atomic_int_get(&GST_DNN_OVERLAY(object)->parts);
-    g_value_set_boolean(value, (parts & switches[id - 1].part) != 0);
+    GstDnnOverlay *self = GST_DNN_OVERLAY(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    guint parts = g_atomic_int_get(&self->parts);
+    if (id == PROP_BLUR_CLASSES)
+        g_value_set_string(value, self->blur_list);
+    else if (id == PROP_BLUR_MARGIN)
+        g_value_set_float(value, self->blur_margin);
+    else
+        g_value_set_boolean(value, (parts & switches[id - PROP_FIRST_SWITCH].part) != 0);
 }
 
 static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
@@ -80,23 +104,38 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
     return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->src_event(base, event);
 }
 
-static gboolean blend(GstDnnOverlay *self, DnnBackend *backend, GstBuffer *buffer,
-                      const DnnCanvas *canvas, GError **error) {
+/* A change to a frame's pixels: one of the two. */
+typedef struct {
+    const GArray *areas; /* DnnBlurArea */
+    const DnnCanvas *canvas;
+} Edit;
+
+static gboolean apply(GstDnnOverlay *self, DnnBackend *backend, GstBuffer *buffer, Edit edit,
+                      GError **error) {
     GstMapFlags flags = GST_MAP_READWRITE | (backend == self->opencl ? GST_DNN_MAP_CL : 0);
     GstDnnFrame frame;
     if (!gst_dnn_frame_map(&frame, &self->info, buffer, flags, error))
         return FALSE;
-    gboolean blended = dnn_backend_blend(backend, &frame.frame, dnn_canvas_patches(canvas),
-                                         (int)canvas->patches->len, error);
+    gboolean applied =
+        edit.areas ? dnn_backend_blur(backend, &frame.frame, (DnnBlurArea *)edit.areas->data,
+                                      (int)edit.areas->len, error)
+                   : dnn_backend_blend(backend, &frame.frame, dnn_canvas_patches(edit.canvas),
+                                       (int)edit.canvas->patches->len, error);
     gst_dnn_frame_unmap(&frame);
-    return blended;
+    return applied;
 }
 
-static gboolean blend_on_host(GstDnnOverlay *self, GstBuffer *buffer, const DnnCanvas *canvas,
-                              GError **error) {
+static gboolean apply_on_host(GstDnnOverlay *self, GstBuffer *buffer, Edit edit, GError **error) {
     if (!self->cpu)
         self->cpu = dnn_cpu_backend_new(&(DnnBackendOptions){.threads = 1}, error);
-    return self->cpu && blend(self, self->cpu, buffer, canvas, error);
+    return self->cpu && apply(self, self->cpu, buffer, edit, error);
+}
+
+/* A memory whose device is lost at the unmap goes back to the host's copy, which is as it was. */
+static gboolean check_kept(GstBuffer *buffer, GError **error) {
+    DnnClSurface *surface = gst_dnn_cl_memory_surface(gst_buffer_peek_memory(buffer, 0));
+    return !dnn_cl_surface_needs_upload(surface) ||
+           dnn_fail(error, DNN_ERROR_DEVICE, "the device was lost");
 }
 
 static void leave_device(GstDnnOverlay *self) {
@@ -105,7 +144,7 @@ static void leave_device(GstDnnOverlay *self) {
 }
 
 /* Says whether it drew. A device that fails gets one warning, and no further frame. */
-static gboolean blend_on_device(GstDnnOverlay *self, GstBuffer *buffer, const DnnCanvas *canvas) {
+static gboolean apply_on_device(GstDnnOverlay *self, GstBuffer *buffer, Edit edit) {
     DnnClContext *context = self->on_device ? gst_dnn_buffer_context(buffer) : NULL;
     if (!context)
         return FALSE;
@@ -115,7 +154,8 @@ static gboolean blend_on_device(GstDnnOverlay *self, GstBuffer *buffer, const Dn
         self->context = dnn_cl_context_ref(context);
         self->opencl = dnn_cl_backend_new(context, &(DnnBackendOptions){0}, &error);
     }
-    if (self->opencl && blend(self, self->opencl, buffer, canvas, &error))
+    if (self->opencl && apply(self, self->opencl, buffer, edit, &error) &&
+        check_kept(buffer, &error))
         return TRUE;
     g_clear_pointer(&self->opencl, dnn_backend_unref);
     /* The picture is the same, and a lost device has its one warning from dnninfer. */
@@ -125,7 +165,53 @@ static gboolean blend_on_device(GstDnnOverlay *self, GstBuffer *buffer, const Dn
     return FALSE;
 }
 
-/* Replaces the buffer if it has to change and is shared. */
+/* Replaces the buffer if it is shared. */
+static gboolean edit_pixels(GstDnnOverlay *self, GstBuffer **buffer, Edit edit, GError **error) {
+    *buffer = gst_buffer_make_writable(*buffer);
+    return apply_on_device(self, *buffer, edit) || apply_on_host(self, *buffer, edit, error);
+}
+
+static void warn_of_whole_blur(GstDnnOverlay *self, const DnnResults *results,
+                               GstVideoRectangle frame) {
+    if (self->has_warned)
+        return;
+    self->has_warned = TRUE;
+    if (results)
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("blurring whole frames: they are %dx%d, but their results are for "
+                             "%dx%d; crop or rotate before dnninfer",
+                             frame.w, frame.h, results->width, results->height),
+                            (NULL));
+    else
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("blurring whole frames: they carry no results; dnninfer or dnntrack "
+                             "must come first, and nothing in between may drop metas"),
+                            (NULL));
+}
+
+static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GPtrArray) classes = self->blur_classes ? g_ptr_array_ref(self->blur_classes) : NULL;
+    float margin = self->blur_margin;
+    GST_OBJECT_UNLOCK(self);
+    if (!classes)
+        return TRUE;
+    const DnnResults *results = gst_dnn_peek_results(*buffer);
+    if (results && !dnn_blur_check_classes(classes, results, error))
+        return FALSE;
+
+    GstVideoRectangle frame = gst_dnn_visible_area(&self->info, *buffer);
+    g_autoptr(GArray) areas = g_array_new(FALSE, FALSE, sizeof(DnnBlurArea));
+    if (results && results->width == frame.w && results->height == frame.h) {
+        dnn_blur_find_areas(classes, results, margin, areas);
+    } else {
+        /* What must be hidden could be anywhere. */
+        warn_of_whole_blur(self, results, frame);
+        g_array_append_vals(areas, &(DnnBlurArea){.width = frame.w, .height = frame.h}, 1);
+    }
+    return !areas->len || edit_pixels(self, buffer, (Edit){.areas = areas}, error);
+}
+
 static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     const DnnResults *results = gst_dnn_peek_results(*buffer);
     if (!results)
@@ -138,31 +224,39 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
 
     if (g_atomic_int_compare_and_exchange(&self->peer_has_changed, TRUE, FALSE))
         self->peer_draws = gst_dnn_peer_draws_composition(GST_BASE_TRANSFORM_SRC_PAD(self));
-    *buffer = gst_buffer_make_writable(*buffer);
     if (!self->peer_draws)
-        return blend_on_device(self, *buffer, &canvas) ||
-               blend_on_host(self, *buffer, &canvas, error);
+        return edit_pixels(self, buffer, (Edit){.canvas = &canvas}, error);
+    *buffer = gst_buffer_make_writable(*buffer);
     gst_dnn_attach_composition(*buffer, &canvas);
     return TRUE;
 }
 
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer) {
+    GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     g_autoptr(GError) error = NULL;
     *buffer = g_steal_pointer(&base->queued_buf);
-    if (!*buffer || draw(GST_DNN_OVERLAY(base), buffer, &error))
+    if (!*buffer)
+        return GST_FLOW_OK;
+    gboolean blurred = blur(self, buffer, &error);
+    if (blurred && draw(self, buffer, &error))
         return GST_FLOW_OK;
     gst_clear_buffer(buffer);
-    GST_ELEMENT_ERROR(base, STREAM, FAILED, ("cannot draw: %s", error->message), (NULL));
+    GST_ELEMENT_ERROR(base, STREAM, FAILED,
+                      ("cannot %s: %s", blurred ? "draw" : "blur", error->message), (NULL));
     return GST_FLOW_ERROR;
 }
 
 static gboolean stop(GstBaseTransform *base) {
-    leave_device(GST_DNN_OVERLAY(base));
+    GstDnnOverlay *self = GST_DNN_OVERLAY(base);
+    leave_device(self);
+    self->has_warned = FALSE;
     return TRUE;
 }
 
 static void finalize(GObject *object) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(object);
+    g_free(self->blur_list);
+    g_clear_pointer(&self->blur_classes, g_ptr_array_unref);
     dnn_painter_free(self->painter);
     g_clear_pointer(&self->cpu, dnn_backend_unref);
     G_OBJECT_CLASS(gst_dnn_overlay_parent_class)->finalize(object);
@@ -171,17 +265,28 @@ static void finalize(GObject *object) {
 static void gst_dnn_overlay_init(GstDnnOverlay *self) {
     self->parts = DNN_DRAW_ALL;
     self->painter = dnn_painter_new();
-    /* So the base class passes allocation queries on and leaves buffers to draw(). */
+    /* So the base class passes allocation queries on and leaves buffers to generate_output(). */
     gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
 }
 
 void gst_dnn_overlay_describe(GstElementClass *class) {
+    const GParamFlags flags =
+        G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+    g_object_class_install_property(
+        G_OBJECT_CLASS(class), PROP_BLUR_CLASSES,
+        g_param_spec_string("blur-classes", "Classes to blur",
+                            "Comma-separated labels of the objects to blur; *: all; unset: none",
+                            NULL, flags));
+    g_object_class_install_property(
+        G_OBJECT_CLASS(class), PROP_BLUR_MARGIN,
+        g_param_spec_float("blur-margin", "Blur margin",
+                           "How far the blur reaches past each side of a box, as a share of the "
+                           "box's width or height",
+                           0, 4, 0, flags));
     for (guint i = 0; i < G_N_ELEMENTS(switches); i++)
-        g_object_class_install_property(
-            G_OBJECT_CLASS(class), i + 1,
-            g_param_spec_boolean(switches[i].name, switches[i].nick, switches[i].blurb, TRUE,
-                                 G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
-                                     GST_PARAM_MUTABLE_PLAYING));
+        g_object_class_install_property(G_OBJECT_CLASS(class), PROP_FIRST_SWITCH + i,
+                                        g_param_spec_boolean(switches[i].name, switches[i].nick,
+                                                             switches[i].blurb, TRUE, flags));
     gst_dnn_add_pad(class, GST_PAD_SINK, GST_DNN_CAPS);
     gst_dnn_add_pad(class, GST_PAD_SRC, GST_DNN_CAPS "; " COMPOSITION_CAPS);
 }
@@ -194,7 +299,8 @@ static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
 
     GstElementClass *element = GST_ELEMENT_CLASS(class);
     gst_element_class_set_static_metadata(element, "Result overlay", "Filter/Editor/Video",
-                                          "Draws boxes, labels and skeletons", GST_DNN_AUTHOR);
+                                          "Draws boxes, labels and skeletons, and blurs objects",
+                                          GST_DNN_AUTHOR);
     gst_dnn_overlay_describe(element);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);

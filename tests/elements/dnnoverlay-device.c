@@ -14,6 +14,8 @@
 
 static int host_accesses, launches;
 static gboolean launches_fail;
+static gboolean launches_abort;      /* they are queued, but end with an error */
+static gboolean lost_after_launches; /* from the first barrier that follows one */
 
 INTERPOSED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
                                       size_t offset, size_t size, void *to, cl_uint n_waits,
@@ -37,13 +39,42 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kerne
     g_atomic_int_inc(&launches);
     if (launches_fail)
         return CL_OUT_OF_RESOURCES;
-    return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, n_waits, waits,
-                                        done);
+    if (!launches_abort)
+        return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, n_waits,
+                                            waits, done);
+    if (!done)
+        return CL_SUCCESS;
+    cl_context context = NULL;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    *done = clCreateUserEvent(context, NULL);
+    return clSetUserEventStatus(*done, CL_OUT_OF_RESOURCES);
+}
+
+INTERPOSED cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint n_waits,
+                                               const cl_event *waits, cl_event *done) {
+    return lost_after_launches && launches
+               ? CL_OUT_OF_RESOURCES
+               : REAL(clEnqueueBarrierWithWaitList)(queue, n_waits, waits, done);
+}
+
+INTERPOSED cl_int clFinish(cl_command_queue queue) {
+    return lost_after_launches && launches ? CL_OUT_OF_RESOURCES : REAL(clFinish)(queue);
+}
+
+/* Else, on a CPU driver, what a kernel writes is in the host's copy at once. */
+INTERPOSED cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size,
+                                  void *value, size_t *actual_size) {
+    cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, actual_size);
+    if (lost_after_launches && name == CL_DEVICE_HOST_UNIFIED_MEMORY && value)
+        *(cl_bool *)value = CL_FALSE;
+    return status;
 }
 
 static GstBuffer *through(const char *description, const GstVideoInfo *info) {
     g_autoptr(GstHarness) harness = test_harness_new(description, info);
     GstBuffer *buffer = test_buffer_new(info, 90, TRUE);
+    /* Something to blur. */
+    gst_buffer_memset(buffer, info->stride[0] * info->height / 2, 200, 4 * info->stride[0]);
     gst_dnn_attach_results(buffer, test_results_new(info->width, info->height));
     return gst_harness_push_and_pull(harness, buffer);
 }
@@ -76,6 +107,36 @@ GST_START_TEST(draws_what_the_cpu_draws) {
 }
 GST_END_TEST
 
+#define BLUR "dnnoverlay blur-classes=hand show-boxes=false show-labels=false show-keypoints=false"
+
+GST_START_TEST(blurs_as_the_cpu_blurs) {
+    for (int format = 0; format < TEST_N_FORMATS; format++) {
+        GstVideoInfo info = test_video_info(test_format(format), 321, 181);
+        g_autoptr(GstBuffer) plain = through("identity", &info);
+        g_autoptr(GstBuffer) expected = through(BLUR, &info);
+        launches = 0;
+        g_autoptr(GstBuffer) actual = through("clupload ! " BLUR " ! cldownload", &info);
+        fail_unless_equals_int(launches, 2);
+        fail_unless_equals_int(largest_difference(actual, expected), 0);
+        fail_unless(largest_difference(actual, plain) > 50);
+    }
+}
+GST_END_TEST
+
+static gboolean *const faults[] = {&launches_fail, &launches_abort, &lost_after_launches};
+
+GST_START_TEST(a_failing_device_lets_nothing_through_unblurred) {
+    GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_I420, 320, 240);
+    g_autoptr(GstBuffer) expected = through(BLUR, &info);
+    launches = 0;
+    *faults[__i__] = TRUE;
+    g_autoptr(GstBuffer) actual = through("clupload ! " BLUR, &info);
+    *faults[__i__] = FALSE;
+    fail_unless(launches > 0);
+    fail_unless_equals_int(largest_difference(actual, expected), 0);
+}
+GST_END_TEST
+
 /* A frame that is newest on the device, so that any look at it from the host shows. */
 static GstBuffer *device_frame(const GstVideoInfo *info) {
     return through("clupload ! dnnoverlay show-boxes=false show-labels=false", info);
@@ -89,7 +150,8 @@ static GstHarness *device_harness(const char *description, const GstVideoInfo *i
     return harness;
 }
 
-static const char *const filters[] = {"dnnoverlay", "overlay", "dnnpublish location=/dev/null"};
+static const char *const filters[] = {"dnnoverlay", "overlay", BLUR,
+                                      "dnnpublish location=/dev/null"};
 
 GST_START_TEST(reads_nothing_back) {
     GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_NV12, 640, 360);
@@ -106,7 +168,7 @@ GST_END_TEST
 
 GST_START_TEST(copies_a_shared_frame_on_the_device) {
     GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_NV12, 640, 360);
-    g_autoptr(GstHarness) harness = device_harness("dnnoverlay", &info);
+    g_autoptr(GstHarness) harness = device_harness(__i__ ? BLUR : "dnnoverlay", &info);
     g_autoptr(GstBuffer) shared = device_frame(&info);
     g_autoptr(GstBuffer) twin = device_frame(&info);
     host_accesses = 0;
@@ -165,8 +227,11 @@ static Suite *device_suite(void) {
     TCase *cases = tcase_create("all");
     suite_add_tcase(suite, cases);
     tcase_add_test(cases, draws_what_the_cpu_draws);
+    tcase_add_test(cases, blurs_as_the_cpu_blurs);
+    tcase_add_loop_test(cases, a_failing_device_lets_nothing_through_unblurred, 0,
+                        G_N_ELEMENTS(faults));
     tcase_add_loop_test(cases, reads_nothing_back, 0, G_N_ELEMENTS(filters));
-    tcase_add_test(cases, copies_a_shared_frame_on_the_device);
+    tcase_add_loop_test(cases, copies_a_shared_frame_on_the_device, 0, 2);
     tcase_add_test(cases, follows_a_change_of_memory);
     tcase_add_test(cases, a_failing_device_leaves_the_drawing_to_the_cpu);
     tcase_add_test(cases, overlay_downloads_for_its_display);

@@ -1,8 +1,9 @@
-/* Sampling and blending, on every layout of planes. */
+/* Sampling, blending and blurring, on every layout of planes. */
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kernels/cpu/blur.h"
 #include "kernels/cpu/picture.h"
 #include "tests/kernels/graphs.h"
 
@@ -158,12 +159,13 @@ static void fill_patch(guint32 *pixels, int count, GRand *random) {
     }
 }
 
-/* Each byte may be off by its value in `slack`. */
+/* Each byte may be off by its value in `slack`, if there is one. */
 static void compare_planes(const DnnPicture *found, const DnnPicture *expected,
                            const DnnPicture *slack) {
     for (int p = 0; p < found->n_planes; p++)
         for (size_t i = 0; i < found->plane_sizes[p]; i++)
-            if (ABS(found->planes[p][i] - expected->planes[p][i]) > slack->planes[p][i]) {
+            if (ABS(found->planes[p][i] - expected->planes[p][i]) >
+                (slack ? slack->planes[p][i] : 0)) {
                 g_test_message("%dx%d: byte %zu of plane %d is %d; expected %d", found->width,
                                found->height, i, p, found->planes[p][i], expected->planes[p][i]);
                 g_test_fail();
@@ -212,9 +214,44 @@ static void check_blending(const Check *check, const void *layout) {
     }
 }
 
+/* Overlapping, nested, thin, of every number of cells, and one wider than the CPU's strips. */
+static const DnnBlurArea blurs[] = {{1, 2, 299, 37},  {5, 1, 25, 70},   {9, 9, 8, 8},
+                                    {41, 40, 17, 31}, {0, 0, 1, 1},     {70, 45, 1, 9},
+                                    {72, 45, 7, 1},   {260, 30, 41, 41}};
+
+static void blur_and_compare(const Check *check, const Layout *layout, const int area[4],
+                             const DnnBlurArea *list, int count) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GRand) same = g_rand_copy(check->random);
+    g_auto(DnnFrame) frame = new_frame(layout, area, check->random);
+    g_auto(DnnFrame) expected = new_frame(layout, area, same);
+    DnnBlurMeans means[G_N_ELEMENTS(blurs)];
+    for (int i = 0; i < count; i++)
+        dnn_reference_blur_measure(&expected.picture, list[i], &means[i]);
+    for (int i = count; i-- > 0;)
+        dnn_reference_blur_paint(&expected.picture, list[i], &means[i]);
+
+    if (dnn_backend_upload(check->backend, &frame, &error) &&
+        dnn_backend_blur(check->backend, &frame, list, count, &error) && check->target->read_back)
+        check->target->read_back(check->backend, &frame, &error);
+    check_succeeded(error);
+    dnn_backend_release(check->backend, &frame);
+    compare_planes(&frame.picture, &expected.picture, NULL);
+}
+
+static void check_blurring(const Check *check, const void *layout) {
+    blur_and_compare(check, layout, (int[]){3, 1, 301, 71}, blurs, G_N_ELEMENTS(blurs));
+    for (guint i = 0; i < G_N_ELEMENTS(areas); i++)
+        blur_and_compare(check, layout, areas[i], &(DnnBlurArea){0, 0, areas[i][2], areas[i][3]},
+                         1);
+    /* More rows than a device starts groups for. */
+    blur_and_compare(check, layout, (int[]){0, 0, 3, 1100}, &(DnnBlurArea){0, 0, 3, 1100}, 1);
+}
+
 void check_add_pictures(const CheckTarget *target) {
     for (guint i = 0; i < G_N_ELEMENTS(layouts); i++) {
         check_add(target, check_sampling, &layouts[i], "sample/%s", layouts[i].name);
         check_add(target, check_blending, &layouts[i], "blend/%s", layouts[i].name);
+        check_add(target, check_blurring, &layouts[i], "blur/%s", layouts[i].name);
     }
 }

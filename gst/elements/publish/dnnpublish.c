@@ -1,13 +1,15 @@
-/* dnnpublish: passes buffers on, unmapped, and writes a line of JSON for each.
+/* dnnpublish: passes buffers on, unmapped, and writes a line of JSON for each, to a file or to an
+ * MQTT broker.
  *
  *   gst-launch-1.0 handtestsrc ! dnninfer model=hand.json ! dnnpublish location=hands.jsonl !
  *       fakesink */
-#include <errno.h>
 #include <gst/base/gstbasetransform.h>
-#include <stdio.h>
 
 #include "gst/elements/elements.h"
 #include "gst/elements/json-line.h"
+#include "gst/elements/publish/line-file.h"
+#include "gst/elements/publish/properties.h"
+#include "gst/elements/publish/reporter.h"
 #include "gst/memory/frame.h"
 #include "gst/meta/results.h"
 
@@ -15,110 +17,222 @@ G_DECLARE_FINAL_TYPE(GstDnnPublish, gst_dnn_publish, GST, DNN_PUBLISH, GstBaseTr
 
 struct _GstDnnPublish {
     GstBaseTransform parent;
-    char *location, *source; /* under the object lock */
+    /* Under the object lock. The streaming thread needs none for `sender`, which is set and
+     * cleared only while nothing streams. */
+    GstDnnPublishValues values;
+    GstDnnSender *sender;
+    GstDnnSenderStats last_stats; /* of the sender before */
 
     GstVideoInfo info;
-    FILE *file;
-    char *file_name; /* for messages */
+    GstDnnLineFile *file;
+    GstDnnReporter reporter;
     guint64 frames;
+    gboolean knows_source, is_live;
 };
 
 G_DEFINE_TYPE(GstDnnPublish, gst_dnn_publish, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE(dnnpublish, "dnnpublish", GST_RANK_NONE, gst_dnn_publish_get_type())
 
-enum { PROP_LOCATION = 1, PROP_SOURCE };
-
-static char **string_property(GstDnnPublish *self, guint id) {
-    return id == PROP_LOCATION ? &self->location : &self->source;
-}
-
-static char *copy_property(GstDnnPublish *self, guint id) {
-    GST_OBJECT_LOCK(self);
-    char *copy = g_strdup(*string_property(self, id));
-    GST_OBJECT_UNLOCK(self);
-    return copy;
-}
-
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec) {
-    char **property = string_property(GST_DNN_PUBLISH(object), id);
-    GST_OBJECT_LOCK(object);
-    g_free(*property);
-    *property = g_value_dup_string(value);
-    GST_OBJECT_UNLOCK(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(object));
+    gst_dnn_publish_values_set(&GST_DNN_PUBLISH(object)->values, id, value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
-    g_value_take_string(value, copy_property(GST_DNN_PUBLISH(object), id));
+    GstDnnPublish *self = GST_DNN_PUBLISH(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    if (id != GST_DNN_PUBLISH_STATS) {
+        g_value_copy(&self->values.of[id], value);
+        return;
+    }
+    GstDnnSenderStats stats =
+        self->sender ? gst_dnn_sender_stats(self->sender, NULL) : self->last_stats;
+    g_value_take_boxed(value, gst_dnn_describe_stats(&stats));
 }
 
-static gboolean start(GstBaseTransform *base) {
-    GstDnnPublish *self = GST_DNN_PUBLISH(base);
-    g_autofree char *location = copy_property(self, PROP_LOCATION);
-    self->frames = 0;
-    self->file = location ? fopen(location, "we") : stdout;
-    if (!self->file) {
-        const char *cause = g_strerror(errno);
-        GST_ELEMENT_ERROR(self, RESOURCE, OPEN_WRITE, ("cannot write to %s: %s", location, cause),
-                          (NULL));
+static void post_error(GstDnnPublish *self, const GError *error) {
+    gst_element_message_full(GST_ELEMENT(self), GST_MESSAGE_ERROR, error->domain, error->code,
+                             g_strdup(error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
+}
+
+static gboolean open_broker(GstDnnPublish *self, const GstDnnPublishValues *values,
+                            GError **error) {
+    GstDnnBrokerProperties properties = gst_dnn_publish_broker_properties(values);
+    if (!properties.broker && properties.topic)
+        g_set_error_literal(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+                            "topic needs a broker");
+    if (!properties.broker)
+        return !properties.topic;
+    GstDnnBroker *broker = gst_dnn_broker_new(&properties, error);
+    if (!broker)
         return FALSE;
-    }
-    self->file_name = g_strdup(location ? location : "standard output");
-    return TRUE;
+    self->reporter = (GstDnnReporter){.element = GST_ELEMENT(self),
+                                      .broker_name = g_intern_string(broker->name)};
+    guint max_queued = g_value_get_uint(&values->of[GST_DNN_PUBLISH_MAX_QUEUED]);
+    GstDnnSender *sender = gst_dnn_sender_new(broker, max_queued, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    self->sender = sender;
+    return sender != NULL;
+}
+
+static gboolean open_file(GstDnnPublish *self, const GstDnnPublishValues *values, GError **error) {
+    const char *location = g_value_get_string(&values->of[GST_DNN_PUBLISH_LOCATION]);
+    if (self->sender && !location)
+        return TRUE;
+    self->file = gst_dnn_line_file_open(location, error);
+    return self->file != NULL;
+}
+
+static void close_broker(GstDnnPublish *self) {
+    GST_OBJECT_LOCK(self);
+    self->last_stats = gst_dnn_sender_stats(self->sender, NULL);
+    GstDnnSender *sender = g_steal_pointer(&self->sender);
+    GST_OBJECT_UNLOCK(self);
+    GstDnnSenderStats stats = gst_dnn_sender_close(sender);
+    GST_OBJECT_LOCK(self);
+    self->last_stats = stats;
+    GST_OBJECT_UNLOCK(self);
+    gst_dnn_report(&self->reporter, &stats, NULL, TRUE);
 }
 
 static gboolean stop(GstBaseTransform *base) {
     GstDnnPublish *self = GST_DNN_PUBLISH(base);
-    /* Every line was flushed, and any failure reported then. */
-    if (self->file && self->file != stdout)
-        (void)fclose(self->file);
-    self->file = NULL;
-    g_clear_pointer(&self->file_name, g_free);
+    g_clear_pointer(&self->file, gst_dnn_line_file_close);
+    if (self->sender)
+        close_broker(self);
     return TRUE;
 }
 
-static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED GstCaps *out) {
-    return gst_video_info_from_caps(&GST_DNN_PUBLISH(base)->info, caps);
-}
-
-/* One call per line keeps the lines of several elements on stdout apart. */
-static GstFlowReturn write_line(GstDnnPublish *self, const char *line) {
-    if (fprintf(self->file, "%s\n", line) >= 0 && fflush(self->file) == 0)
-        return GST_FLOW_OK;
-    int cause = errno;
-    gst_element_message_full(
-        GST_ELEMENT(self), GST_MESSAGE_ERROR, GST_RESOURCE_ERROR,
-        cause == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE,
-        g_strdup_printf("cannot write to %s: %s", self->file_name, g_strerror(cause)), NULL,
-        __FILE__, GST_FUNCTION, __LINE__);
-    return GST_FLOW_ERROR;
-}
-
-static GstFlowReturn publish(GstBaseTransform *base, GstBuffer *buffer) {
+static gboolean start(GstBaseTransform *base) {
     GstDnnPublish *self = GST_DNN_PUBLISH(base);
+    GST_OBJECT_LOCK(self);
+    g_auto(GstDnnPublishValues) values = gst_dnn_publish_values_copy(&self->values);
+    self->last_stats = (GstDnnSenderStats){0};
+    GST_OBJECT_UNLOCK(self);
+    self->frames = 0;
+    g_autoptr(GError) error = NULL;
+    /* The file comes last, so that a wrong setting does not cost what it holds. */
+    if (open_broker(self, &values, &error) && open_file(self, &values, &error))
+        return TRUE;
+    stop(base);
+    post_error(self, error);
+    return FALSE;
+}
+
+static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED GstCaps *out) {
+    GstDnnPublish *self = GST_DNN_PUBLISH(base);
+    self->knows_source = FALSE;
+    return gst_video_info_from_caps(&self->info, caps);
+}
+
+static gboolean source_is_live(GstDnnPublish *self) {
+    if (self->knows_source)
+        return self->is_live;
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    self->is_live = FALSE;
+    self->knows_source = gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(self), query);
+    if (self->knows_source)
+        gst_query_parse_latency(query, &self->is_live, NULL, NULL);
+    return self->is_live;
+}
+
+/* A live source stamps a frame with the running time of its capture. */
+static char *wall_clock_time(GstDnnPublish *self, GstBuffer *buffer) {
+    const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
+    GstClockTime captured =
+        segment->format == GST_FORMAT_TIME && source_is_live(self)
+            ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
+            : GST_CLOCK_TIME_NONE;
+    GstClockTime running = gst_element_get_current_running_time(GST_ELEMENT(self));
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autoptr(GDateTime) then =
+        GST_CLOCK_TIME_IS_VALID(captured) && GST_CLOCK_TIME_IS_VALID(running)
+            ? g_date_time_add(now, GST_TIME_AS_USECONDS(GST_CLOCK_DIFF(running, captured)))
+            : NULL;
+    return g_date_time_format(then ? then : now, "%Y-%m-%dT%H:%M:%S.%fZ");
+}
+
+static char *describe(GstDnnPublish *self, GstBuffer *buffer) {
+    const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
     const DnnResults *results = gst_dnn_peek_results(buffer);
     g_autoptr(DnnResults) none = NULL;
     if (!results) {
         GstVideoRectangle area = gst_dnn_visible_area(&self->info, buffer);
         results = none = dnn_results_new(area.w, area.h, self->info.par_n, self->info.par_d);
     }
-    g_autofree char *source = copy_property(self, PROP_SOURCE);
-    g_autofree char *line = gst_dnn_json_line(&(GstDnnFrameReport){
+    GST_OBJECT_LOCK(self);
+    g_autofree char *source = g_value_dup_string(&self->values.of[GST_DNN_PUBLISH_SOURCE]);
+    gboolean wall_clock = g_value_get_boolean(&self->values.of[GST_DNN_PUBLISH_WALL_CLOCK]);
+    GST_OBJECT_UNLOCK(self);
+    g_autofree char *system_time = wall_clock ? wall_clock_time(self, buffer) : NULL;
+    return gst_dnn_json_line(&(GstDnnFrameReport){
         .source = source,
         .number = self->frames++,
-        .stream_time = base->segment.format == GST_FORMAT_TIME
-                           ? gst_segment_to_stream_time(&base->segment, GST_FORMAT_TIME,
-                                                        GST_BUFFER_PTS(buffer))
-                           : GST_CLOCK_TIME_NONE,
+        .stream_time =
+            segment->format == GST_FORMAT_TIME
+                ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
+                : GST_CLOCK_TIME_NONE,
+        .system_time = system_time,
         .results = results,
     });
-    return write_line(self, line);
+}
+
+static gboolean report(GstDnnPublish *self, gboolean is_last) {
+    g_autoptr(GError) failure = NULL;
+    GstDnnSenderStats stats = gst_dnn_sender_stats(self->sender, &failure);
+    return gst_dnn_report(&self->reporter, &stats, failure, is_last);
+}
+
+static GstFlowReturn publish(GstBaseTransform *base, GstBuffer *buffer) {
+    GstDnnPublish *self = GST_DNN_PUBLISH(base);
+    g_autofree char *line = describe(self, buffer);
+    g_autoptr(GError) error = NULL;
+    if (self->file && !gst_dnn_line_file_write(self->file, line, &error)) {
+        post_error(self, error);
+        return GST_FLOW_ERROR;
+    }
+    if (!self->sender)
+        return GST_FLOW_OK;
+    gst_dnn_sender_add(self->sender, g_steal_pointer(&line));
+    return report(self, FALSE) ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static void interrupt(GstDnnPublish *self, gboolean interrupted) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    if (self->sender)
+        gst_dnn_sender_interrupt(self->sender, interrupted);
+}
+
+static void flush_broker(GstDnnPublish *self) {
+    GST_OBJECT_LOCK(self);
+    guint timeout = g_value_get_uint(&self->values.of[GST_DNN_PUBLISH_FLUSH_TIMEOUT]);
+    GST_OBJECT_UNLOCK(self);
+    gst_dnn_sender_flush(self->sender, timeout);
+    report(self, TRUE);
+}
+
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
+    GstDnnPublish *self = GST_DNN_PUBLISH(base);
+    GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_EOS && self->sender)
+        flush_broker(self);
+    gboolean passed =
+        GST_BASE_TRANSFORM_CLASS(gst_dnn_publish_parent_class)->sink_event(base, event);
+    /* Only now, so that an EOS which is cut short finds the source pad flushing. */
+    if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
+        interrupt(self, type == GST_EVENT_FLUSH_START);
+    return passed;
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+        interrupt(GST_DNN_PUBLISH(element), TRUE);
+    return GST_ELEMENT_CLASS(gst_dnn_publish_parent_class)->change_state(element, change);
 }
 
 static void finalize(GObject *object) {
-    GstDnnPublish *self = GST_DNN_PUBLISH(object);
-    g_free(self->location);
-    g_free(self->source);
+    gst_dnn_publish_values_clear(&GST_DNN_PUBLISH(object)->values);
     G_OBJECT_CLASS(gst_dnn_publish_parent_class)->finalize(object);
 }
 
@@ -131,26 +245,19 @@ static void gst_dnn_publish_class_init(GstDnnPublishClass *class) {
     object->set_property = set_property;
     object->get_property = get_property;
     object->finalize = finalize;
-    g_object_class_install_property(
-        object, PROP_LOCATION,
-        g_param_spec_string("location", "Location",
-                            "The file to write, which is replaced; unset: standard output", NULL,
-                            G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
-    g_object_class_install_property(
-        object, PROP_SOURCE,
-        g_param_spec_string(
-            "source", "Source", "A name for the stream, written on every line", NULL,
-            G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
+    gst_dnn_publish_install_properties(object);
 
     GstElementClass *element = GST_ELEMENT_CLASS(class);
-    gst_element_class_set_static_metadata(element, "Result publisher", "Filter/Analyzer/Video",
-                                          "Writes each frame's results as a line of JSON",
-                                          GST_DNN_AUTHOR);
+    element->change_state = change_state;
+    gst_element_class_set_static_metadata(
+        element, "Result publisher", "Filter/Analyzer/Video",
+        "Writes each frame's results as JSON, to a file or an MQTT broker", GST_DNN_AUTHOR);
     gst_dnn_add_filter_pads(element, "video/x-raw(ANY)");
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
     transform->start = start;
     transform->stop = stop;
     transform->set_caps = set_caps;
+    transform->sink_event = sink_event;
     transform->transform_ip = publish;
 }

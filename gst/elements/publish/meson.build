@@ -1,1 +1,10 @@
-element_sources += files('dnnpublish.c')
+element_sources += files(
+  'broker.c',
+  mqtt_dep.found() ? 'connection.c' : 'connection-absent.c',
+  'dnnpublish.c',
+  'line-file.c',
+  'outbox.c',
+  'properties.c',
+  'reporter.c',
+  'sender.c',
+)

@@ -1,0 +1,235 @@
+/* Each connection has a libmosquitto client of its own. The library's reconnection keeps an
+ * unbounded queue, and in 2.0.11 cannot use the system's authorities a second time. */
+#include "gst/elements/publish/connection.h"
+
+#include <errno.h>
+#include <mosquitto.h>
+#include <mqtt_protocol.h>
+#include <netdb.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+
+#define KEEP_ALIVE_S 15
+#define WINDOW 20 /* unconfirmed messages: the most that a mosquitto broker takes by default */
+#define IDLE_MS 1000
+/* Until a TLS handshake is over, the library does not say truly what it waits for. */
+#define HANDSHAKE_MS 20
+
+typedef struct {
+    int id; /* MQTT's, which is never 0 */
+    guint64 serial;
+} Slot;
+
+struct GstDnnConnection {
+    const GstDnnBroker *broker;
+    GstDnnConfirmFunc confirm;
+    gpointer data;
+    struct mosquitto *client;
+    gboolean accepted;
+    int refusal;  /* CONNACK's return code */
+    GString *log; /* the library's errors, which alone say what went wrong in TLS */
+    Slot slots[WINDOW];
+};
+
+/* The first row whose words are in the log applies. */
+static const struct {
+    const char *words, *meaning;
+} tls_refusals[] = {
+    {"host name verification failed", "its certificate is for another host name"},
+    {"certificate verify failed",
+     "its certificate has expired, or is not signed by an authority in ca-file (unset: the "
+     "system's)"},
+    {"alert certificate required", "it wants a client certificate; set cert-file and key-file"},
+    {"alert unknown ca", "it does not trust the authority behind cert-file"},
+    {"alert certificate", "it refused the certificate in cert-file"},
+    {"alert bad certificate", "it refused the certificate in cert-file"},
+    {"load CA certificates", "ca-file holds no PEM certificate"},
+    {"load client certificate", "cert-file holds no PEM certificate"},
+    {"load client key", "key-file must hold cert-file's key, as unencrypted PEM"},
+    {"certificate/key are inconsistent", "key-file must hold cert-file's key, as unencrypted PEM"},
+};
+
+static const char *explain_refusal(const GstDnnConnection *self) {
+    switch (self->refusal) {
+    case CONNACK_REFUSED_PROTOCOL_VERSION:
+        return "it does not speak MQTT 3.1.1";
+    case CONNACK_REFUSED_IDENTIFIER_REJECTED:
+        return "it refused the client-id";
+    case CONNACK_REFUSED_BAD_USERNAME_PASSWORD:
+    case CONNACK_REFUSED_NOT_AUTHORIZED:
+        return self->broker->username ? "not authorized: it refused the username or password"
+                                      : "not authorized: it may want a username and password";
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(tls_refusals); i++)
+        if (strstr(self->log->str, tls_refusals[i].words))
+            return tls_refusals[i].meaning;
+    return NULL;
+}
+
+static const char *explain_failure(const GstDnnConnection *self, int status, int cause) {
+    gboolean hung_up = status == MOSQ_ERR_CONN_LOST ||
+                       (status == MOSQ_ERR_ERRNO && (cause == EPIPE || cause == EPROTO));
+    if (self->refusal)
+        return "it is unavailable";
+    if (status == MOSQ_ERR_EAI)
+        return gai_strerror(cause);
+    if (status == MOSQ_ERR_KEEPALIVE)
+        return "it does not answer";
+    if (!self->accepted && (hung_up || status == MOSQ_ERR_TLS || status == MOSQ_ERR_PROTOCOL))
+        return self->broker->tls ? "the handshake failed; is that port for TLS, and does it want a "
+                                   "client certificate?"
+                                 : "the handshake failed; is that port for MQTT without TLS?";
+    if (hung_up)
+        return "the connection was lost";
+    return status == MOSQ_ERR_ERRNO ? g_strerror(cause) : mosquitto_strerror(status);
+}
+
+/* Takes the status of the library call that has just returned. */
+static gboolean check(const GstDnnConnection *self, int status, GError **error) {
+    int cause = errno;
+    if (status == MOSQ_ERR_SUCCESS)
+        return TRUE;
+    const char *refusal = explain_refusal(self);
+    g_set_error_literal(error, GST_RESOURCE_ERROR,
+                        refusal ? GST_RESOURCE_ERROR_NOT_AUTHORIZED : GST_RESOURCE_ERROR_WRITE,
+                        refusal ? refusal : explain_failure(self, status, cause));
+    return FALSE;
+}
+
+/* The slot of a message, or a free one for id 0; -1 if there is none. */
+static int find_slot(const GstDnnConnection *self, int id) {
+    int index = WINDOW - 1;
+    while (index >= 0 && self->slots[index].id != id)
+        index--;
+    return index;
+}
+
+static void on_connect(G_GNUC_UNUSED struct mosquitto *client, void *data, int code) {
+    GstDnnConnection *self = data;
+    self->accepted = code == CONNACK_ACCEPTED;
+    self->refusal = code;
+}
+
+static void on_publish(G_GNUC_UNUSED struct mosquitto *client, void *data, int id) {
+    GstDnnConnection *self = data;
+    int index = find_slot(self, id);
+    if (index < 0)
+        return;
+    self->slots[index].id = 0;
+    self->confirm(self->data, self->slots[index].serial);
+}
+
+static void on_log(G_GNUC_UNUSED struct mosquitto *client, void *data, int level,
+                   const char *text) {
+    GstDnnConnection *self = data;
+    if (level == MOSQ_LOG_ERR)
+        g_string_append_printf(self->log, "%s\n", text);
+}
+
+/* Else OpenSSL would ask on the terminal. */
+static int no_passphrase(G_GNUC_UNUSED char *to, G_GNUC_UNUSED int size, G_GNUC_UNUSED int writes,
+                         G_GNUC_UNUSED void *data) {
+    return 0;
+}
+
+static struct mosquitto *new_client(GstDnnConnection *self) {
+    static GMutex lock;
+    static gboolean initialized;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    /* Never undone: that would unload OpenSSL's configuration for the whole process. */
+    if (!initialized)
+        initialized = mosquitto_lib_init() == MOSQ_ERR_SUCCESS;
+    /* 2.0.11 makes the whole process ignore SIGPIPE here. */
+    struct sigaction before;
+    sigaction(SIGPIPE, NULL, &before);
+    struct mosquitto *client = mosquitto_new(self->broker->client_id, true, self);
+    sigaction(SIGPIPE, &before, NULL);
+    return client;
+}
+
+static int set_up_tls(struct mosquitto *client, const GstDnnBroker *broker) {
+    int status = mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, !broker->ca_file);
+    /* This call insists on a file or a folder of authorities, so it gets a folder without any. */
+    return status != MOSQ_ERR_SUCCESS
+               ? status
+               : mosquitto_tls_set(client, broker->ca_file, broker->ca_file ? NULL : "/dev/null",
+                                   broker->cert_file, broker->key_file, no_passphrase);
+}
+
+static gboolean start(GstDnnConnection *self, GError **error) {
+    const GstDnnBroker *broker = self->broker;
+    struct mosquitto *client = self->client = new_client(self);
+    if (!client)
+        return check(self, MOSQ_ERR_ERRNO, error);
+    mosquitto_connect_callback_set(client, on_connect);
+    mosquitto_publish_callback_set(client, on_publish);
+    mosquitto_log_callback_set(client, on_log);
+    mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
+    /* mosquitto_connect_async() would block for the name too, and try only its first address. */
+    return check(self, mosquitto_username_pw_set(client, broker->username, broker->password),
+                 error) &&
+           (!broker->tls || check(self, set_up_tls(client, broker), error)) &&
+           check(self, mosquitto_connect(client, broker->host, broker->port, KEEP_ALIVE_S), error);
+}
+
+gboolean gst_dnn_connection_check_support(G_GNUC_UNUSED GError **error) {
+    return TRUE;
+}
+
+GstDnnConnection *gst_dnn_connection_open(const GstDnnBroker *broker, GstDnnConfirmFunc confirm,
+                                          gpointer data, GError **error) {
+    g_autoptr(GstDnnConnection) self = g_new(GstDnnConnection, 1);
+    *self = (GstDnnConnection){
+        .broker = broker, .confirm = confirm, .data = data, .log = g_string_new(NULL)};
+    return start(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void gst_dnn_connection_close(GstDnnConnection *connection) {
+    if (connection->accepted)
+        mosquitto_disconnect(connection->client);
+    mosquitto_destroy(connection->client);
+    g_string_free(connection->log, TRUE);
+    g_free(connection);
+}
+
+gboolean gst_dnn_connection_serve(GstDnnConnection *connection, int wake_fd, GError **error) {
+    struct mosquitto *client = connection->client;
+    gboolean writes = connection->accepted && mosquitto_want_write(client);
+    /* Not mosquitto_loop(), whose select() fails in a process with over 1024 descriptors. */
+    struct pollfd fds[] = {
+        {.fd = mosquitto_socket(client), .events = POLLIN | POLLRDHUP | (writes ? POLLOUT : 0)},
+        {.fd = wake_fd, .events = POLLIN},
+    };
+    poll(fds, G_N_ELEMENTS(fds), connection->accepted ? IDLE_MS : HANDSHAKE_MS);
+    if (!check(connection, mosquitto_loop_read(client, 1), error))
+        return FALSE;
+    /* 2.0.11 takes a reset during the TLS handshake for a reason to try again. */
+    if (!connection->accepted && fds[0].revents & (POLLRDHUP | POLLHUP | POLLERR))
+        return check(connection, MOSQ_ERR_CONN_LOST, error);
+    return check(connection, mosquitto_loop_write(client, 1), error) &&
+           check(connection, mosquitto_loop_misc(client), error);
+}
+
+gboolean gst_dnn_connection_is_accepted(const GstDnnConnection *connection) {
+    return connection->accepted;
+}
+
+gboolean gst_dnn_connection_can_send(const GstDnnConnection *connection) {
+    /* Else the library would hold a copy of each message that the socket has no room for. */
+    return connection->accepted && find_slot(connection, 0) >= 0 &&
+           !mosquitto_want_write(connection->client);
+}
+
+gboolean gst_dnn_connection_send(GstDnnConnection *connection, guint64 serial, GBytes *payload,
+                                 GError **error) {
+    const GstDnnBroker *broker = connection->broker;
+    Slot *slot = &connection->slots[find_slot(connection, 0)];
+    slot->serial = serial;
+    gsize size = 0;
+    const void *bytes = g_bytes_get_data(payload, &size);
+    return check(connection,
+                 mosquitto_publish(connection->client, &slot->id, broker->topic,
+                                   (int)MIN(size, G_MAXINT), bytes, broker->qos, broker->retain),
+                 error);
+}

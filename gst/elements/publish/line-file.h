@@ -1,0 +1,14 @@
+/* A file, or standard output, that is written a line at a time. Errors are GST_RESOURCE_ERRORs that
+ * name it. One thread at a time. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct GstDnnLineFile GstDnnLineFile;
+
+/* Replaces the file. A NULL path is standard output. */
+GstDnnLineFile *gst_dnn_line_file_open(const char *path, GError **error);
+void gst_dnn_line_file_close(GstDnnLineFile *file);
+
+/* Adds a line break, and flushes. A pipe without a reader is an error, and raises no signal. */
+gboolean gst_dnn_line_file_write(GstDnnLineFile *file, const char *line, GError **error);

@@ -1,0 +1,81 @@
+#include "gst/elements/publish/outbox.h"
+
+#define MAX_LOSSES 3
+
+typedef struct {
+    GBytes *payload;
+    guint64 serial;
+    int losses;
+} Message;
+
+/* At the head for position 0, and at the tail for -1. */
+static void put(GstDnnTray *tray, Message *message, int position) {
+    g_queue_push_nth(&tray->messages, message, position);
+    tray->bytes += g_bytes_get_size(message->payload);
+}
+
+static Message *pull(GstDnnTray *tray, GList *link) {
+    Message *message = link->data;
+    g_queue_delete_link(&tray->messages, link);
+    tray->bytes -= g_bytes_get_size(message->payload);
+    return message;
+}
+
+static void free_message(Message *message) {
+    g_bytes_unref(message->payload);
+    g_free(message);
+}
+
+static void drop_oldest(GstDnnOutbox *outbox, GstDnnTray *tray) {
+    free_message(pull(tray, tray->messages.head));
+    outbox->dropped++;
+}
+
+static void trim(GstDnnOutbox *outbox) {
+    GstDnnTray *tray = &outbox->waiting;
+    while (tray->messages.length > outbox->limit ||
+           (tray->messages.length > 1 && tray->bytes > GST_DNN_OUTBOX_BYTES))
+        drop_oldest(outbox, tray);
+}
+
+void gst_dnn_outbox_add(GstDnnOutbox *outbox, GBytes *payload) {
+    Message *message = g_new(Message, 1);
+    *message = (Message){.payload = payload, .serial = outbox->added++};
+    put(&outbox->waiting, message, -1);
+    trim(outbox);
+}
+
+GBytes *gst_dnn_outbox_take(GstDnnOutbox *outbox, guint64 *serial) {
+    if (!outbox->waiting.messages.head || outbox->sent.bytes >= GST_DNN_OUTBOX_BYTES)
+        return NULL;
+    Message *message = pull(&outbox->waiting, outbox->waiting.messages.head);
+    put(&outbox->sent, message, -1);
+    *serial = message->serial;
+    return g_bytes_ref(message->payload);
+}
+
+void gst_dnn_outbox_confirm(GstDnnOutbox *outbox, guint64 serial) {
+    GList *link = outbox->sent.messages.head;
+    while (link && ((Message *)link->data)->serial != serial)
+        link = link->next;
+    if (!link)
+        return;
+    free_message(pull(&outbox->sent, link));
+    outbox->confirmed++;
+}
+
+void gst_dnn_outbox_rewind(GstDnnOutbox *outbox) {
+    Message *first = g_queue_peek_head(&outbox->sent.messages);
+    if (first && ++first->losses == MAX_LOSSES)
+        drop_oldest(outbox, &outbox->sent);
+    while (outbox->sent.messages.tail)
+        put(&outbox->waiting, pull(&outbox->sent, outbox->sent.messages.tail), 0);
+    trim(outbox);
+}
+
+void gst_dnn_outbox_clear(GstDnnOutbox *outbox) {
+    while (outbox->sent.messages.head)
+        drop_oldest(outbox, &outbox->sent);
+    while (outbox->waiting.messages.head)
+        drop_oldest(outbox, &outbox->waiting);
+}

@@ -197,7 +197,7 @@ static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     if (!classes)
         return TRUE;
     const DnnResults *results = gst_dnn_peek_results(*buffer);
-    if (results && !dnn_blur_check_classes(classes, results, error))
+    if (results && !dnn_results_check_classes(results, classes, error))
         return FALSE;
 
     GstVideoRectangle frame = gst_dnn_visible_area(&self->info, *buffer);

@@ -2,31 +2,16 @@
 
 #include <math.h>
 
-#include "src/graph/error.h"
-
-#define ANY_CLASS "*"
-
 GPtrArray *dnn_blur_parse_classes(const char *list) {
     g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
     g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    for (char **name = names; *name; name++)
-        if (*g_strstrip(*name))
+    for (char **name = names; *name; name++) {
+        if (g_str_equal(g_strstrip(*name), "*"))
+            return g_ptr_array_new();
+        if (**name)
             g_ptr_array_add(classes, (char *)g_intern_string(*name));
-    return classes->len ? g_steal_pointer(&classes) : NULL;
-}
-
-static gboolean has(const GPtrArray *labels, const char *label) {
-    return g_ptr_array_find((GPtrArray *)labels, label, NULL);
-}
-
-gboolean dnn_blur_check_classes(const GPtrArray *classes, const DnnResults *results,
-                                GError **error) {
-    for (guint i = 0; results->classes && i < classes->len; i++) {
-        const char *label = classes->pdata[i];
-        if (!g_str_equal(label, ANY_CLASS) && !has(results->classes, label))
-            return dnn_fail(error, DNN_ERROR_INVALID, "the model has no class \"%s\"", label);
     }
-    return TRUE;
+    return classes->len ? g_steal_pointer(&classes) : NULL;
 }
 
 static DnnBlurArea area_of(const DnnResults *results, DnnBox box, float margin) {
@@ -45,13 +30,13 @@ static int larger_first(const void *a, const void *b) {
     return second->width * second->height - first->width * first->height;
 }
 
-void dnn_blur_find_areas(const GPtrArray *classes, const DnnResults *results, float margin,
+void dnn_blur_find_areas(GPtrArray *classes, const DnnResults *results, float margin,
                          GArray *areas) {
-    gboolean any = has(classes, g_intern_string(ANY_CLASS));
     for (guint i = 0; i < results->objects->len; i++) {
         const DnnObject *object = dnn_results_object(results, i);
         DnnBlurArea area = area_of(results, object->box, margin);
-        if ((any || has(classes, object->label)) && area.width > 0 && area.height > 0)
+        gboolean chosen = !classes->len || g_ptr_array_find(classes, object->label, NULL);
+        if (chosen && area.width > 0 && area.height > 0)
             g_array_append_val(areas, area);
     }
     /* The first shows where they overlap, and small cells would bring back detail of a large

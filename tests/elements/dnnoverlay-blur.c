@@ -219,7 +219,7 @@ GST_START_TEST(an_unknown_class_lets_no_frame_through) {
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_ptr_array_add(known, (char *)g_intern_string("face"));
     DnnResults *results = dnn_results_new(200, 100, 1, 1);
-    dnn_results_add_classes(results, known);
+    results->classes = g_ptr_array_ref(known);
     g_autoptr(GstBuffer) input = noise(&info, FALSE);
     gst_dnn_attach_results(input, results);
     g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, gst_buffer_ref(input));

@@ -1,6 +1,8 @@
 #include <glib/gstdio.h>
 #include <json-glib/json-glib.h>
 #include <math.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "gst/meta/results.h"
 #include "tests/support/results.h"
@@ -146,6 +148,53 @@ GST_START_TEST(a_failed_write_is_a_bus_error) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_closed_pipe_is_an_error_and_no_signal) {
+    (void)signal(SIGPIPE, SIG_DFL);
+    int ends[2];
+    fail_if(pipe(ends));
+    g_autofree char *element = g_strdup_printf("dnnpublish location=/dev/fd/%d", ends[1]);
+    g_autoptr(GstHarness) harness = gst_harness_new_parse(element);
+    gst_harness_set_src_caps_str(harness, CAPS);
+    fail_unless_equals_int(gst_harness_push(harness, gst_buffer_new()), GST_FLOW_OK);
+    close(ends[0]);
+    close(ends[1]);
+    fail_unless_equals_int(gst_harness_push(harness, gst_buffer_new()), GST_FLOW_ERROR);
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    fail_if(sigismember(&blocked, SIGPIPE));
+}
+GST_END_TEST
+
+/* The frame is an hour old by the pipeline's clock, which counts only if its source is live. */
+GST_START_TEST(wall_clock_time_is_that_of_capture) {
+    gboolean live = __i__;
+    g_autofree char *path = NULL;
+    g_close(g_file_open_tmp(NULL, &path, NULL), NULL);
+    g_autofree char *element = g_strdup_printf("dnnpublish wall-clock=true location=%s", path);
+    g_autoptr(GstHarness) harness = gst_harness_new_parse(element);
+    gst_harness_set_live(harness, live);
+    gst_harness_set_src_caps_str(harness, CAPS);
+    gst_harness_set_time(harness, 3601 * GST_SECOND);
+    GstBuffer *buffer = gst_buffer_new();
+    GST_BUFFER_PTS(buffer) = GST_SECOND;
+    gint64 before = g_get_real_time();
+    fail_unless_equals_int(gst_harness_push(harness, buffer), GST_FLOW_OK);
+    gint64 after = g_get_real_time();
+
+    g_autoptr(JsonParser) parser = json_parser_new();
+    fail_unless(json_parser_load_from_file(parser, path, NULL));
+    g_unlink(path);
+    const char *text = json_object_get_string_member(
+        json_node_get_object(json_parser_get_root(parser)), "system_timestamp");
+    fail_unless(g_pattern_match_simple("2*-*-*T*:*:*.??????Z", text), "got %s", text);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);
+    gint64 arrival = g_date_time_to_unix(time) * G_TIME_SPAN_SECOND +
+                     g_date_time_get_microsecond(time) + live * G_TIME_SPAN_HOUR;
+    /* GLib parses the seconds as a double. */
+    fail_unless(before - 1 <= arrival && arrival <= after, "got %s", text);
+}
+GST_END_TEST
+
 static Suite *dnnpublish_suite(void) {
     Suite *suite = suite_create("dnnpublish");
     TCase *cases = tcase_create("all");
@@ -156,6 +205,8 @@ static Suite *dnnpublish_suite(void) {
     tcase_add_test(cases, names_the_source_of_any_memory);
     tcase_add_test(cases, labels_stay_text);
     tcase_add_loop_test(cases, a_failed_write_is_a_bus_error, 0, G_N_ELEMENTS(bad_files));
+    tcase_add_test(cases, a_closed_pipe_is_an_error_and_no_signal);
+    tcase_add_loop_test(cases, wall_clock_time_is_that_of_capture, 0, 2);
     return suite;
 }
 

@@ -121,7 +121,10 @@ static gboolean apply(GstDnnOverlay *self, DnnBackend *backend, GstBuffer *buffe
                                       (int)edit.areas->len, error)
                    : dnn_backend_blend(backend, &frame.frame, dnn_canvas_patches(edit.canvas),
                                        (int)edit.canvas->patches->len, error);
-    gst_dnn_frame_unmap(&frame);
+    if (applied)
+        gst_dnn_frame_unmap(&frame);
+    else
+        gst_dnn_frame_abandon(&frame);
     return applied;
 }
 
@@ -129,13 +132,6 @@ static gboolean apply_on_host(GstDnnOverlay *self, GstBuffer *buffer, Edit edit,
     if (!self->cpu)
         self->cpu = dnn_cpu_backend_new(&(DnnBackendOptions){.threads = 1}, error);
     return self->cpu && apply(self, self->cpu, buffer, edit, error);
-}
-
-/* A memory whose device is lost at the unmap goes back to the host's copy, which is as it was. */
-static gboolean check_kept(GstBuffer *buffer, GError **error) {
-    DnnClSurface *surface = gst_dnn_cl_memory_surface(gst_buffer_peek_memory(buffer, 0));
-    return !dnn_cl_surface_needs_upload(surface) ||
-           dnn_fail(error, DNN_ERROR_DEVICE, "the device was lost");
 }
 
 static void leave_device(GstDnnOverlay *self) {
@@ -154,8 +150,7 @@ static gboolean apply_on_device(GstDnnOverlay *self, GstBuffer *buffer, Edit edi
         self->context = dnn_cl_context_ref(context);
         self->opencl = dnn_cl_backend_new(context, &(DnnBackendOptions){0}, &error);
     }
-    if (self->opencl && apply(self, self->opencl, buffer, edit, &error) &&
-        check_kept(buffer, &error))
+    if (self->opencl && apply(self, self->opencl, buffer, edit, &error))
         return TRUE;
     g_clear_pointer(&self->opencl, dnn_backend_unref);
     /* The picture is the same, and a lost device has its one warning from dnninfer. */

@@ -2,15 +2,12 @@
 
 #include <math.h>
 
+#include "src/vision/classes.h"
+
 GPtrArray *dnn_blur_parse_classes(const char *list) {
-    g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
-    g_autoptr(GPtrArray) classes = g_ptr_array_new();
-    for (char **name = names; *name; name++) {
-        if (g_str_equal(g_strstrip(*name), "*"))
-            return g_ptr_array_new();
-        if (**name)
-            g_ptr_array_add(classes, (char *)g_intern_string(*name));
-    }
+    g_autoptr(GPtrArray) classes = dnn_classes_parse(list ? list : "");
+    if (g_ptr_array_find(classes, g_intern_string("*"), NULL))
+        return g_ptr_array_new();
     return classes->len ? g_steal_pointer(&classes) : NULL;
 }
 

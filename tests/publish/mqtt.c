@@ -26,11 +26,11 @@ static int frame_of(GArray *messages, guint index) {
     return (int)g_ascii_strtoll(key + strlen("\"frame\":"), NULL, 10);
 }
 
-static void assert_received(TestServer *server, int first, int count) {
+static void assert_received(TestServer *server, int start, int count) {
     g_autoptr(GArray) messages = test_server_collect(server, FALSE);
     fail_unless_equals_int(messages->len, count);
     for (int i = 0; i < count; i++)
-        fail_unless_equals_int(frame_of(messages, i), first + i);
+        fail_unless_equals_int(frame_of(messages, i), start + i);
 }
 
 static void assert_counts(TestPublisher *publisher, int published, int dropped, int queued) {
@@ -39,27 +39,28 @@ static void assert_counts(TestPublisher *publisher, int published, int dropped, 
     fail_unless_equals_int(test_publisher_stat(publisher, "queued"), queued);
 }
 
-GST_START_TEST(publishes_the_lines_of_the_file) {
-    g_autoptr(TestServer) server = started(OPEN);
-    g_autofree char *properties = g_strdup_printf("location=lines mqtt-qos=%d", __i__);
+static void publish_200_frames(const TestServer *server, int qos) {
+    g_autofree char *properties = g_strdup_printf("location=lines mqtt-qos=%d", qos);
     g_auto(TestPublisher) publisher = test_publisher_new("127.0.0.1", server->port, properties);
     test_publisher_push(&publisher, 200);
     test_publisher_end(&publisher);
     assert_counts(&publisher, 200, 0, 0);
     fail_unless(test_publisher_is_quiet(&publisher));
+}
+
+GST_START_TEST(publishes_the_lines_of_the_file) {
+    g_autoptr(TestServer) server = started(OPEN);
+    TestListener *listener = test_listener_new(server);
+    publish_200_frames(server, __i__);
     fail_unless(signal(SIGPIPE, SIG_DFL) == SIG_DFL);
 
+    g_autoptr(GArray) messages = test_listener_finish(listener, 200);
     g_autofree char *text = NULL;
     fail_unless(g_file_get_contents("lines", &text, NULL, NULL));
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    /* At QoS 0 the broker may not have read them all yet. */
-    for (guint count = 0; count < 200;) {
-        g_autoptr(GArray) messages = test_server_collect(server, FALSE);
-        for (guint i = 0; i < messages->len; i++) {
-            fail_unless_equals_string(g_array_index(messages, TestMessage, i).text, lines[count]);
-            fail_unless_equals_int(g_array_index(messages, TestMessage, i).qos, __i__);
-            count++;
-        }
+    for (int i = 0; i < 200; i++) {
+        fail_unless_equals_string(g_array_index(messages, TestMessage, i).text, lines[i]);
+        fail_unless_equals_int(g_array_index(messages, TestMessage, i).qos, __i__);
     }
 }
 GST_END_TEST
@@ -121,14 +122,14 @@ GST_END_TEST
 GST_START_TEST(client_ids_differ_unless_set) {
     g_autoptr(TestServer) server = started(OPEN);
     const char *properties = __i__ ? "client-id=door" : "";
-    g_auto(TestPublisher) first = test_publisher_new(TEST_HOST, server->port, properties);
-    test_publisher_await(&first, "connected", TRUE);
-    g_auto(TestPublisher) second = test_publisher_new(TEST_HOST, server->port, properties);
-    while (!test_publisher_stat(&second, "connections"))
+    g_auto(TestPublisher) earlier = test_publisher_new(TEST_HOST, server->port, properties);
+    test_publisher_await(&earlier, "connected", TRUE);
+    g_auto(TestPublisher) later = test_publisher_new(TEST_HOST, server->port, properties);
+    while (!test_publisher_stat(&later, "connections"))
         g_usleep(10000);
-    test_publisher_push(&first, 1);
-    test_publisher_end(&first);
-    fail_unless_equals_int(test_publisher_stat(&first, "connections") > 1, __i__);
+    test_publisher_push(&earlier, 1);
+    test_publisher_end(&earlier);
+    fail_unless_equals_int(test_publisher_stat(&earlier, "connections") > 1, __i__);
 }
 GST_END_TEST
 
@@ -232,11 +233,10 @@ GST_END_TEST
 /* With far more than the socket's buffers hold. */
 GST_START_TEST(a_stalled_broker_holds_nothing_up) {
     g_autoptr(TestServer) server = started(OPEN);
-    g_autofree char *properties =
-        g_strdup_printf("max-queued=5 flush-timeout=50 mqtt-qos=%d", __i__);
+    g_autofree char *properties = g_strdup_printf("max-queued=5 mqtt-qos=%d", __i__);
     g_auto(TestPublisher) publisher = test_publisher_new(TEST_HOST, server->port, properties);
     g_autofree char *ballast = g_strnfill(100000, 'x');
-    g_object_set(publisher.element, "source", ballast, NULL);
+    g_object_set(publisher.element, "source", ballast, "flush-timeout", 50, NULL);
     test_publisher_await(&publisher, "connected", TRUE);
     test_server_stall(server);
     test_publisher_push(&publisher, 300);

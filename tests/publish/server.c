@@ -58,7 +58,7 @@ TestServer *test_server_new(const char *options) {
     server->sockets[1] = reserve_port(&server->subscriber_port);
     g_autofree char *configuration =
         g_strdup_printf("per_listener_settings true\nuser %s\nlog_dest none\n"
-                        "persistence true\nmax_queued_messages 0\nqueue_qos0_messages true\n"
+                        "persistence true\nmax_queued_messages 0\n"
                         "listener %d 127.0.0.1\n%s\n"
                         "listener %d 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n",
                         g_get_user_name(), server->port, options, server->subscriber_port);
@@ -129,7 +129,8 @@ static void die_with_parent(G_GNUC_UNUSED gpointer data) {
 
 void test_server_start(TestServer *server) {
     g_autofree char *program = find_mosquitto();
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_SILENCE);
     g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
     gboolean is_first = !g_file_test("mosquitto.db", G_FILE_TEST_EXISTS);
     server->process =
@@ -162,4 +163,24 @@ GArray *test_server_collect(TestServer *server, gboolean retained) {
         fail_if(mosquitto_loop(client, 100, 1));
     mosquitto_destroy(client);
     return g_array_set_size(inbox.messages, inbox.messages->len - 1);
+}
+
+struct TestListener {
+    struct mosquitto *client;
+    Inbox inbox;
+};
+
+TestListener *test_listener_new(TestServer *server) {
+    TestListener *listener = g_new(TestListener, 1);
+    listener->client = subscribe(server, NULL, &listener->inbox);
+    return listener;
+}
+
+GArray *test_listener_finish(TestListener *listener, guint count) {
+    GArray *messages = listener->inbox.messages;
+    while (messages->len < count)
+        fail_if(mosquitto_loop(listener->client, 100, 1));
+    mosquitto_destroy(listener->client);
+    g_free(listener);
+    return messages;
 }

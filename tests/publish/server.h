@@ -41,4 +41,11 @@ typedef struct {
 /* The TestMessages that have come for the subscription; with `retained`, for a new one. */
 GArray *test_server_collect(TestServer *server, gboolean retained);
 
+/* A subscriber that stays connected, as QoS 0 needs. */
+typedef struct TestListener TestListener;
+
+TestListener *test_listener_new(TestServer *server);
+/* Waits for that many TestMessages, and frees the listener. */
+GArray *test_listener_finish(TestListener *listener, guint count);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestServer, test_server_free)

@@ -2,7 +2,7 @@
 #include "src/backend/opencl/frames.h"
 #include "src/backend/opencl/program.h"
 
-#define LARGEST_GROUP 256
+#define LARGEST_GROUP 64
 #define ROWS_PER_PAINTER 8
 #define MAX_PAINTERS 128 /* groups for one component of one area */
 

@@ -1,5 +1,7 @@
 #include "src/vision/cascade.h"
 
+#include <string.h>
+
 #include "src/graph/plan.h"
 #include "src/graph/shape.h"
 #include "src/vision/report.h"
@@ -181,6 +183,7 @@ static GArray *begin(const DnnModel *model, DnnJob *const *jobs, int n_jobs) {
     g_array_set_clear_func(parts, (GDestroyNotify)dnn_progress_clear);
     for (int j = 0; j < n_jobs; j++) {
         GArray *subjects = jobs[j]->subjects;
+        memset(jobs[j]->n_found, 0, sizeof jobs[j]->n_found);
         for (guint i = 0; i < (subjects ? subjects->len : 1); i++) {
             DnnProgress progress;
             dnn_progress_init(&progress, model, jobs[j],
@@ -201,6 +204,8 @@ gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GErr
             dnn_progress_list_crops(&g_array_index(parts, DnnProgress, i), stage, crops);
         if (!run_stage(runner, stage, crops, n_jobs, error))
             return FALSE;
+        for (guint i = 0; i < parts->len; i++)
+            dnn_progress_end_stage(&g_array_index(parts, DnnProgress, i), stage);
     }
     for (guint i = 0; i < parts->len; i++)
         dnn_progress_finish(&g_array_index(parts, DnnProgress, i));

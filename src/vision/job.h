@@ -28,6 +28,7 @@ typedef struct {
     DnnCarried *carried; /* NULL if frames are unrelated; changed only when the job succeeds */
     DnnResults *results; /* set when the job succeeds; the caller's to free */
     GArray *subjects;    /* DnnSubject; may be NULL. With it, `carried` and `results` stay NULL. */
+    int n_found[DNN_MAX_STAGES]; /* the runner's own */
 } DnnJob;
 
 #define DNN_MANIFEST_LIMITS ((DnnLimits){-1, -1, -1})

@@ -14,5 +14,5 @@ typedef enum {
 float dnn_box_overlap(DnnBox a, DnnBox b);
 
 /* Leaves the best `most` objects that overlap no better one by more than `overlap`, best first.
- * The array must free its objects. */
+ * The others are removed from the array, which frees them if it owns them. */
 void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most);

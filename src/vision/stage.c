@@ -182,18 +182,6 @@ static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
     g_ptr_array_set_size(objects, (int)kept);
 }
 
-/* New and carried regions together can outnumber the detector's limit. */
-static void drop_weakest(GPtrArray *objects, guint most) {
-    while (objects->len > most) {
-        guint weakest = 0;
-        for (guint i = 1; i < objects->len; i++)
-            if (((DnnObject *)objects->pdata[i])->confidence <
-                ((DnnObject *)objects->pdata[weakest])->confidence)
-                weakest = i;
-        g_ptr_array_remove_index(objects, weakest);
-    }
-}
-
 /* Moves the object into the frame. Returns false if any of its numbers is not finite. */
 static bool place(const DnnCrop *crop, const DnnStage *stage, DnnObject *object) {
     const DnnPicture *picture = &crop->progress->job->frame.picture;
@@ -218,7 +206,8 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
     label(objects, crop, index);
     dnn_suppress(objects, decoder->nms, limits.iou_threshold, limits.max_detections);
 
-    for (guint i = 0; i < objects->len; i++) {
+    int *n_found = &progress->job->n_found[index];
+    for (guint i = 0; i < objects->len && *n_found < DNN_MAX_DETECTIONS; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
         if (decoder->type->complete)
             decoder->type->complete(decoder, candidates, object);
@@ -229,7 +218,32 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
         if (stage->result != DNN_RESULT_REPLACE)
             g_hash_table_insert(progress->parents, object, crop->parent);
         g_ptr_array_add(progress->found[index], object);
+        ++*n_found;
     }
+}
+
+/* Leaves the order as it is. */
+static void drop_weakest(GPtrArray *objects, int most) {
+    g_autoptr(GPtrArray) strongest = g_ptr_array_new();
+    g_ptr_array_extend(strongest, objects, NULL, NULL);
+    dnn_suppress(strongest, DNN_NMS_NONE, 1, most);
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < strongest->len; i++)
+        g_hash_table_add(wanted, strongest->pdata[i]);
+    guint kept = 0;
+    for (guint i = 0; i < objects->len; i++) {
+        DnnObject *object = objects->pdata[i];
+        if (!g_hash_table_contains(wanted, object))
+            continue;
+        objects->pdata[i] = objects->pdata[kept];
+        objects->pdata[kept++] = object;
+    }
+    g_ptr_array_set_size(objects, (int)kept);
+}
+
+/* New and carried regions together can outnumber the detector's limit. */
+void dnn_progress_end_stage(DnnProgress *progress, int index) {
+    const DnnStage *stage = stage_at(progress, index);
     if (stage->result == DNN_RESULT_REPLACE)
         drop_weakest(progress->found[index],
                      dnn_progress_limits(progress, stage->parent).max_detections);

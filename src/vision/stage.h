@@ -42,8 +42,12 @@ DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage);
 /* The lowest confidence that the stage may keep. */
 float dnn_progress_least_threshold(const DnnProgress *progress, int stage);
 
-/* Decodes the network's answer for one crop. */
+/* Decodes the network's answer for one crop. A stage keeps DNN_MAX_DETECTIONS objects of a frame,
+ * over all its crops and subjects; later ones are dropped. */
 void dnn_crop_decode(const DnnCrop *crop, int stage, const DnnCandidates *candidates);
+
+/* After the stage's last crop. */
+void dnn_progress_end_stage(DnnProgress *progress, int stage);
 
 /* Whether the results are to have the crop's outputs, and a way to add one. It takes `values`. */
 bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage);

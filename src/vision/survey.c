@@ -46,7 +46,7 @@ static void clear_subject(gpointer subject) {
 
 DnnSurvey *dnn_survey_new(DnnRoster *roster, DnnResults *results, GPtrArray *classes) {
     GPtrArray *objects = g_ptr_array_new();
-    for (guint i = 0; i < results->objects->len; i++) {
+    for (guint i = 0; i < results->objects->len && objects->len < DNN_MAX_DETECTIONS; i++) {
         DnnObject *object = dnn_results_object(results, i);
         DnnPixelBox box = dnn_box_round(object->box);
         if (box.width && box.height && (!classes || g_ptr_array_find(classes, object->label, NULL)))

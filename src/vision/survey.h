@@ -14,7 +14,7 @@ typedef struct DnnSurvey DnnSurvey;
 DnnRoster *dnn_survey_roster_new(void);
 
 /* Takes the results. Its objects are those whose label is in `classes`, or all if that is NULL,
- * and whose box covers a pixel. */
+ * and whose box covers a pixel, up to DNN_MAX_DETECTIONS of them. */
 DnnSurvey *dnn_survey_new(DnnRoster *roster, DnnResults *results, GPtrArray *classes);
 void dnn_survey_free(DnnSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnSurvey, dnn_survey_free)

@@ -15,3 +15,6 @@ foreach name : infer_tests
     args: name == 'example' ? adaptive_threshold : [],
     suite: 'infer', env: test_env, depends: gstdnninfer_plugin, timeout: 600)
 endforeach
+
+test('infer-face-example', find_program('python3'), args: files('test_face_example.py'),
+  suite: 'infer', env: test_env, depends: gstdnninfer_plugin, timeout: 600)

@@ -106,6 +106,50 @@ static void test_track(void) {
     dnn_carried_clear(&carried);
 }
 
+/* Runs the model on `count` subjects, all the same object. */
+static GArray *look_at(DnnModel *model, const DnnObject *object, int count) {
+    DnnJob job = painted_job();
+    job.subjects = g_array_new(FALSE, FALSE, sizeof(DnnSubject));
+    for (int i = 0; i < count; i++)
+        g_array_append_vals(job.subjects, &(DnnSubject){.object = object}, 1);
+    g_assert_null(fixture_run(model, &job));
+    return job.subjects;
+}
+
+/* The line between the subject's points runs downward, so the crop turns by a quarter. */
+static void test_region_of_a_subject(void) {
+    g_autoptr(DnnGraph) graph = describer();
+    g_autoptr(DnnModel) model =
+        fixture_model("'model': 'net', 'decoder': {'type': 'landmarks'}, 'region': "
+                      "{'level': {'from': [0], 'to': [1]}, 'square': true, 'scale': 2}",
+                      &graph, NULL);
+    for (int n_points = 0; n_points <= 2; n_points++) {
+        g_autoptr(DnnObject) face = dnn_object_new();
+        g_autoptr(DnnSkeleton) skeleton = dnn_skeleton_new(n_points, 0);
+        face->box = (DnnBox){80, 70, 120, 90};
+        if (n_points)
+            dnn_object_set_skeleton(face, skeleton);
+        for (int i = 0; i < n_points; i++)
+            face->keypoints[i].y = (float)i;
+        g_autoptr(GArray) subjects = look_at(model, face, 1);
+        g_autoptr(DnnResults) findings = g_array_index(subjects, DnnSubject, 0).findings;
+        assert_point(dnn_results_object(findings, 0)->keypoints[0], n_points == 2 ? 120 : 80, 60);
+    }
+}
+
+static void test_most_objects_in_a_frame(void) {
+    g_autoptr(DnnGraph) graph = finder();
+    g_autoptr(DnnModel) model = fixture_model(SSD "}", &graph, NULL);
+    g_autoptr(GArray) subjects =
+        look_at(model, &(DnnObject){.box = {0, 0, 32, 16}}, DNN_MAX_DETECTIONS / 2 + 3);
+    guint n_children = 0;
+    for (guint i = 0; i < subjects->len; i++) {
+        g_autoptr(DnnResults) findings = g_array_index(subjects, DnnSubject, i).findings;
+        n_children += findings->objects->len - 1;
+    }
+    g_assert_cmpuint(n_children, ==, DNN_MAX_DETECTIONS);
+}
+
 static void assert_labels(DnnModel *model, DnnLimits limits, const char *classes,
                           const char *expected) {
     DnnJob job = fixture_job(32, 16);
@@ -191,6 +235,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/cascade/children", test_children);
     g_test_add_func("/cascade/classes-and-tensors", test_classes_and_tensors_of_crops);
     g_test_add_func("/cascade/track", test_track);
+    g_test_add_func("/cascade/region-of-a-subject", test_region_of_a_subject);
+    g_test_add_func("/cascade/most-objects-in-a-frame", test_most_objects_in_a_frame);
     g_test_add_func("/cascade/overrides", test_overrides);
     g_test_add_func("/cascade/edge-boxes", test_edge_boxes);
     g_test_add_func("/cascade/host-operators", test_host_operators);

@@ -70,15 +70,13 @@ static void shift_ids(DnnResults *results, int shift) {
 
 /* Takes `later`. */
 static void append(DnnResults *results, DnnResults *later) {
-    gboolean knows_classes = results->classes && later->classes;
     stretch(results, later->width, later->height, later->par_n, later->par_d);
     for (guint i = 0; i < later->objects->len; i++)
         g_ptr_array_add(results->objects, dnn_object_copy(dnn_results_object(later, i)));
     for (guint i = 0; i < later->tensors->len; i++)
         dnn_results_add_tensor(results, dnn_results_tensor(later, i));
     dnn_results_add_scene(results, later);
-    if (!knows_classes)
-        g_clear_pointer(&results->classes, g_ptr_array_unref);
+    dnn_results_unite_classes(results, later->classes);
     dnn_results_free(later);
 }
 

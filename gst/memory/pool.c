@@ -1,5 +1,5 @@
 /* A video buffer pool of CLMemory. */
-#include <gst/video/gstvideopool.h>
+#include <gst/video/video.h>
 
 #include "gst/memory/memory.h"
 

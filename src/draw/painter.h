@@ -1,4 +1,4 @@
-/* Draws results as patches: masks, boxes, skeletons and labels, sized to the frame. */
+/* Draws results as patches: masks, zones, boxes, skeletons and labels, sized to the frame. */
 #pragma once
 
 #include "src/draw/canvas.h"
@@ -8,7 +8,9 @@ typedef enum {
     DNN_DRAW_KEYPOINTS = 1 << 1,
     DNN_DRAW_LABELS = 1 << 2,
     DNN_DRAW_MASKS = 1 << 3,
-    DNN_DRAW_ALL = DNN_DRAW_BOXES | DNN_DRAW_KEYPOINTS | DNN_DRAW_LABELS | DNN_DRAW_MASKS,
+    DNN_DRAW_ZONES = 1 << 4,
+    DNN_DRAW_ALL =
+        DNN_DRAW_BOXES | DNN_DRAW_KEYPOINTS | DNN_DRAW_LABELS | DNN_DRAW_MASKS | DNN_DRAW_ZONES,
 } DnnDrawParts;
 
 /* Keeps fonts between frames. One thread at a time. */

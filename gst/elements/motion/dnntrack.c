@@ -24,6 +24,7 @@ enum {
     PROP_MIN_HITS,
     PROP_IOU_THRESHOLD,
     PROP_MATCH_CLASSES,
+    PROP_SMOOTH_BOXES,
     PROP_MAX_AGE,
     PROP_COAST,
     N_PROPERTIES,
@@ -33,6 +34,10 @@ static float *fraction_property(DnnTrackerOptions *options, guint id) {
     return id == PROP_THRESHOLD           ? &options->threshold
            : id == PROP_CONFIRM_THRESHOLD ? &options->confirm_threshold
                                           : &options->min_overlap;
+}
+
+static bool *flag_property(DnnTrackerOptions *options, guint id) {
+    return id == PROP_MATCH_CLASSES ? &options->match_classes : &options->smooth_boxes;
 }
 
 static gint64 *time_property(DnnTrackerOptions *options, guint id) {
@@ -45,8 +50,8 @@ static void set_property(GObject *object, guint id, const GValue *value,
     DnnTrackerOptions *options = &GST_DNN_TRACK(object)->options;
     if (id == PROP_MIN_HITS)
         options->min_hits = (int)g_value_get_uint(value);
-    else if (id == PROP_MATCH_CLASSES)
-        options->match_classes = g_value_get_boolean(value);
+    else if (id == PROP_MATCH_CLASSES || id == PROP_SMOOTH_BOXES)
+        *flag_property(options, id) = g_value_get_boolean(value);
     else if (id == PROP_MAX_AGE || id == PROP_COAST)
         *time_property(options, id) = llround(g_value_get_double(value) * GST_SECOND);
     else
@@ -58,8 +63,8 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     DnnTrackerOptions *options = &GST_DNN_TRACK(object)->options;
     if (id == PROP_MIN_HITS)
         g_value_set_uint(value, options->min_hits);
-    else if (id == PROP_MATCH_CLASSES)
-        g_value_set_boolean(value, options->match_classes);
+    else if (id == PROP_MATCH_CLASSES || id == PROP_SMOOTH_BOXES)
+        g_value_set_boolean(value, *flag_property(options, id));
     else if (id == PROP_MAX_AGE || id == PROP_COAST)
         g_value_set_double(value, (double)*time_property(options, id) / GST_SECOND);
     else
@@ -109,7 +114,7 @@ static void install_properties(GObjectClass *class) {
             usual->confirm_threshold, GST_DNN_LIVE_PROPERTY),
         [PROP_MIN_HITS] = g_param_spec_uint(
             "min-hits", "Minimum hits",
-            "The detections after which a new track gets its id; 1 also gives false ones an id", 1,
+            "The frames after which a new track gets its id; 1 gives false detections one too", 1,
             1000, usual->min_hits, GST_DNN_LIVE_PROPERTY),
         [PROP_IOU_THRESHOLD] = g_param_spec_float(
             "iou-threshold", "IoU threshold",
@@ -120,6 +125,11 @@ static void install_properties(GObjectClass *class) {
             "match-classes", "Match classes",
             "Keep each track to one class; otherwise it survives a model that wavers between two",
             usual->match_classes, GST_DNN_LIVE_PROPERTY),
+        [PROP_SMOOTH_BOXES] = g_param_spec_boolean(
+            "smooth-boxes", "Smooth boxes",
+            "Steady the boxes of objects without keypoints or a mask; otherwise they stay as "
+            "detected",
+            usual->smooth_boxes, GST_DNN_LIVE_PROPERTY),
         [PROP_MAX_AGE] =
             gst_dnn_max_age_spec("Seconds for which a hidden object can come back with its id"),
         [PROP_COAST] = g_param_spec_double(

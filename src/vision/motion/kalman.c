@@ -4,9 +4,13 @@
 
 /* Standard deviations, in sizes of the box. */
 #define MEASUREMENT_NOISE 0.07F
-#define DRIFT 0.2F        /* of the position, in a second */
-#define ACCELERATION 0.7F /* of the rate, in a second */
+#define DRIFT 0.05F       /* of the position, in a second */
+#define ACCELERATION 0.3F /* of the rate, in a second */
 #define FIRST_RATE 3.0F   /* per second */
+
+/* A centre so many standard deviations off has swerved, as a waving hand does all the time. */
+#define SWERVE 2.5F
+#define SHORTEST_SWERVE 0.03F /* seconds */
 
 /* A size is extrapolated less far than a position: its rate is mostly noise. */
 #define LONGEST_GROWTH 0.25F /* seconds */
@@ -50,25 +54,45 @@ DnnKalman dnn_kalman_start(DnnBox box) {
     return filter;
 }
 
-void dnn_kalman_update(DnnKalman *filter, DnnBox box, float seconds) {
-    float variance = variance_after(filter, seconds);
-    float covariance = filter->covariance +
-                       seconds * (filter->rate_variance + seconds * squared(ACCELERATION) / 2);
-    float value_gain = variance / (variance + squared(MEASUREMENT_NOISE));
-    float rate_gain = covariance / (variance + squared(MEASUREMENT_NOISE));
+static void predict(DnnKalman *filter, float seconds) {
+    advance(filter->value, filter->rate, seconds);
+    filter->value_variance = variance_after(filter, seconds);
+    filter->covariance += seconds * (filter->rate_variance + seconds * squared(ACCELERATION) / 2);
+    filter->rate_variance += seconds * squared(ACCELERATION);
+}
 
+/* Adds the doubt about the rate that makes the measurement plausible. */
+static void allow_for_swerve(DnnKalman *filter, const float measured[DNN_AXES], float seconds) {
+    float area = filter->value[DNN_AXIS_WIDTH] * filter->value[DNN_AXIS_HEIGHT];
+    float surprise = squared(measured[DNN_AXIS_X] - filter->value[DNN_AXIS_X]) +
+                     squared(measured[DNN_AXIS_Y] - filter->value[DNN_AXIS_Y]);
+    float excess = surprise / MAX(area, 1) / squared(SWERVE) - filter->value_variance -
+                   squared(MEASUREMENT_NOISE);
+    if (excess <= 0)
+        return;
+    seconds = MAX(seconds, SHORTEST_SWERVE);
+    filter->value_variance += excess;
+    filter->covariance += excess / seconds;
+    filter->rate_variance += excess / squared(seconds);
+}
+
+void dnn_kalman_update(DnnKalman *filter, DnnBox box, float seconds) {
     float measured[DNN_AXES];
     split(box, measured);
-    advance(filter->value, filter->rate, seconds);
+    predict(filter, seconds);
+    allow_for_swerve(filter, measured, seconds);
+
+    float total = filter->value_variance + squared(MEASUREMENT_NOISE);
+    float value_gain = filter->value_variance / total;
+    float rate_gain = filter->covariance / total;
     for (int i = 0; i < DNN_AXES; i++) {
         float surprise = measured[i] - filter->value[i];
         filter->value[i] += value_gain * surprise;
         filter->rate[i] += rate_gain * surprise;
     }
+    filter->rate_variance = MAX(filter->rate_variance - rate_gain * filter->covariance, 0);
     filter->value_variance = value_gain * squared(MEASUREMENT_NOISE);
     filter->covariance = rate_gain * squared(MEASUREMENT_NOISE);
-    filter->rate_variance =
-        MAX(filter->rate_variance + seconds * squared(ACCELERATION) - rate_gain * covariance, 0);
 }
 
 DnnBox dnn_kalman_box(const DnnKalman *filter) {

@@ -10,9 +10,11 @@
 /* Where a track could go either way, these favour its own class and the track seen last. */
 #define OTHER_CLASS_SHARE 0.5F
 #define MISSED_SHARE 0.8F
-/* How far a box may be from where it was expected: in standard deviations, and in its own sizes. */
+/* How far a box may be from where it was expected, in standard deviations; but at most so many of
+ * its own sizes, and at least so many if the frame before had it. */
 #define REACH_IN_SPREADS 2.5F
-#define REACH_IN_SIZES 2.0F
+#define MOST_REACH 2.0F
+#define LEAST_REACH 1.25F
 /* The overlap of two boxes of about one size and shape, if they had the same centre. */
 #define SIMILAR_SHAPE 0.5F
 
@@ -52,27 +54,31 @@ static float unconfirmed_round(const DnnTrackerOptions *options, const DnnObject
     return is_strong(options, object) ? overlap_gain(object, track, options->min_overlap) : 0;
 }
 
-static float reach_of(const DnnTrack *track) {
-    DnnBox box = track->expected;
-    return MIN(REACH_IN_SPREADS * track->spread,
-               REACH_IN_SIZES * sqrtf((box.x1 - box.x0) * (box.y1 - box.y0)));
+/* Of an object near `place`: 1 at its centre and with its shape, down to 0. */
+static float nearness(DnnBox box, DnnBox place, float reach) {
+    float dx = (box.x0 + box.x1 - place.x0 - place.x1) / 2;
+    float dy = (box.y0 + box.y1 - place.y0 - place.y1) / 2;
+    float distance = sqrtf(dx * dx + dy * dy);
+    DnnBox centred = {box.x0 - dx, box.y0 - dy, box.x1 - dx, box.y1 - dy};
+    float similarity = distance < reach ? dnn_box_overlap(centred, place) : 0;
+    return similarity >= SIMILAR_SHAPE ? similarity * (1 - distance / reach) : 0;
 }
 
-/* A fast object leaves its box behind before its speed is known, the more so if frames are
- * skipped. */
+static float reach_of(const DnnTrack *track) {
+    return track->size *
+           CLAMP(REACH_IN_SPREADS * track->spread, track->missed ? 0 : LEAST_REACH, MOST_REACH);
+}
+
+/* A fast object leaves its box behind before its speed is known, and again whenever it turns; the
+ * more so if frames are skipped. */
 static float distance_round(const DnnTrackerOptions *options, const DnnObject *object,
                             const DnnTrack *track) {
     if (!is_strong(options, object) || object->label != track->label)
         return 0;
-    DnnBox box = object->box;
-    DnnBox expected = track->expected;
-    float dx = (box.x0 + box.x1 - expected.x0 - expected.x1) / 2;
-    float dy = (box.y0 + box.y1 - expected.y0 - expected.y1) / 2;
-    float distance = sqrtf(dx * dx + dy * dy);
     float reach = reach_of(track);
-    DnnBox centred = {box.x0 - dx, box.y0 - dy, box.x1 - dx, box.y1 - dy};
-    float similarity = distance < reach ? dnn_box_overlap(centred, expected) : 0;
-    return similarity >= SIMILAR_SHAPE ? similarity * (1 - distance / reach) : 0;
+    float onward = nearness(object->box, track->expected, reach);
+    float turned = track->missed ? 0 : nearness(object->box, track->detected, reach);
+    return MAX(onward, turned);
 }
 
 /* Upstream has either repeated the last detection or moved it. */
@@ -85,16 +91,21 @@ static float predicted_round(const DnnTrackerOptions *options, const DnnObject *
     return overlap >= options->min_overlap ? overlap * (track->missed ? MISSED_SHARE : 1) : 0;
 }
 
-/* Holds every box that any round accepts a part of. */
-static DnnBox search_area(const DnnTrack *track) {
-    DnnBox box = track->expected;
+static DnnBox united(DnnBox a, DnnBox b) {
+    return (DnnBox){MIN(a.x0, b.x0), MIN(a.y0, b.y0), MAX(a.x1, b.x1), MAX(a.y1, b.y1)};
+}
+
+static DnnBox with_reach(DnnBox box, float reach) {
     float x = (box.x0 + box.x1) / 2;
     float y = (box.y0 + box.y1) / 2;
+    return united(box, (DnnBox){x - reach, y - reach, x + reach, y + reach});
+}
+
+/* It meets every box that a round could accept. */
+static DnnBox search_area(const DnnTrack *track) {
     float reach = reach_of(track);
-    return (DnnBox){MIN(MIN(box.x0, track->detected.x0), x - reach),
-                    MIN(MIN(box.y0, track->detected.y0), y - reach),
-                    MAX(MAX(box.x1, track->detected.x1), x + reach),
-                    MAX(MAX(box.y1, track->detected.y1), y + reach)};
+    return united(with_reach(track->expected, reach),
+                  with_reach(track->detected, track->missed ? 0 : reach));
 }
 
 static bool may_continue(const DnnTrackingFrame *frame, const DnnSighting *sighting,

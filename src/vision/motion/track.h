@@ -8,18 +8,20 @@ typedef struct {
     guint64 serial; /* from 1; unlike the id, every track has one */
     guint64 parent; /* the serial of its object's parent's track; 0: none */
     int id;         /* 0 until it is confirmed */
-    int hits;
+    int hits;       /* frames that have had it, predicted ones too */
     const char *label;
     DnnKalman filter;
     DnnBox detected;    /* the last box that a model saw, */
     gint64 detected_at; /* and when */
+    DnnBox shown;       /* what was reported for it */
     gint64 present_at;  /* predicted objects count too */
     bool missed;        /* the frame before did not have it */
     DnnObject *last;    /* to stand in for it; NULL unless tracks coast */
 
     /* For the current frame. */
     DnnBox expected;
-    float spread; /* the uncertainty of that, in pixels */
+    float size;   /* the side of a square with its area, before clipping */
+    float spread; /* its uncertainty, in such sizes */
     int sighting; /* -1: none */
 } DnnTrack;
 

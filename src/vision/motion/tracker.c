@@ -13,12 +13,15 @@
 /* Boxes of two classes that overlap so much are one object, which the model could not name. */
 #define DUPLICATE_OVERLAP 0.7F
 #define COPY_OVERLAP 0.999F
+/* Smoothing moves an edge by no more than this share of the detection's size. */
+#define MOST_SMOOTHING 0.1F
 #define MAX_DEPTH 8
 
 const DnnTrackerOptions dnn_tracker_defaults = {.threshold = 0.4F,
                                                 .confirm_threshold = 0.9F,
                                                 .min_hits = 3,
                                                 .min_overlap = 0.2F,
+                                                .smooth_boxes = true,
                                                 .max_age = DNN_SECOND};
 const DnnTrackerOptions dnn_tracker_eager = {
     .threshold = -INFINITY, .min_hits = 1, .min_overlap = 0.2F, .max_age = DNN_SECOND};
@@ -26,6 +29,7 @@ const DnnTrackerOptions dnn_tracker_eager = {
 struct DnnTracker {
     GArray *tracks;
     int width, height; /* of the frame that the tracks refer to */
+    bool running;      /* it has had a frame since the last reset */
     guint64 last_serial;
     int last_id;
 };
@@ -48,6 +52,11 @@ void dnn_tracker_free(DnnTracker *tracker) {
 
 void dnn_tracker_reset(DnnTracker *tracker) {
     g_array_set_size(tracker->tracks, 0);
+    tracker->running = false;
+}
+
+static DnnBox scaled(DnnBox box, float x, float y) {
+    return (DnnBox){box.x0 * x, box.y0 * y, box.x1 * x, box.y1 * y};
 }
 
 static void follow_size(DnnTracker *tracker, const DnnResults *results) {
@@ -56,8 +65,8 @@ static void follow_size(DnnTracker *tracker, const DnnResults *results) {
         DnnTrack *track = &g_array_index(tracker->tracks, DnnTrack, i);
         float x = (float)results->width / (float)tracker->width;
         float y = (float)results->height / (float)tracker->height;
-        DnnBox box = track->detected;
-        track->detected = (DnnBox){box.x0 * x, box.y0 * y, box.x1 * x, box.y1 * y};
+        track->detected = scaled(track->detected, x, y);
+        track->shown = scaled(track->shown, x, y);
         dnn_kalman_scale(&track->filter, x, y);
         if (track->last)
             dnn_object_transform(track->last, x, y, 0, 0);
@@ -101,8 +110,8 @@ static void expect(const DnnTrackingFrame *frame, DnnTrack *track, const DnnResu
     float seconds = seconds_unseen(frame, track);
     DnnBox box = dnn_kalman_move(&track->filter, dnn_kalman_box(&track->filter), seconds);
     track->expected = clipped(box, results);
-    track->spread =
-        dnn_kalman_spread(&track->filter, seconds) * sqrtf((box.x1 - box.x0) * (box.y1 - box.y0));
+    track->size = sqrtf(MAX((box.x1 - box.x0) * (box.y1 - box.y0), 0));
+    track->spread = dnn_kalman_spread(&track->filter, seconds);
     track->sighting = -1;
 }
 
@@ -195,18 +204,36 @@ static void start_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int
     }
 }
 
+/* Keypoints and masks are more exact than the filter, and their box has to fit them. */
+static bool is_smoothed(const DnnTrackingFrame *frame, const DnnObject *object) {
+    return frame->options->smooth_boxes && !object->skeleton && !object->mask;
+}
+
+static DnnBox smoothed(const DnnTrack *track) {
+    DnnBox box = dnn_kalman_box(&track->filter);
+    DnnBox seen = track->detected;
+    float x = MOST_SMOOTHING * (seen.x1 - seen.x0);
+    float y = MOST_SMOOTHING * (seen.y1 - seen.y0);
+    return (DnnBox){
+        CLAMP(box.x0, seen.x0 - x, seen.x0 + x), CLAMP(box.y0, seen.y0 - y, seen.y0 + y),
+        CLAMP(box.x1, seen.x1 - x, seen.x1 + x), CLAMP(box.y1, seen.y1 - y, seen.y1 + y)};
+}
+
 static void learn(DnnTracker *tracker, const DnnTrackingFrame *frame, DnnTrack *track,
-                  const DnnObject *object) {
+                  DnnObject *object, const DnnResults *results) {
     const DnnTrackerOptions *options = frame->options;
-    if (track->hits)
+    if (track->hits > 1)
         dnn_kalman_update(&track->filter, object->box, seconds_unseen(frame, track));
-    track->hits += track->hits < G_MAXINT;
     track->label = object->label;
     track->detected = object->box;
     track->detected_at = frame->time;
-    if (!track->id &&
-        (track->hits >= options->min_hits || object->confidence >= options->confirm_threshold))
+    /* What is there from the start has not flickered into view. */
+    if (!track->id && (!tracker->running || track->hits >= options->min_hits ||
+                       object->confidence >= options->confirm_threshold))
         track->id = tracker->last_id = tracker->last_id % G_MAXINT + 1;
+    if (track->hits > 1 && is_smoothed(frame, object))
+        object->box = clipped(smoothed(track), results);
+    track->shown = object->box;
     clear_track(track);
     if (options->coast)
         track->last = dnn_object_copy(object);
@@ -237,10 +264,14 @@ static void continue_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, 
             continue;
         DnnTrack *track = dnn_frame_track(frame, sighting->track);
         DnnObject *object = sighting->object;
-        if (!object->predicted || !track->hits)
-            learn(tracker, frame, track, object);
-        else if (dnn_box_overlap(object->box, track->detected) >= COPY_OVERLAP)
+        track->hits += track->hits < G_MAXINT;
+        if (!object->predicted || track->hits == 1) {
+            learn(tracker, frame, track, object, results);
+        } else if (is_smoothed(frame, object) ||
+                   dnn_box_overlap(object->box, track->detected) >= COPY_OVERLAP) {
+            object->box = track->shown;
             sighting->gone = !carry(frame, track, object, results) || sighting->gone;
+        }
         track->present_at = frame->time;
         object->track_id = track->id;
     }
@@ -291,6 +322,7 @@ void dnn_tracker_update(DnnTracker *tracker, const DnnTrackerOptions *options, D
     }
     for (int i = 0; i < (int)frame.tracks->len; i++)
         dnn_frame_track(&frame, i)->missed = dnn_frame_track(&frame, i)->sighting < 0;
+    tracker->running = true;
     if (options->coast)
         coast(&frame, results);
     for (int i = frame.n_sightings - 1; i >= 0; i--)

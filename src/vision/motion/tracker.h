@@ -11,16 +11,17 @@
 typedef struct {
     float threshold;         /* a less confident detection can continue a track, but start none */
     float confirm_threshold; /* one this confident gets its id at once, */
-    int min_hits;            /* and any other when it has been seen this often */
+    int min_hits;            /* and any other when so many frames have had it */
     float min_overlap;       /* between a track's expected box and its detection */
     bool match_classes;      /* a track never passes to a detection of another class */
+    bool smooth_boxes;       /* objects without keypoints or a mask get the filter's box */
     gint64 max_age;          /* a track ends when it has been absent for longer; nanoseconds */
     gint64 coast;            /* for so long, a predicted object stands in for an absent one */
 } DnnTrackerOptions;
 
 /* dnntrack's defaults. */
 extern const DnnTrackerOptions dnn_tracker_defaults;
-/* Every detection has an id from its first frame on. */
+/* Every detection has an id from its first frame on, and keeps its box. */
 extern const DnnTrackerOptions dnn_tracker_eager;
 
 typedef struct DnnTracker DnnTracker;
@@ -36,7 +37,8 @@ void dnn_tracker_reset(DnnTracker *tracker);
  * `time` is in nanoseconds, from any origin, and does not decrease. The frame's size may change.
  *
  * An object that is marked `predicted` is no new evidence, but keeps its track alive. If it is a
- * plain copy of the last detection, it moves, with its keypoints and mask, to where it should be by
- * now; if that is outside the frame, it is removed along with its children. */
+ * plain copy of the last detection or boxes are smoothed, it moves, with its keypoints and mask, to
+ * where it should be by now; if that is outside the frame, it is removed along with its children.
+ */
 void dnn_tracker_update(DnnTracker *tracker, const DnnTrackerOptions *options, DnnResults *results,
                         gint64 time);

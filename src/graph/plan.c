@@ -7,6 +7,8 @@
 #include "src/graph/shape.h"
 #include "src/graph/views.h"
 
+#define HALF_WINDOW 32 /* steps */
+
 /* The memory of a tensor with its views, or a node's scratch. A step is named by its last node. */
 typedef struct {
     guint64 bytes;   /* 0: no memory */
@@ -90,12 +92,20 @@ static int compare_pieces(const void *left, const void *right) {
     return a->first != b->first ? a->first - b->first : a->last - b->last;
 }
 
-/* `block` holds pieces by rising offset. Without a gap, the offset is after them all. */
-static guint64 find_offset(const GPtrArray *block, const Piece *piece) {
+/* The pieces that have a place, by rising offset. Most live for a few steps, and so lie within one
+ * of the windows, which overlap by half: they need not be compared with all the others. */
+typedef struct {
+    GPtrArray *all;
+    GPtrArray *windows; /* those alive from step i * HALF_WINDOW to (i + 2) * HALF_WINDOW - 1 */
+} Placed;
+
+/* Among `others`, which are by rising offset. Without a gap, the offset is after them all. */
+static guint64 find_offset(const GPtrArray *others, int block, const Piece *piece) {
     guint64 end = 0, best = 0, best_gap = G_MAXUINT64;
-    for (guint i = 0; i < block->len; i++) {
-        const Piece *other = g_ptr_array_index(block, i);
-        if (other->last < piece->first || other->first > piece->last)
+    for (guint i = 0; i < others->len; i++) {
+        const Piece *other = g_ptr_array_index(others, i);
+        if (other->last < piece->first || other->first > piece->last ||
+            other->place->block != block)
             continue;
         guint64 start = other->place->offset;
         if (start >= end + piece->bytes && start - end < best_gap) {
@@ -107,35 +117,44 @@ static guint64 find_offset(const GPtrArray *block, const Piece *piece) {
     return best_gap == G_MAXUINT64 ? end : best;
 }
 
-static void insert_by_offset(GPtrArray *block, Piece *piece) {
-    guint at = block->len;
-    while (at > 0 && ((Piece *)block->pdata[at - 1])->place->offset > piece->place->offset)
-        at--;
-    g_ptr_array_insert(block, (int)at, piece);
+static void insert_by_offset(GPtrArray *pieces, Piece *piece) {
+    guint low = 0, high = pieces->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (((Piece *)pieces->pdata[middle])->place->offset > piece->place->offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    g_ptr_array_insert(pieces, (int)low, piece);
 }
 
 /* The piece is no larger than `max_block`, so a new block takes it if no other does. */
-static void place_piece(DnnPlan *plan, GPtrArray *blocks, guint64 max_block, Piece *piece) {
-    for (guint i = 0;; i++) {
-        if (i == blocks->len) {
-            g_ptr_array_add(blocks, g_ptr_array_new());
-            plan->blocks = g_renew(size_t, plan->blocks, ++plan->n_blocks);
-            plan->blocks[i] = 0;
-        }
-        guint64 offset = find_offset(blocks->pdata[i], piece);
-        if (offset + piece->bytes > max_block)
-            continue;
-        piece->place->block = (int)i;
-        piece->place->offset = offset;
-        plan->blocks[i] = MAX(plan->blocks[i], offset + piece->bytes);
-        insert_by_offset(blocks->pdata[i], piece);
-        return;
+static void place_piece(DnnPlan *plan, const Placed *placed, guint64 max_block, Piece *piece) {
+    int first = piece->first / HALF_WINDOW, last = piece->last / HALF_WINDOW, block = 0;
+    const GPtrArray *others = last <= first + 1 ? placed->windows->pdata[first] : placed->all;
+    guint64 offset;
+    while ((offset = find_offset(others, block, piece)) + piece->bytes > max_block)
+        block++;
+    if (block == plan->n_blocks) {
+        plan->blocks = g_renew(size_t, plan->blocks, ++plan->n_blocks);
+        plan->blocks[block] = 0;
     }
+    piece->place->block = block;
+    piece->place->offset = offset;
+    plan->blocks[block] = MAX(plan->blocks[block], offset + piece->bytes);
+    insert_by_offset(placed->all, piece);
+    for (int i = MAX(first - 1, 0); i <= last; i++)
+        insert_by_offset(placed->windows->pdata[i], piece);
 }
 
 static gboolean place_pieces(Planner *planner, DnnPlan *plan, GError **error) {
     guint64 max_block = planner->options->max_block ? planner->options->max_block : G_MAXSIZE;
-    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_autoptr(GPtrArray) windows =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    while (windows->len <= planner->graph->nodes->len / HALF_WINDOW)
+        g_ptr_array_add(windows, g_ptr_array_new());
     qsort(planner->pieces, planner->n_pieces, sizeof(Piece), compare_pieces);
     for (guint i = 0; i < planner->n_pieces && planner->pieces[i].bytes; i++) {
         if (planner->pieces[i].bytes > max_block)
@@ -143,7 +162,7 @@ static gboolean place_pieces(Planner *planner, DnnPlan *plan, GError **error) {
                             "a tensor needs %" G_GUINT64_FORMAT " bytes; the device allocates at "
                             "most %" G_GUINT64_FORMAT " at once",
                             planner->pieces[i].bytes, max_block);
-        place_piece(plan, blocks, max_block, &planner->pieces[i]);
+        place_piece(plan, &(Placed){all, windows}, max_block, &planner->pieces[i]);
     }
     return TRUE;
 }

@@ -1,7 +1,8 @@
-/* Writes the first inputs of the model fuzzers into the folders tflite, onnx and caffe of the
- * current one: a small model that loads, for each operator that there is one for. */
+/* Writes the first inputs of the fuzzers into the folders tflite, onnx, caffe and zones of the
+ * current one: a zone file, and small models that load, of as many operators as it can. */
 #include <glib/gstdio.h>
 
+#include "src/vision/motion/zone-file.h"
 #include "tests/fuzz/target.h"
 #include "tests/import/files.h"
 
@@ -155,7 +156,18 @@ static void write_caffe(const char *layer) {
         g_error("this seed does not load: %s", layer);
 }
 
+static void write_zones(void) {
+    char text[] =
+        "{'version': 1, 'zones': [{'name': 'gate', 'line': [[0, 0.5], [1, 0.5]], "
+        "'classes': ['car'], 'anchor': 'bottom', 'margin': 0.2, 'color': '#ff0000'},\n"
+        "{'name': 'lot \\u00e9', 'polygon': [[0, 0], [1, 0], [0.9, 1], [1e-1, 0.7]], 'dwell': 2}]}";
+    g_assert_true(g_file_set_contents("zones/seed", g_strdelimit(text, "'", '"'), -1, NULL));
+    g_autoptr(GPtrArray) rules = dnn_zone_file_read("zones/seed", NULL);
+    g_assert_nonnull(rules);
+}
+
 int main(void) {
+    write_zones();
     for (int code = 0; code < N_TFLITE_CODES; code++)
         write_tflite_operator(code);
     write_onnx();

@@ -107,6 +107,27 @@ static void test_reuses_memory(void) {
     g_assert_cmpuint(plan->live_peak, ==, 2048);
 }
 
+/* Tensors that live for a few steps, and for up to all of them. */
+static void test_long_graph(void) {
+    enum { LENGTH = 600 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    DnnBuilder b = sample_builder();
+    DnnTensor *made[LENGTH] = {sample_input(&b, SHAPE(4, 4))};
+    for (int i = 1; i < LENGTH; i++) {
+        int reach = MIN(i, i % 3 ? 70 : LENGTH);
+        DnnTensor *earlier = made[i - 1 - g_rand_int_range(random, 0, reach)];
+        made[i] =
+            dnn_build_binary(&b, i % 2 ? DNN_BINARY_SUB : DNN_BINARY_ADD, made[i - 1], earlier);
+    }
+    g_autoptr(DnnGraph) graph = sample_finish(&b, made[LENGTH - 1]);
+    DnnNodeNeeds needs[LENGTH] = {0};
+    for (size_t max_block = 0; max_block <= 1024; max_block += 1024)
+        run_in_arena(graph, &(DnnPlanOptions){.alignment = 64,
+                                              .view_alignment = 1,
+                                              .max_block = max_block,
+                                              .needs = needs});
+}
+
 static void test_joined_nodes(void) {
     g_autoptr(DnnGraph) graph = new_chain(2);
     DnnNodeNeeds needs[] = {{.joins_next = true, .scratch = 10}, {.scratch = 10}};
@@ -176,6 +197,7 @@ static void test_views(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/plan/reuses-memory", test_reuses_memory);
+    g_test_add_func("/plan/long-graph", test_long_graph);
     g_test_add_func("/plan/joined-nodes", test_joined_nodes);
     g_test_add_func("/plan/deferred-node", test_deferred_node);
     g_test_add_func("/plan/blocks", test_blocks);

@@ -153,6 +153,13 @@ static int tflite_tensor(GString *file, const TfliteTensor *tensor) {
         file, WORDS(shape, tensor->type, tensor->data != NULL, name, quantization, 0, sparsity));
 }
 
+static GString *tflite_finish(GString *file, int kinds, int subgraph, int buffers) {
+    int model = flat_table(file, WORDS(3, kinds, flat_list(file, WORDS(subgraph)), 0, buffers));
+    g_string_prepend(file, "TFL3");
+    prepend_words(file, &model, 1);
+    return file;
+}
+
 static GString *tflite_file(const TfliteTensor tensors[3], const int *codes, int n_codes,
                             int n_operands, const int *options, int n_options) {
     GString *file = g_string_new("");
@@ -170,12 +177,19 @@ static GString *tflite_file(const TfliteTensor tensors[3], const int *codes, int
     }
     int all = flat_list(file, tables, 2 + n_codes), operators = flat_list(file, steps, n_codes);
     int inputs = flat_list(file, WORDS(0)), outputs = flat_list(file, WORDS(1 + n_codes));
-    int subgraphs =
-        flat_list(file, WORDS(flat_table(file, WORDS(all, inputs, outputs, operators))));
-    int model = flat_table(file, WORDS(3, flat_list(file, kinds, n_codes), subgraphs, 0, buffers));
-    g_string_prepend(file, "TFL3");
-    prepend_words(file, &model, 1);
-    return file;
+    int subgraph = flat_table(file, WORDS(all, inputs, outputs, operators));
+    return tflite_finish(file, flat_list(file, kinds, n_codes), subgraph, buffers);
+}
+
+GString *tflite_repeats(int n_operators, int n_operands) {
+    GString *file = g_string_new("");
+    g_autofree int *words = g_new0(int, MAX(n_operators, n_operands));
+    int operands = flat_list(file, words, n_operands);
+    int step = flat_table(file, WORDS(0, operands, operands));
+    for (int i = 0; i < n_operators; i++)
+        words[i] = step;
+    int subgraph = flat_table(file, WORDS(0, 0, 0, flat_list(file, words, n_operators)));
+    return tflite_finish(file, flat_list(file, WORDS(flat_table(file, WORDS(0)))), subgraph, 0);
 }
 
 GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_codes,

@@ -48,6 +48,9 @@ GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_cod
 GString *tflite_operator(const TfliteTensor tensors[3], int code, int n_operands,
                          const int options[TFLITE_OPTIONS]);
 
+/* Additions that all share one list of operands, so that the file stays small. */
+GString *tflite_repeats(int n_operators, int n_operands);
+
 /* Imports a model and checks its first output for an input in the layout of its tensor. */
 void assert_computes(const char *path, const DnnImportOptions *options, const float *input,
                      const DnnShape *shape, const float *expected);

@@ -6,7 +6,7 @@ import_test_args = [
   '-DMODELS_PAGE="@0@"'.format(meson.project_source_root() / 'docs' / 'models.md'),
   '-Wno-missing-field-initializers',
 ]
-foreach name : ['caffe', 'conformance', 'models', 'onnx', 'tflite']
+foreach name : ['caffe', 'conformance', 'limits', 'models', 'onnx', 'tflite']
   test('import-' + name,
     executable('test-import-' + name, name + '.c', onnx_proto[1],
       c_args: import_test_args,

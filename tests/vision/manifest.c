@@ -36,6 +36,8 @@ static const struct {
      "*'decoder.threshold' is '0,5'; expected a number*"},
     {"{'version': 1, 'model': 'a\\new', 'decoder': {'type': 'landmarks'}}",
      "*'model' is *without control characters*"},
+    {"{'version': 1, 'model': 'a', 'decoder': {'type': 'yolov8', 'max-detections': 10001}}",
+     "*'decoder.max-detections' is 10001; expected a whole number from 1 to 10000"},
     {"{" PLAIN ", 'input': 3}", "*'input' is 3; expected an object"},
     {"{" PLAIN ", 'input': {'mean': [1, 2]}}", "*'input.mean' has 2 numbers; expected 1 or 3"},
     {"{" PLAIN ", 'input': {'std': [1, 0, 1]}}", "*'input.std' holds a zero*"},

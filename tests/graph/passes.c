@@ -79,6 +79,21 @@ static void test_keeps_shared_weights(void) {
     assert_becomes(graph, "conv conv");
 }
 
+/* A backend would pack a gigabyte for a file of 256 KiB. */
+static void test_counts_shared_weights(void) {
+    DnnBuilder b = sample_builder();
+    DnnTensor *x = sample_conv(&b, sample_input(&b, SHAPE(1, 1, 1, 256)), 1, 256);
+    const DnnNode *first = x->producer;
+    for (int i = 0; i < 4096; i++)
+        x = dnn_lower_conv(&b, x, first->inputs[DNN_CONV_WEIGHTS], NULL, &first->params.conv.window,
+                           1);
+    g_autoptr(DnnGraph) graph = sample_finish(&b, x);
+    g_autoptr(GError) error = NULL;
+    graph->file_bytes = 256 << 10;
+    g_assert_false(dnn_graph_optimize(graph, &error));
+    g_assert_error(error, DNN_ERROR, DNN_ERROR_LIMIT);
+}
+
 static void test_orders_and_drops(void) {
     DnnBuilder b = sample_builder();
     DnnTensor *input = sample_input(&b, SHAPE(1, 2, 2, 4));
@@ -175,6 +190,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/passes/fuses-gate-before-residual", test_fuses_gate_before_residual);
     g_test_add_func("/passes/fuses-through-reshape", test_fuses_through_reshape);
     g_test_add_func("/passes/keeps-shared-weights", test_keeps_shared_weights);
+    g_test_add_func("/passes/counts-shared-weights", test_counts_shared_weights);
     g_test_add_func("/passes/orders-and-drops", test_orders_and_drops);
     g_test_add_func("/passes/separates-ports", test_separates_ports);
     g_test_add_func("/passes/needs-no-transposition", test_needs_no_transposition);

@@ -215,7 +215,7 @@ static const Excess excesses[] = {
     EXCESS(large_constant, "the arithmetic on constants is past the limit"),
     EXCESS(endless_folding, "the arithmetic on constants is past the limit"),
     EXCESS(large_zeros, "the constants are past the limit of 128 MiB"),
-    EXCESS(shared_weights, "the arithmetic on constants is past the limit"),
+    EXCESS(shared_weights, "the constants are past the limit of 149 MiB"),
     EXCESS(endless_fusing, "the arithmetic on constants is past the limit"),
     EXCESS(large_arena, "the limit is 8 GiB"),
     EXCESS(swelling_file, "takes too much memory"),

@@ -16,7 +16,7 @@ G_DECLARE_FINAL_TYPE(GstHandTestSrc, gst_hand_test_src, GST, HAND_TEST_SRC, GstP
 
 struct _GstHandTestSrc {
     GstPushSrc parent;
-    int hands, attach_truth; /* atomic */
+    int hands, gesture, attach_truth; /* atomic */
 
     GstVideoInfo info;   /* written under the object lock */
     GstVideoFrame scene; /* mapped while there is a converter */
@@ -28,13 +28,21 @@ struct _GstHandTestSrc {
 G_DEFINE_TYPE(GstHandTestSrc, gst_hand_test_src, GST_TYPE_PUSH_SRC)
 GST_ELEMENT_REGISTER_DEFINE(handtestsrc, "handtestsrc", GST_RANK_NONE, gst_hand_test_src_get_type())
 
-enum { PROP_HANDS = 1, PROP_IS_LIVE, PROP_ATTACH_TRUTH };
+enum { PROP_HANDS = 1, PROP_GESTURE, PROP_IS_LIVE, PROP_ATTACH_TRUTH };
+
+static const GEnumValue gestures[] = {
+    {DNN_GESTURE_WAVE, "They spread and bend", "wave"},
+    {DNN_GESTURE_PINCH, "Thumb and index finger also meet, every two seconds", "pinch"},
+    {0},
+};
 
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec) {
     GstHandTestSrc *self = GST_HAND_TEST_SRC(object);
     if (id == PROP_HANDS)
         g_atomic_int_set(&self->hands, g_value_get_int(value));
+    else if (id == PROP_GESTURE)
+        g_atomic_int_set(&self->gesture, g_value_get_enum(value));
     else if (id == PROP_ATTACH_TRUTH)
         g_atomic_int_set(&self->attach_truth, g_value_get_boolean(value));
     else
@@ -45,6 +53,8 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     GstHandTestSrc *self = GST_HAND_TEST_SRC(object);
     if (id == PROP_HANDS)
         g_value_set_int(value, g_atomic_int_get(&self->hands));
+    else if (id == PROP_GESTURE)
+        g_value_set_enum(value, g_atomic_int_get(&self->gesture));
     else if (id == PROP_ATTACH_TRUTH)
         g_value_set_boolean(value, g_atomic_int_get(&self->attach_truth));
     else
@@ -183,7 +193,8 @@ static DnnResults *draw_scene(GstHandTestSrc *self, GstClockTime time) {
     cairo_surface_t *image =
         cairo_image_surface_create_for_data(self->scene.data[0], CAIRO_FORMAT_ARGB32, info->width,
                                             info->height, self->scene.info.stride[0]);
-    dnn_scene_draw(image, g_atomic_int_get(&self->hands), (double)time / GST_SECOND, truth);
+    dnn_scene_draw(image, g_atomic_int_get(&self->hands), g_atomic_int_get(&self->gesture),
+                   (double)time / GST_SECOND, truth);
     cairo_surface_destroy(image);
     return truth;
 }
@@ -225,6 +236,11 @@ static void install_properties(GObjectClass *object) {
         object, PROP_HANDS,
         g_param_spec_int("hands", "Hands", "How many hands to draw: a right one, then a left one",
                          0, DNN_SCENE_MAX_HANDS, 1, flags | GST_PARAM_MUTABLE_PLAYING));
+    g_object_class_install_property(
+        object, PROP_GESTURE,
+        g_param_spec_enum("gesture", "Gesture", "What the fingers do",
+                          g_enum_register_static("GstHandTestSrcGesture", gestures),
+                          DNN_GESTURE_WAVE, flags | GST_PARAM_MUTABLE_PLAYING));
     g_object_class_install_property(
         object, PROP_IS_LIVE,
         g_param_spec_boolean("is-live", "Is live", "Deliver frames in real time, as a camera does",

@@ -27,11 +27,17 @@ static const Finger fingers[DNN_HAND_FINGERS] = {
 };
 /* clang-format on */
 
+/* The angles of the thumb's and the index finger's bones while their tips touch. */
+static const float pinched[][DNN_FINGER_JOINTS - 1] = {{-1.1F, -0.8F, -0.45F},
+                                                       {-0.9F, -1.9F, -2.7F}};
+
 float dnn_wave(double seconds, double period) {
     return (float)sin(2 * G_PI * seconds / period);
 }
 
-DnnHandPose dnn_hand_pose_at(double seconds) {
+DnnHandPose dnn_hand_pose_at(DnnGesture gesture, double seconds) {
+    /* Clipping the wave makes the fingers rest at both ends. */
+    float closure = CLAMP(0.5F + 0.8F * dnn_wave(seconds - 0.5, 2), 0, 1);
     DnnHandPose pose = {0};
     DnnPoint *joint = &pose.joints[1];
     for (int f = 0; f < DNN_HAND_FINGERS; f++) {
@@ -39,11 +45,14 @@ DnnHandPose dnn_hand_pose_at(double seconds) {
         float angle = finger->angle + finger->spread * dnn_wave(seconds, 2.5);
         /* The fingers bend away in turn, which shortens them as seen from behind. */
         float bend = f ? 0.13F * (1 + dnn_wave(seconds - 0.25 * f, 2)) : 0;
+        float pinch = gesture == DNN_GESTURE_PINCH && f < (int)G_N_ELEMENTS(pinched) ? closure : 0;
+        bend *= 1 - pinch;
         *joint++ = finger->base;
         for (int b = 0; b < DNN_FINGER_JOINTS - 1; b++, joint++) {
             float length = finger->bones[b] * cosf(bend * (float)(b + 1));
-            *joint =
-                (DnnPoint){joint[-1].x + length * sinf(angle), joint[-1].y - length * cosf(angle)};
+            float heading = pinch > 0 ? angle + pinch * (pinched[f][b] - angle) : angle;
+            *joint = (DnnPoint){joint[-1].x + length * sinf(heading),
+                                joint[-1].y - length * cosf(heading)};
             angle += finger->curve;
         }
     }

@@ -19,7 +19,12 @@ static inline const DnnPoint *dnn_hand_finger(const DnnHandPose *pose, int finge
     return &pose->joints[1 + finger * DNN_FINGER_JOINTS];
 }
 
-DnnHandPose dnn_hand_pose_at(double seconds);
+typedef enum {
+    DNN_GESTURE_WAVE,
+    DNN_GESTURE_PINCH, /* the tips of thumb and index finger also meet, around each odd second */
+} DnnGesture;
+
+DnnHandPose dnn_hand_pose_at(DnnGesture gesture, double seconds);
 
 /* The joints' names and bones. */
 DnnSkeleton *dnn_hand_skeleton_new(void);

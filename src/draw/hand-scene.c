@@ -26,14 +26,15 @@ static void draw_wall(cairo_t *cairo, int height) {
 }
 
 /* Each hand keeps to a column of its own, with all its joints in view. */
-static Hand place_hand(const DnnResults *frame, int index, int n_hands, double seconds) {
+static Hand place_hand(const DnnResults *frame, int index, int n_hands, DnnGesture gesture,
+                       double seconds) {
     float pixel_width = (float)frame->par_n / (float)frame->par_d;
     float column = (float)frame->width * pixel_width / (float)n_hands;
     float height = (float)frame->height;
     float size = MIN(0.62F * height, 0.72F * column);
     double time = seconds + 1.7 * index;
     Hand hand = {.right = index == 0,
-                 .figure.pose = dnn_hand_pose_at(time),
+                 .figure.pose = dnn_hand_pose_at(gesture, time),
                  .length = size * (0.94F + 0.06F * dnn_wave(time, 7))};
 
     float outward = hand.right ? 1 : -1;
@@ -72,11 +73,12 @@ static DnnObject *describe_hand(const Hand *hand) {
     return object;
 }
 
-void dnn_scene_draw(cairo_surface_t *image, int n_hands, double seconds, DnnResults *truth) {
+void dnn_scene_draw(cairo_surface_t *image, int n_hands, DnnGesture gesture, double seconds,
+                    DnnResults *truth) {
     cairo_t *cairo = cairo_create(image);
     draw_wall(cairo, truth->height);
     for (int i = 0; i < n_hands; i++) {
-        Hand hand = place_hand(truth, i, n_hands, seconds);
+        Hand hand = place_hand(truth, i, n_hands, gesture, seconds);
         cairo_set_matrix(cairo, &hand.to_pixels);
         dnn_hand_paint(cairo, &hand.figure, CLAMP(hand.length, MIN_RESOLUTION, MAX_RESOLUTION));
         dnn_results_add(truth, describe_hand(&hand));

@@ -3,11 +3,12 @@
 
 #include <cairo.h>
 
-#include "src/vision/results.h"
+#include "src/draw/hand-pose.h"
 
 #define DNN_SCENE_MAX_HANDS 2
 
 /* Paints the whole of an image of `truth`'s size and pixel aspect, and adds to `truth` an object
  * per hand with its joints and side. The first hand is a right one and the second a left one. The
  * picture depends on nothing but the arguments. */
-void dnn_scene_draw(cairo_surface_t *image, int n_hands, double seconds, DnnResults *truth);
+void dnn_scene_draw(cairo_surface_t *image, int n_hands, DnnGesture gesture, double seconds,
+                    DnnResults *truth);

@@ -19,12 +19,12 @@ static int skin_in_row(cairo_surface_t *image, int y) {
     return count;
 }
 
-static void check_moment(Shape shape, int n_hands, double seconds) {
+static void check_moment(Shape shape, int n_hands, DnnGesture gesture, double seconds) {
     cairo_surface_t *image =
         cairo_image_surface_create(CAIRO_FORMAT_ARGB32, shape.width, shape.height);
     g_autoptr(DnnResults) truth =
         dnn_results_new(shape.width, shape.height, shape.par_n, shape.par_d);
-    dnn_scene_draw(image, n_hands, seconds, truth);
+    dnn_scene_draw(image, n_hands, gesture, seconds, truth);
     g_assert_cmpuint(truth->objects->len, ==, n_hands);
     for (int h = 0; h < n_hands; h++) {
         const DnnObject *hand = dnn_results_object(truth, h);
@@ -51,8 +51,9 @@ static void joints_lie_on_the_hands(void) {
     for (guint s = 0; s < G_N_ELEMENTS(shapes); s++)
         for (int n_hands = 0; n_hands <= DNN_SCENE_MAX_HANDS; n_hands++)
             for (int moment = 0; moment < 40; moment++)
-                check_moment(shapes[s], n_hands, 1.31 * moment);
-    check_moment((Shape){1920, 1080, 1, 1}, 2, 1e7);
+                check_moment(shapes[s], n_hands, moment % 3 ? DNN_GESTURE_WAVE : DNN_GESTURE_PINCH,
+                             1.31 * moment);
+    check_moment((Shape){1920, 1080, 1, 1}, 2, DNN_GESTURE_WAVE, 1e7);
 }
 
 int main(int argc, char **argv) {

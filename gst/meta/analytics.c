@@ -51,7 +51,7 @@ static void add_track(GstAnalyticsRelationMeta *meta, guint detection, int track
 /* Twice the network's resolution keeps the outline. The frame's would cost milliseconds at each
  * element that writes the meta. */
 static int mask_side(int pixels, int cells, float extent) {
-    return (int)CLAMP(ceilf(2 * (float)cells * (float)pixels / extent), 1, (float)pixels);
+    return (int)CLAMP(roundf(2 * (float)cells * (float)pixels / extent), 1, (float)pixels);
 }
 
 /* 1 within the object and 0 elsewhere, over `box`. */

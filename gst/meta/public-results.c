@@ -4,16 +4,18 @@ static const DnnResults *inner(const GstDnnResults *results) {
     return (const DnnResults *)results;
 }
 
-/* What `gst-launch-1.0 -m` and the debug log print for them. */
+/* What `gst-launch-1.0 -m` and the debug log print for them, in characters that need no escape. */
 static void describe(const GValue *from, GValue *to) {
     const DnnResults *results = g_value_get_boxed(from);
     GString *text = g_string_new(NULL);
     for (guint i = 0; results && i < results->objects->len; i++) {
         const DnnObject *object = dnn_results_object(results, i);
         DnnPixelBox box = dnn_box_round(object->box);
-        g_string_append_printf(text, "%s%s:%.0f%%:%dx%d+%d+%d", i ? " " : "",
-                               object->label ? object->label : "", 100 * object->confidence,
-                               box.width, box.height, box.x, box.y);
+        char confidence[G_ASCII_DTOSTR_BUF_SIZE];
+        g_ascii_formatd(confidence, sizeof confidence, "%.2f", object->confidence);
+        g_string_append_printf(text, "%s%s:%s:%dx%d+%d+%d", i ? "/" : "",
+                               object->label ? object->label : "", confidence, box.width,
+                               box.height, box.x, box.y);
     }
     g_value_take_string(to, g_string_free(text, FALSE));
 }

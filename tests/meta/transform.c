@@ -136,6 +136,88 @@ GST_START_TEST(foreign_rois_are_left_alone) {
 }
 GST_END_TEST
 
+#if GST_CHECK_VERSION(1, 28, 0)
+static const char *const warps[] = {
+    "videoflip method=horizontal-flip",
+    "videoflip method=clockwise",
+    "videoflip method=rotate-180",
+    "videoflip method=upper-right-diagonal",
+    "videocrop left=30 top=10 bottom=130",
+    "videobox left=-20 top=8",
+    "videoscale add-borders=false ! capsfilter "
+    "caps=video/x-raw,width=640,height=160,pixel-aspect-ratio=1/1",
+};
+
+static gboolean is_white(const GstVideoInfo *info, const guint8 *rgba, float x, float y) {
+    return rgba[4 * ((int)y * info->width + (int)x)] > 127;
+}
+
+/* A white box away from the middle, whose top left pixels are dark and hold a keypoint. */
+static GstBuffer *lopsided_frame(const GstVideoInfo *info) {
+    GstBuffer *buffer = test_buffer_new(info, 0, FALSE);
+    for (int y = 20; y < 60; y++)
+        gst_buffer_memset(buffer, y * WIDTH + 40 + (y < 24 ? 4 : 0), 255, 60 - (y < 24 ? 4 : 0));
+    g_autoptr(GstDnnResults) results = gst_dnn_results_new(WIDTH, HEIGHT);
+    g_autoptr(GstDnnObject) object = gst_dnn_object_new("box", 1, 40, 20, 60, 40);
+    gst_dnn_object_set_keypoint(object, "dark", 42.5F, 22.5F, 0, 1);
+    gst_dnn_object_set_keypoint(object, "light", 45.5F, 22.5F, 0, 1);
+    gst_dnn_results_add_object(results, object);
+    gst_dnn_buffer_add_results(buffer, results);
+    return buffer;
+}
+
+GST_START_TEST(results_follow_flips_and_crops) {
+    GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_GRAY8, WIDTH, HEIGHT);
+    g_autoptr(GstHarness) harness = test_harness_new(warps[__i__], &info);
+    g_autoptr(GstBuffer) buffer = gst_harness_push_and_pull(harness, lopsided_frame(&info));
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+    fail_unless(gst_video_info_from_caps(&info, caps));
+
+    const DnnResults *results = gst_dnn_peek_results(buffer);
+    fail_unless(results->width == info.width && results->height == info.height);
+    const DnnObject *object = dnn_results_object(results, 0);
+    DnnBox white = find_white(&info, buffer);
+    fail_unless(object->box.x0 == white.x0 && object->box.y0 == white.y0);
+    fail_unless(object->box.x1 == white.x1 && object->box.y1 == white.y1);
+    fail_unless_equals_int(gst_buffer_get_video_region_of_interest_meta_id(buffer, 1)->x, white.x0);
+    g_autofree guint8 *rgba = test_to_rgba(&info, buffer);
+    for (int i = 0; i < 2; i++)
+        fail_unless(is_white(&info, rgba, object->keypoints[i].x, object->keypoints[i].y) == i);
+}
+GST_END_TEST
+
+GST_START_TEST(a_crop_drops_what_it_hides) {
+    GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_GRAY8, WIDTH, HEIGHT);
+    g_autoptr(GstHarness) harness = test_harness_new("videocrop left=120", &info);
+    GstBuffer *input = lopsided_frame(&info);
+    gst_dnn_attach_results(input, test_results_new(WIDTH, HEIGHT));
+    g_autoptr(GstBuffer) buffer = gst_harness_push_and_pull(harness, input);
+    const DnnResults *results = gst_dnn_peek_results(buffer);
+    fail_unless(results->objects->len == 1 && dnn_results_object(results, 0)->id == 2);
+    fail_unless_equals_int(
+        gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), 1);
+}
+GST_END_TEST
+
+GST_START_TEST(a_mosaic_has_the_results_of_each_tile) {
+    g_autoptr(GstHarness) harness =
+        gst_harness_new_parse("handtestsrc attach-truth=true hands=1 num-buffers=1 ! mix. "
+                              "handtestsrc attach-truth=true hands=1 num-buffers=1 ! mix. "
+                              "compositor name=mix sink_1::xpos=640 ! identity");
+    gst_harness_play(harness);
+    g_autoptr(GstBuffer) buffer = gst_harness_pull(harness);
+    const DnnResults *results = gst_dnn_peek_results(buffer);
+    fail_unless(results->width == 1280 && results->objects->len == 2);
+    const DnnObject *right = dnn_results_object(results, 1);
+    assert_near(right->box.x0, dnn_results_object(results, 0)->box.x0 + 640, 0.01);
+    fail_unless_equals_int(
+        gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), 2);
+    assert_near(gst_buffer_get_video_region_of_interest_meta_id(buffer, right->id)->x,
+                right->box.x0, 0.5);
+}
+GST_END_TEST
+#endif
+
 static Suite *transform_suite(void) {
     Suite *suite = suite_create("transform");
     TCase *cases = tcase_create("all");
@@ -144,6 +226,11 @@ static Suite *transform_suite(void) {
     tcase_add_test(cases, masks_are_scaled_and_tensors_kept);
     tcase_add_loop_test(cases, results_stay_on_their_pixels, 0, G_N_ELEMENTS(conversions));
     tcase_add_test(cases, foreign_rois_are_left_alone);
+#if GST_CHECK_VERSION(1, 28, 0)
+    tcase_add_loop_test(cases, results_follow_flips_and_crops, 0, G_N_ELEMENTS(warps));
+    tcase_add_test(cases, a_crop_drops_what_it_hides);
+    tcase_add_test(cases, a_mosaic_has_the_results_of_each_tile);
+#endif
     return suite;
 }
 

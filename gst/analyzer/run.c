@@ -86,7 +86,8 @@ static DnnResults *run_once(GstDnnAnalyzer *self, const GstVideoInfo *info, GstB
 
 static gboolean check_format(GstVideoFormat format, int width, int height, GError **error) {
     static GstStaticCaps formats = GST_STATIC_CAPS("video/x-raw, format = " GST_DNN_FORMATS);
-    const char *name = gst_video_format_to_string(format);
+    const char *name =
+        format > GST_VIDEO_FORMAT_UNKNOWN ? gst_video_format_to_string(format) : NULL;
     g_autoptr(GstCaps) known = gst_static_caps_get(&formats);
     g_autoptr(GstCaps) given =
         gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, name, NULL);

@@ -1,0 +1,71 @@
+"""Runs the programs that the pages on applications and on testing show."""
+
+import re
+
+from listing import listings
+from programs import PYTHON, ProgramCase
+from support import BUILD, ROOT
+
+PAGES = [ROOT / "docs/applications.md", ROOT / "docs/testing.md"]
+LISTINGS = {name: text for page in PAGES for name, text in listings(page).items()}
+
+
+def built(name):
+    return BUILD / "tests/api" / f"page-{name}"
+
+
+class Pages(ProgramCase):
+    def script(self, name, *arguments):
+        self.need_introspection()
+        (self.scratch / name).write_text(LISTINGS[name])
+        return self.output(PYTHON, name, *arguments)
+
+    def draw_hands(self):
+        self.need_hand_weights()
+        self.launch(
+            "handtestsrc hands=2 num-buffers=1 ! video/x-raw,format=RGB,width=320,height=240 "
+            "! filesink location=hands.rgb"
+        )
+        return "320", "240", "hands.rgb"
+
+    def test_every_listing_has_a_test(self):
+        blocks = [b for page in PAGES for b in re.findall("```(?:c|python)\n", page.read_text())]
+        self.assertEqual(len(blocks), len(LISTINGS))
+        for name in LISTINGS:
+            self.assertIn("test_" + re.sub(r"\W", "_", name).removeprefix("test_"), dir(self))
+
+    def test_fingertips_py(self):
+        self.need_hand_weights()
+        lines = self.script("fingertips.py")
+        truths = self.publish("handtestsrc num-buffers=3 attach-truth=true ! dnnpublish ! fakesink")
+        for line, truth in zip(lines, truths, strict=True):
+            x, y = map(int, re.fullmatch(r"right at (\d+), (\d+)", line).groups())
+            tip = truth["objects"][0]["keypoints"][8]
+            self.assertLess(abs(x - tip["x"]) + abs(y - tip["y"]), 20)
+
+    def test_messages_c(self):
+        self.need_hand_weights()
+        self.assertEqual(self.output(built("messages")), ["2 hands"] * 3)
+
+    def test_analyze_c(self):
+        picture = self.draw_hands()
+        self.assertEqual(self.output(built("analyze"), "hand.json", *picture), ["hand"] * 2)
+        failed = self.call(built("analyze"), "hands.json", *picture, status=1)
+        self.assertIn("hands.json", failed.stderr)
+
+    def test_analyze_py(self):
+        self.assertEqual(
+            self.script("analyze.py", "hand.json", *self.draw_hands()), ["hand 21"] * 2
+        )
+
+    def test_hands_c(self):
+        self.need_hand_weights()
+        self.assertIn("ok 1 /hands/fingertip", self.output(built("test-hands")))
+
+    def test_door_c(self):
+        zones = re.search(r"```json\n(.*?)```", PAGES[1].read_text(), re.DOTALL)[1]
+        (self.scratch / "door.json").write_text(zones)
+        self.assertIn("ok 1 /door/entry", self.output(built("test-door")))
+
+    def test_raised_py(self):
+        self.script("test_raised.py", "Raised.test_one_of_two")

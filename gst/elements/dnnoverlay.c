@@ -50,6 +50,7 @@ static const struct {
     {"show-labels", "Show labels", "Write each object's class, track, confidence and attributes",
      DNN_DRAW_LABELS},
     {"show-masks", "Show masks", "Tint the pixels of each object's mask", DNN_DRAW_MASKS},
+    {"show-zones", "Show zones", "Draw zones and lines, with their counts", DNN_DRAW_ZONES},
 };
 
 static void set_property(GObject *object, guint id, const GValue *value,

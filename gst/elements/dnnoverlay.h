@@ -9,4 +9,4 @@ G_DECLARE_FINAL_TYPE(GstDnnOverlay, gst_dnn_overlay, GST, DNN_OVERLAY, GstBaseTr
  * GST_DNN_OVERLAY_N_PROPERTIES. The class's property functions must be set. */
 void gst_dnn_overlay_describe(GstElementClass *class);
 
-#define GST_DNN_OVERLAY_N_PROPERTIES 6
+#define GST_DNN_OVERLAY_N_PROPERTIES 7

@@ -174,6 +174,7 @@ GST_START_TEST(loses_nothing_over_a_restart) {
     int total = 30 + test_publisher_push_until_told(&publisher) + 60;
     test_publisher_expect(&publisher, GST_MESSAGE_WARNING, "will keep trying");
     test_publisher_push(&publisher, 30);
+    test_publisher_forget(&publisher); /* the cause may have changed since */
 
     test_server_start(server);
     test_publisher_await(&publisher, "connections", 2);
@@ -217,9 +218,7 @@ GST_START_TEST(keeps_the_newest_for_an_absent_broker) {
     g_auto(TestPublisher) publisher = test_publisher_new(TEST_HOST, server->port, "max-queued=10");
     test_publisher_push(&publisher, 1000);
     assert_counts(&publisher, 0, 990, 10);
-    int n_warnings = 0;
-    for (GstMessage *message; (message = gst_bus_pop(publisher.bus)); n_warnings++)
-        gst_message_unref(message);
+    int n_warnings = test_publisher_forget(&publisher);
     fail_unless(n_warnings >= 1 && n_warnings < 50);
 
     test_server_start(server);

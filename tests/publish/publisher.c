@@ -83,6 +83,13 @@ gboolean test_publisher_is_quiet(TestPublisher *publisher) {
     return !gst_bus_have_pending(publisher->bus);
 }
 
+int test_publisher_forget(TestPublisher *publisher) {
+    int count = 0;
+    for (GstMessage *message; (message = gst_bus_pop(publisher->bus)); count++)
+        gst_message_unref(message);
+    return count;
+}
+
 int test_publisher_push_until_told(TestPublisher *publisher) {
     int count = 0;
     for (; test_publisher_is_quiet(publisher); count++) {

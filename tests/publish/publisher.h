@@ -27,6 +27,8 @@ void test_publisher_await(TestPublisher *publisher, const char *name, int value)
 /* Takes the bus's next error, warning or info, which must be of that type and have those words. */
 void test_publisher_expect(TestPublisher *publisher, GstMessageType type, const char *words);
 gboolean test_publisher_is_quiet(TestPublisher *publisher);
+/* Empties the bus, and says how many messages it held. */
+int test_publisher_forget(TestPublisher *publisher);
 
 /* Pushes a frame now and then, until the bus has something. Returns how many. */
 int test_publisher_push_until_told(TestPublisher *publisher);

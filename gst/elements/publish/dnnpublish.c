@@ -85,27 +85,25 @@ static gboolean open_file(GstDnnPublish *self, const GstDnnPublishValues *values
 }
 
 static void close_broker(GstDnnPublish *self) {
+    g_autoptr(GError) failure = NULL;
     GST_OBJECT_LOCK(self);
-    self->last_stats = gst_dnn_sender_stats(self->sender, NULL);
+    self->last_stats = gst_dnn_sender_stats(self->sender, &failure);
     GstDnnSender *sender = g_steal_pointer(&self->sender);
     GST_OBJECT_UNLOCK(self);
     GstDnnSenderStats stats = gst_dnn_sender_close(sender);
     GST_OBJECT_LOCK(self);
     self->last_stats = stats;
     GST_OBJECT_UNLOCK(self);
-    gst_dnn_report(&self->reporter, &stats, NULL, TRUE);
+    gst_dnn_report(&self->reporter, &stats, failure, TRUE);
 }
 
-static gboolean stop(GstBaseTransform *base) {
-    GstDnnPublish *self = GST_DNN_PUBLISH(base);
+static void stop(GstDnnPublish *self) {
     g_clear_pointer(&self->file, gst_dnn_line_file_close);
     if (self->sender)
         close_broker(self);
-    return TRUE;
 }
 
-static gboolean start(GstBaseTransform *base) {
-    GstDnnPublish *self = GST_DNN_PUBLISH(base);
+static gboolean start(GstDnnPublish *self) {
     GST_OBJECT_LOCK(self);
     g_auto(GstDnnPublishValues) values = gst_dnn_publish_values_copy(&self->values);
     self->last_stats = (GstDnnSenderStats){0};
@@ -115,7 +113,7 @@ static gboolean start(GstBaseTransform *base) {
     /* The file comes last, so that a wrong setting does not cost what it holds. */
     if (open_broker(self, &values, &error) && open_file(self, &values, &error))
         return TRUE;
-    stop(base);
+    stop(self);
     post_error(self, error);
     return FALSE;
 }
@@ -225,10 +223,20 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
     return passed;
 }
 
+/* The base class's start() would be too late: it is called once the sink pad takes buffers. */
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
-    if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
-        interrupt(GST_DNN_PUBLISH(element), TRUE);
-    return GST_ELEMENT_CLASS(gst_dnn_publish_parent_class)->change_state(element, change);
+    GstDnnPublish *self = GST_DNN_PUBLISH(element);
+    gboolean starts = change == GST_STATE_CHANGE_READY_TO_PAUSED;
+    gboolean stops = change == GST_STATE_CHANGE_PAUSED_TO_READY;
+    if (starts && !start(self))
+        return GST_STATE_CHANGE_FAILURE;
+    if (stops)
+        interrupt(self, TRUE);
+    GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_dnn_publish_parent_class)->change_state(element, change);
+    if (stops || (starts && result == GST_STATE_CHANGE_FAILURE))
+        stop(self);
+    return result;
 }
 
 static void finalize(GObject *object) {
@@ -255,8 +263,6 @@ static void gst_dnn_publish_class_init(GstDnnPublishClass *class) {
     gst_dnn_add_filter_pads(element, "video/x-raw(ANY)");
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
-    transform->start = start;
-    transform->stop = stop;
     transform->set_caps = set_caps;
     transform->sink_event = sink_event;
     transform->transform_ip = publish;

@@ -32,13 +32,14 @@ static gboolean is_due(gint64 *next) {
 
 static void report_outage(GstDnnReporter *reporter, const GstDnnSenderStats *stats,
                           const GError *failure) {
-    if (reporter->in_outage && stats->connected) {
-        reporter->in_outage = FALSE;
+    if (reporter->outage && stats->connected) {
+        reporter->outage = NULL;
         post(reporter, GST_MESSAGE_INFO, GST_RESOURCE_ERROR_OPEN_WRITE,
              g_strdup_printf("connected to %s", reporter->broker_name), stats);
     }
-    if (failure && !reporter->in_outage && is_due(&reporter->next_outage)) {
-        reporter->in_outage = TRUE;
+    if (failure && g_strcmp0(failure->message, reporter->outage) != 0 &&
+        is_due(&reporter->next_outage)) {
+        reporter->outage = g_intern_string(failure->message);
         post(reporter, GST_MESSAGE_WARNING, GST_RESOURCE_ERROR_OPEN_WRITE,
              g_strdup_printf("cannot publish to %s, and will keep trying: %s",
                              reporter->broker_name, failure->message),
@@ -62,7 +63,10 @@ static void report_drops(GstDnnReporter *reporter, const GstDnnSenderStats *stat
 
 gboolean gst_dnn_report(GstDnnReporter *reporter, const GstDnnSenderStats *stats,
                         const GError *failure, gboolean is_last) {
+    if (reporter->has_failed)
+        return FALSE;
     if (gst_dnn_sender_is_refused(stats->connections, failure)) {
+        reporter->has_failed = TRUE;
         post(reporter, GST_MESSAGE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED,
              g_strdup_printf("cannot publish to %s: %s", reporter->broker_name, failure->message),
              stats);

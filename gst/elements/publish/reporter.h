@@ -7,13 +7,14 @@
 typedef struct {
     GstElement *element;
     const char *broker_name;
-    gboolean in_outage;               /* one was reported, and its end was not */
-    guint64 dropped;                  /* as last reported */
+    gboolean has_failed; /* the error was posted, and is the last word */
+    const char *outage;  /* interned: its cause as last reported; NULL once its end was */
+    guint64 dropped;     /* as last reported */
     gint64 next_outage, next_dropped; /* monotonic times before which no such warning is posted */
 } GstDnnReporter;
 
-/* Posts whatever is due; with `is_last`, however recent the warning before it. Returns FALSE if
- * that was an error. `failure` may be NULL. */
+/* Posts whatever is due; with `is_last`, however recent the warning before it. Returns FALSE from
+ * the error on. `failure` may be NULL. */
 gboolean gst_dnn_report(GstDnnReporter *reporter, const GstDnnSenderStats *stats,
                         const GError *failure, gboolean is_last);
 

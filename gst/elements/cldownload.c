@@ -49,7 +49,7 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
     return GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 
-static gboolean start(GstBaseTransform *base) {
+static gboolean stop(GstBaseTransform *base) {
     GST_DNN_CL_DOWNLOAD(base)->has_warned = FALSE;
     return TRUE;
 }
@@ -67,7 +67,7 @@ static void gst_dnn_cl_download_class_init(GstDnnClDownloadClass *class) {
     gst_dnn_add_pad(element, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
-    transform->start = start;
+    transform->stop = stop;
     transform->transform_caps = transform_caps;
     transform->propose_allocation = propose_allocation;
     transform->transform_ip = transform_ip;

@@ -42,8 +42,7 @@ static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value,
     g_value_set_string(value, GST_DNN_CL_UPLOAD(object)->device);
 }
 
-static gboolean start(GstBaseTransform *base) {
-    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+static gboolean open_device(GstDnnClUpload *self) {
     g_autofree char *device = NULL;
     g_autoptr(GError) error = NULL;
     g_object_get(self, "device", &device, NULL);
@@ -72,13 +71,26 @@ static void drop_pool(GstDnnClUpload *self) {
     gst_clear_object(&self->pool);
 }
 
-static gboolean stop(GstBaseTransform *base) {
-    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+static void close_device(GstDnnClUpload *self) {
     drop_pool(self);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     g_clear_pointer(&self->context, dnn_cl_context_unref);
     self->has_no_device = FALSE;
-    return TRUE;
+}
+
+/* The base class calls its start() with the sink pad already open, which is too late if upstream is
+ * running. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(element);
+    gboolean starts = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+    GstStateChangeReturn result =
+        starts && !open_device(self)
+            ? GST_STATE_CHANGE_FAILURE
+            : GST_ELEMENT_CLASS(gst_dnn_cl_upload_parent_class)->change_state(element, transition);
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+        (starts && result == GST_STATE_CHANGE_FAILURE))
+        close_device(self);
+    return result;
 }
 
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
@@ -202,14 +214,13 @@ static void gst_dnn_cl_upload_class_init(GstDnnClUploadClass *class) {
             NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
 
     GstElementClass *element = GST_ELEMENT_CLASS(class);
+    element->change_state = change_state;
     gst_element_class_set_static_metadata(element, "OpenCL upload", "Filter/Video",
                                           "Keeps frames on an OpenCL device from here on",
                                           GST_DNN_AUTHOR);
     gst_dnn_add_filter_pads(element, GST_DNN_CAPS);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
-    transform->start = start;
-    transform->stop = stop;
     transform->transform_caps = transform_caps;
     transform->fixate_caps = fixate_caps;
     transform->set_caps = set_caps;

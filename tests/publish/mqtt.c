@@ -104,7 +104,8 @@ static const struct {
 
 GST_START_TEST(gets_in_or_says_why_not) {
     /* As Notepad saves it. */
-    fail_unless(g_file_set_contents("password.txt", "\xef\xbb\xbf" TEST_PASSWORD "\r\n", -1, NULL));
+    fail_unless(
+        g_file_set_contents("password.txt", "\xef\xbb\xbf" TEST_PASSWORD "\r\n \r\n", -1, NULL));
     g_autoptr(TestServer) server = started(logins[__i__].options);
     g_auto(TestPublisher) publisher =
         test_publisher_new(logins[__i__].host, server->port, logins[__i__].properties);

@@ -71,7 +71,7 @@ static gboolean read_password(GstDnnBroker *broker, const char *path, GError **e
     if (!broker->password)
         return refuse(error, "password-file: %s", cause->message);
     char *end = broker->password + strcspn(broker->password, "\r\n");
-    if (end == broker->password || end[strspn(end, "\r\n")])
+    if (end == broker->password || end[strspn(end, " \t\r\n")])
         return refuse(error, "password-file: %s must hold the password alone, on one line", path);
     *end = '\0';
     return TRUE;

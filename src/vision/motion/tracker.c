@@ -19,7 +19,7 @@
 
 const DnnTrackerOptions dnn_tracker_defaults = {.threshold = 0.4F,
                                                 .confirm_threshold = 0.9F,
-                                                .min_hits = 3,
+                                                .min_hits = 4,
                                                 .min_overlap = 0.2F,
                                                 .smooth_boxes = true,
                                                 .max_age = DNN_SECOND};

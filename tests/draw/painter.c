@@ -1,5 +1,6 @@
 #include "src/draw/painter.h"
 
+#include "src/draw/zones.h"
 #include "tests/support/results.h"
 
 static DnnCanvas paint(const DnnResults *results, int width, int height, DnnDrawParts parts) {
@@ -147,6 +148,72 @@ static void extremes_give_valid_patches(void) {
     }
 }
 
+#define ZONE_COLOR 0x4DABF7
+
+static DnnResults *results_with_zone(DnnZoneKind kind, DnnPoint *points, int count) {
+    DnnResults *results = dnn_results_new(640, 360, 1, 1);
+    dnn_results_add_zone(results,
+                         &(DnnZone){"gate", kind, ZONE_COLOR, count, points, 1, 5, 4, 3, 2});
+    return results;
+}
+
+static void slanted_line_is_whole_and_cheap(void) {
+    DnnPoint ends[][2] = {{{20, 40}, {620, 340}}, {{620, 40}, {20, 340}}, {{400, 350}, {250, 50}}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        g_autoptr(DnnResults) results = results_with_zone(DNN_ZONE_LINE, ends[i], 2);
+        g_auto(DnnCanvas) canvas = paint(results, 1920, 1080, DNN_DRAW_ZONES);
+        assert_well_formed(&canvas);
+        for (int step = 100; step < 2000; step++) {
+            float x = ends[i][0].x + (ends[i][1].x - ends[i][0].x) * (float)step / 2000;
+            float y = ends[i][0].y + (ends[i][1].y - ends[i][0].y) * (float)step / 2000;
+            g_assert_cmphex(pixel_at(&canvas, (int)(3 * x), (int)(3 * y)) >> 24, ==, 255);
+        }
+        int area = 0;
+        for (guint k = 0; k < canvas.patches->len; k++)
+            area += dnn_canvas_patches(&canvas)[k].width * dnn_canvas_patches(&canvas)[k].height;
+        g_assert_cmpint(area, <, 1920 * 1080 / 12);
+    }
+}
+
+static void line_shows_which_way_is_forward(void) {
+    g_autoptr(DnnResults) results =
+        results_with_zone(DNN_ZONE_LINE, (DnnPoint[]){{0, 180}, {640, 180}}, 2);
+    g_auto(DnnCanvas) canvas = paint(results, 1280, 720, DNN_DRAW_ZONES);
+    g_assert_cmphex(pixel_at(&canvas, 640, 368), ==, 0xFF000000 | ZONE_COLOR);
+    g_assert_cmphex(pixel_at(&canvas, 640, 352), ==, 0);
+    g_autofree char *down = dnn_zone_caption(dnn_results_zone(results, 0));
+    g_assert_cmpstr(down, ==, "gate  ↓ 3  ↑ 2");
+    dnn_results_zone(results, 0)->points[1] = (DnnPoint){0, 0};
+    g_autofree char *right = dnn_zone_caption(dnn_results_zone(results, 0));
+    g_assert_cmpstr(right, ==, "gate  → 3  ← 2");
+    g_auto(DnnCanvas) none = paint(results, 1280, 720, DNN_DRAW_ALL & ~DNN_DRAW_ZONES);
+    g_assert_cmpuint(none.patches->len, ==, 0);
+}
+
+static void polygon_is_dashed_while_empty(void) {
+    g_autoptr(DnnResults) results =
+        results_with_zone(DNN_ZONE_POLYGON, (DnnPoint[]){{100, 100}, {500, 300}, {100, 300}}, 3);
+    g_autofree char *caption = dnn_zone_caption(dnn_results_zone(results, 0));
+    g_assert_cmpstr(caption, ==, "gate  1 inside · 5 entered");
+    for (int inside = 0; inside <= 1; inside++) {
+        dnn_results_zone(results, 0)->inside = inside;
+        g_auto(DnnCanvas) canvas = paint(results, 1280, 720, DNN_DRAW_ZONES);
+        int gaps = 0;
+        for (int y = 200; y < 600; y++)
+            gaps += !pixel_at(&canvas, 200, y);
+        g_assert_true(inside ? gaps == 0 : gaps > 40 && gaps < 200);
+        g_assert_cmphex(pixel_at(&canvas, 300, 500), ==, 0);
+    }
+}
+
+static void caption_gives_the_dwell_time(void) {
+    g_autoptr(DnnObject) object = test_object_new("car", (DnnBox){0, 0, 9, 9});
+    object->track_id = 7;
+    dnn_object_set_presence(object, &(DnnPresence){"bay", 12500000000});
+    g_autofree char *caption = dnn_object_caption(object);
+    g_assert_cmpstr(caption, ==, "car #7 75% · bay 12 s");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/painter/box", box_is_a_closed_outline);
@@ -157,5 +224,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/painter/label-size", labels_are_whole_and_sized_to_the_frame);
     g_test_add_func("/painter/caption", caption_names_track_and_attributes);
     g_test_add_func("/painter/extremes", extremes_give_valid_patches);
+    g_test_add_func("/painter/zones/slanted", slanted_line_is_whole_and_cheap);
+    g_test_add_func("/painter/zones/direction", line_shows_which_way_is_forward);
+    g_test_add_func("/painter/zones/polygon", polygon_is_dashed_while_empty);
+    g_test_add_func("/painter/zones/dwell", caption_gives_the_dwell_time);
     return g_test_run();
 }

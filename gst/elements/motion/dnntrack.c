@@ -87,14 +87,16 @@ static void interrupt(GstDnnFollower *follower) {
     dnn_tracker_reset(GST_DNN_TRACK(follower)->tracker);
 }
 
-static gboolean start(GstBaseTransform *base) {
-    GST_DNN_TRACK(base)->tracker = dnn_tracker_new();
+static gboolean prepare(GstDnnFollower *follower) {
+    GstDnnTrack *self = GST_DNN_TRACK(follower);
+    g_clear_pointer(&self->tracker, dnn_tracker_free);
+    self->tracker = dnn_tracker_new();
     return TRUE;
 }
 
-static gboolean stop(GstBaseTransform *base) {
-    g_clear_pointer(&GST_DNN_TRACK(base)->tracker, dnn_tracker_free);
-    return TRUE;
+static void finalize(GObject *object) {
+    g_clear_pointer(&GST_DNN_TRACK(object)->tracker, dnn_tracker_free);
+    G_OBJECT_CLASS(gst_dnn_track_parent_class)->finalize(object);
 }
 
 static void gst_dnn_track_init(GstDnnTrack *self) {
@@ -144,12 +146,12 @@ static void gst_dnn_track_class_init(GstDnnTrackClass *class) {
     GObjectClass *object = G_OBJECT_CLASS(class);
     object->set_property = set_property;
     object->get_property = get_property;
+    object->finalize = finalize;
     install_properties(object);
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(class), "Object tracker", "Filter/Analyzer/Video",
         "Gives detections ids that last from frame to frame", GST_DNN_AUTHOR);
-    GST_BASE_TRANSFORM_CLASS(class)->start = start;
-    GST_BASE_TRANSFORM_CLASS(class)->stop = stop;
+    GST_DNN_FOLLOWER_CLASS(class)->prepare = prepare;
     GST_DNN_FOLLOWER_CLASS(class)->follow = follow;
     GST_DNN_FOLLOWER_CLASS(class)->interrupt = interrupt;
 }

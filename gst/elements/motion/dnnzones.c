@@ -162,8 +162,8 @@ static void interrupt(GstDnnFollower *follower) {
     post_events(self, results, 0);
 }
 
-static gboolean start(GstBaseTransform *base) {
-    GstDnnZones *self = GST_DNN_ZONES(base);
+static gboolean prepare(GstDnnFollower *follower) {
+    GstDnnZones *self = GST_DNN_ZONES(follower);
     self->untracked_frames = 0;
     GST_OBJECT_LOCK(self);
     dnn_counter_free(self->counter);
@@ -221,7 +221,7 @@ static void gst_dnn_zones_class_init(GstDnnZonesClass *class) {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(class), "Zone counter", "Filter/Analyzer/Video",
         "Reports presence and dwell time in polygons, and crossings of lines", GST_DNN_AUTHOR);
-    GST_BASE_TRANSFORM_CLASS(class)->start = start;
+    GST_DNN_FOLLOWER_CLASS(class)->prepare = prepare;
     GST_DNN_FOLLOWER_CLASS(class)->follow = follow;
     GST_DNN_FOLLOWER_CLASS(class)->interrupt = interrupt;
 }

@@ -81,14 +81,23 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED Gs
     return gst_video_info_from_caps(&private_of(base)->info, caps);
 }
 
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
+        private_of(GST_BASE_TRANSFORM(element))->last_stamp = GST_CLOCK_TIME_NONE;
+        if (!GST_DNN_FOLLOWER_GET_CLASS(element)->prepare(GST_DNN_FOLLOWER(element)))
+            return GST_STATE_CHANGE_FAILURE;
+    }
+    return GST_ELEMENT_CLASS(gst_dnn_follower_parent_class)->change_state(element, change);
+}
+
 static void gst_dnn_follower_init(GstDnnFollower *self) {
-    private_of(GST_BASE_TRANSFORM(self))->last_stamp = GST_CLOCK_TIME_NONE;
     /* So the base class passes allocation queries on. */
     gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
 }
 
 static void gst_dnn_follower_class_init(GstDnnFollowerClass *class) {
     gst_dnn_add_filter_pads(GST_ELEMENT_CLASS(class), "video/x-raw(ANY)");
+    GST_ELEMENT_CLASS(class)->change_state = change_state;
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
     transform->set_caps = set_caps;
     transform->sink_event = sink_event;

@@ -18,10 +18,11 @@ typedef struct {
 #define GST_TYPE_DNN_FOLLOWER (gst_dnn_follower_get_type())
 G_DECLARE_DERIVABLE_TYPE(GstDnnFollower, gst_dnn_follower, GST, DNN_FOLLOWER, GstBaseTransform)
 
-/* Both are called with the stream lock. */
+/* They are called one at a time, and post an error before they return FALSE. */
 struct _GstDnnFollowerClass {
     GstBaseTransformClass parent;
-    /* Posts an error before it returns FALSE. */
+    /* Unlike the parent's start(), it has returned before the first frame can come. */
+    gboolean (*prepare)(GstDnnFollower *self);
     gboolean (*follow)(GstDnnFollower *self, const GstDnnFollowedFrame *frame);
     /* No frame continues the last one: a flush, a new stream or the end. */
     void (*interrupt)(GstDnnFollower *self);

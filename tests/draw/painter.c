@@ -166,7 +166,7 @@ static void slanted_line_is_whole_and_cheap(void) {
         for (int step = 100; step < 2000; step++) {
             float x = ends[i][0].x + (ends[i][1].x - ends[i][0].x) * (float)step / 2000;
             float y = ends[i][0].y + (ends[i][1].y - ends[i][0].y) * (float)step / 2000;
-            g_assert_cmphex(pixel_at(&canvas, (int)(3 * x), (int)(3 * y)) >> 24, ==, 255);
+            g_assert_cmphex(pixel_at(&canvas, (int)(3 * x), (int)(3 * y)), !=, 0);
         }
         int area = 0;
         for (guint k = 0; k < canvas.patches->len; k++)

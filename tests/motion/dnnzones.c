@@ -10,8 +10,8 @@
 /* Writes zones.json, and returns the description with %s replaced by its path, to be freed. */
 static char *with_zones(const char *description, const char *zones) {
     g_autofree char *text = g_strdup_printf("{'version': 1, 'zones': [%s]}", zones);
-    tiny_write("zones.json", g_strdelimit(text, "'", '"'), -1);
     g_autofree char *path = tiny_path("zones.json");
+    fail_unless(g_file_set_contents(path, g_strdelimit(text, "'", '"'), -1, NULL));
     GString *whole = g_string_new(description);
     g_string_replace(whole, "%s", path, 0);
     return g_string_free(whole, FALSE);

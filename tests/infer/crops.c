@@ -2,6 +2,7 @@
 #include "tests/infer/rig-crops.h"
 
 #define WHITE 0xFFFFFF
+#define HEAVY "model=heavy.json precision=fp32"
 
 static const RigPatch street[] = {
     {"car", 7, {3, 5, 6, 6}, RED},        {"person", 0, {100, 100, 40, 80}, GREEN},
@@ -183,14 +184,15 @@ GST_START_TEST(the_network_runs_once_for_all_crops) {
 }
 GST_END_TEST
 
-/* 64 of its inputs would take 768 MiB. */
+/* Each of its inputs takes 12 MiB, and with low-memory there is room for one. */
 GST_START_TEST(a_large_model_takes_smaller_batches) {
     test_cl.launches_idle = TRUE;
-    g_autoptr(Rig) rig = rig_new_for_crops(1, "model=heavy.json precision=fp32");
+    g_autoptr(Rig) rig = rig_new_for_crops(1, __i__ ? HEAVY " low-memory=true" : HEAVY);
     push_crowd(rig, 64, 0);
     gst_buffer_unref(gst_harness_pull(rig->harness));
     guint64 mebibytes = rig_count(rig, "device-memory") >> 20;
-    fail_unless(mebibytes > 100 && mebibytes <= 260, "%d MiB", (int)mebibytes);
+    fail_unless(__i__ ? mebibytes < 24 : mebibytes > 100 && mebibytes <= 260, "%d MiB",
+                (int)mebibytes);
 }
 GST_END_TEST
 
@@ -320,7 +322,7 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, detects_tracks_and_classifies_behind_a_tee, 0, N_ROUTES);
     if (DNN_HAVE_OPENCL) {
         tcase_add_test(cases, the_network_runs_once_for_all_crops);
-        tcase_add_test(cases, a_large_model_takes_smaller_batches);
+        tcase_add_loop_test(cases, a_large_model_takes_smaller_batches, 0, 2);
         tcase_add_loop_test(cases, no_crop_is_lost_with_the_device, 1, N_ROUTES);
     }
     if (rig_has_hand_weights())

@@ -107,6 +107,20 @@ GST_START_TEST(the_elements_threshold_wins_from_the_frame_after_it_is_set) {
 }
 GST_END_TEST
 
+/* An orange cell has a red and a green box in the same place. */
+GST_START_TEST(the_elements_iou_threshold_wins) {
+    char manifest[] = "{'version': 1, 'model': 'cells.tflite',"
+                      " 'input': {'mean': [128], 'std': [32]},"
+                      " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0,"
+                      " 'nms': 'across-classes', 'anchors': [{'stride': 4}]}}";
+    tiny_write("rivals.json", g_strdelimit(manifest, "'", '"'), -1);
+    g_autoptr(Rig) rig = rig_new("dnninfer model=rivals.json backend=cpu");
+    fail_unless_equals_int(count_spots(rig, NULL), N_CELLS);
+    g_object_set(rig->infer, "iou-threshold", 1.0, NULL);
+    fail_unless_equals_int(count_spots(rig, NULL), 2 * N_CELLS);
+}
+GST_END_TEST
+
 /* The stronger class must not use up the limit before it is dropped. */
 GST_START_TEST(keeps_only_the_classes_asked_for) {
     g_autoptr(Rig) rig =
@@ -176,6 +190,7 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, limits_take_effect_on_the_next_frame, 0, N_BACKENDS);
     tcase_add_loop_test(cases, the_elements_threshold_wins_from_the_frame_after_it_is_set, 0,
                         N_BACKENDS);
+    tcase_add_test(cases, the_elements_iou_threshold_wins);
     tcase_add_test(cases, keeps_only_the_classes_asked_for);
     tcase_add_test(cases, takes_labels_from_a_file);
     tcase_add_loop_test(cases, swaps_the_model_between_two_frames, 0, N_BACKENDS);

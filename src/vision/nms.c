@@ -35,31 +35,40 @@ static void merge(DnnObject *mean, const DnnObject *other, float share) {
     }
 }
 
-/* Moves the objects that `list[0]` leaves alone to the front, in order; returns their count. */
-static guint suppress_by_first(DnnObject **list, guint count, DnnNmsKind kind, float overlap) {
-    DnnObject *best = list[0];
-    DnnBox box = best->box;
-    float weight = best->confidence;
-    guint kept = 1;
-    for (guint i = 1; i < count; i++) {
-        DnnObject *other = list[i];
-        bool competes = kind == DNN_NMS_ACROSS_CLASSES || other->label_id == best->label_id;
-        if (!competes || dnn_box_overlap(box, other->box) <= overlap) {
-            list[i] = list[kept];
-            list[kept++] = other;
-        } else if (kind == DNN_NMS_WEIGHTED && other->confidence > 0) {
-            weight += other->confidence;
-            merge(best, other, other->confidence / weight);
-        }
-    }
-    return kept;
+/* A survivor as it was before anything was merged into it. */
+typedef struct {
+    DnnBox box;
+    int label_id;
+    float weight;
+} Kept;
+
+/* The first survivor that suppresses the object; `count` if none does. */
+static guint find_suppressor(const Kept *kept, guint count, const DnnObject *object,
+                             DnnNmsKind kind, float overlap) {
+    for (guint i = 0; kind != DNN_NMS_NONE && i < count; i++)
+        if ((kind == DNN_NMS_ACROSS_CLASSES || kept[i].label_id == object->label_id) &&
+            !(dnn_box_overlap(kept[i].box, object->box) <= overlap))
+            return i;
+    return count;
 }
 
+/* Each candidate is visited once, and only a weighted mean needs those after the last survivor. */
 void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most) {
     g_ptr_array_sort(objects, best_first); /* stable, so ties keep the model's order */
     DnnObject **list = (DnnObject **)objects->pdata;
-    guint count = objects->len;
-    for (guint i = 0; kind != DNN_NMS_NONE && i < MIN(count, (guint)most); i++)
-        count = i + suppress_by_first(list + i, count - i, kind, overlap);
-    g_ptr_array_set_size(objects, (int)MIN(count, (guint)most));
+    g_autofree Kept *kept = g_new(Kept, MIN(objects->len, (guint)most));
+    guint count = 0;
+    for (guint i = 0; i < objects->len && (count < (guint)most || kind == DNN_NMS_WEIGHTED); i++) {
+        DnnObject *object = list[i];
+        guint best = find_suppressor(kept, count, object, kind, overlap);
+        if (best == count && count < (guint)most) {
+            kept[count] = (Kept){object->box, object->label_id, object->confidence};
+            list[i] = list[count];
+            list[count++] = object;
+        } else if (best < count && kind == DNN_NMS_WEIGHTED && object->confidence > 0) {
+            kept[best].weight += object->confidence;
+            merge(list[best], object, object->confidence / kept[best].weight);
+        }
+    }
+    g_ptr_array_set_size(objects, (int)count);
 }

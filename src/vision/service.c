@@ -36,11 +36,19 @@ static void wake_one(DnnService *service) {
     }
 }
 
+/* A thread that has only just started, and was not woken, must stand back too. */
+static bool has_turn(const Worker *worker) {
+    for (const Worker *earlier = worker->service->workers; earlier < worker; earlier++)
+        if (earlier->idle)
+            return false;
+    return !g_queue_is_empty(&worker->service->tasks);
+}
+
 /* FALSE when the service stops. */
 static gboolean take_batch(Worker *worker, GPtrArray *batch, GError **loss) {
     DnnService *service = worker->service;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&service->lock);
-    while (g_queue_is_empty(&service->tasks) && !service->stopping)
+    while (!has_turn(worker) && !service->stopping)
         g_cond_wait(&worker->wake, &service->lock);
     worker->idle = false;
     g_ptr_array_set_size(batch, 0);

@@ -37,7 +37,7 @@ static const struct {
     {"model=typo.json", "*typo.json*treshold*threshold*"},
     {"model=orphan.json", "*gone.tflite*no such file*"},
     {"model=cut.json", "*cut.tflite*cut short*"},
-    {"model=foreign.json", "*foreign.tflite*TFLite*"},
+    {"model=foreign.json", "*foreign.tflite*not a model*"},
     {"model=lstm.json", "*lstm.tflite*LSTM*"},
     {"model=misfit.json", "*misfit.json*1x4x4x4*"},
     {"model=spots.json classes=red,purple", "*purple*"},
@@ -87,11 +87,11 @@ GST_END_TEST
 
 /* The manifest has 0.9, and one for a class; no frame waits for the one before. */
 GST_START_TEST(the_elements_threshold_wins_from_the_frame_after_it_is_set) {
-    char manifest[] = "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
-                      " 'input': {'mean': [128], 'std': [32]},"
-                      " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0, 'threshold': 0.9,"
-                      " 'class-thresholds': {'red': 0.99}, 'anchors': [{'stride': 4}]}}";
-    tiny_write("strict.json", g_strdelimit(manifest, "'", '"'), -1);
+    rig_write_quoted("strict.json",
+                     "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
+                     " 'input': {'mean': [128], 'std': [32]},"
+                     " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0, 'threshold': 0.9,"
+                     " 'class-thresholds': {'red': 0.99}, 'anchors': [{'stride': 4}]}}");
     const double thresholds[] = {0.5, -1, 0.8};
     const int n_classes[] = {2, 0, 1};
     g_autoptr(Rig) rig = rig_new("dnninfer model=strict.json backend=%s", rig_backends[__i__]);
@@ -109,11 +109,10 @@ GST_END_TEST
 
 /* An orange cell has a red and a green box in the same place. */
 GST_START_TEST(the_elements_iou_threshold_wins) {
-    char manifest[] = "{'version': 1, 'model': 'cells.tflite',"
-                      " 'input': {'mean': [128], 'std': [32]},"
-                      " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0,"
-                      " 'nms': 'across-classes', 'anchors': [{'stride': 4}]}}";
-    tiny_write("rivals.json", g_strdelimit(manifest, "'", '"'), -1);
+    rig_write_quoted("rivals.json", "{'version': 1, 'model': 'cells.tflite',"
+                                    " 'input': {'mean': [128], 'std': [32]},"
+                                    " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0,"
+                                    " 'nms': 'across-classes', 'anchors': [{'stride': 4}]}}");
     g_autoptr(Rig) rig = rig_new("dnninfer model=rivals.json backend=cpu");
     fail_unless_equals_int(count_spots(rig, NULL), N_CELLS);
     g_object_set(rig->infer, "iou-threshold", 1.0, NULL);

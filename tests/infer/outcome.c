@@ -18,15 +18,15 @@ static GstBuffer *crossing(const Rig *rig, int number) {
 
 /* Each cell is a pixel, and the bounds of the red ones make a box. */
 static void write_finder(void) {
-    char prototxt[] = "input: 'data' input_shape {dim: 1 dim: 3 dim: 120 dim: 160}"
-                      " layer {name: 'mean' type: 'Pooling' bottom: 'data' top: 'mean'"
-                      "        pooling_param {pool: AVE kernel_size: 1}}";
-    char manifest[] = "{'version': 1, 'model': 'mean.caffemodel', 'definition': 'pixels.prototxt',"
-                      " 'labels': ['blue', 'green', 'red'], 'input': {'order': 'bgr', 'std': [32]},"
-                      " 'decoder': {'type': 'segment'}}";
+    rig_write_quoted("pixels.prototxt",
+                     "input: 'data' input_shape {dim: 1 dim: 3 dim: 120 dim: 160}"
+                     " layer {name: 'mean' type: 'Pooling' bottom: 'data' top: 'mean'"
+                     "        pooling_param {pool: AVE kernel_size: 1}}");
+    rig_write_quoted("finder.json",
+                     "{'version': 1, 'model': 'mean.caffemodel', 'definition': 'pixels.prototxt',"
+                     " 'labels': ['blue', 'green', 'red'], 'input': {'order': 'bgr', 'std': [32]},"
+                     " 'decoder': {'type': 'segment'}}");
     rig_write_crop_models();
-    tiny_write("pixels.prototxt", g_strdelimit(prototxt, "'", '"'), -1);
-    tiny_write("finder.json", g_strdelimit(manifest, "'", '"'), -1);
 }
 
 GST_START_TEST(a_box_neither_blinks_nor_lingers_between_inferences) {

@@ -1,10 +1,5 @@
 #include "tests/infer/rig-crops.h"
 
-static void write_quoted(const char *name, const char *text) {
-    g_autofree char *copy = g_strdup(text);
-    tiny_write(name, g_strdelimit(copy, "'", '"'), -1);
-}
-
 #define HUE                                                                                        \
     "'version': 1, 'model': 'mean.caffemodel', 'labels': ['red', 'green', 'blue'],"                \
     " 'input': {'std': [32]}, 'decoder': {'type': 'classify', 'threshold': 0.9}"
@@ -12,19 +7,20 @@ static void write_quoted(const char *name, const char *text) {
 void rig_write_crop_models(void) {
     /* One layer, called "mean", without weights. */
     tiny_write("mean.caffemodel", "\xa2\x06\x06\x0a\x04mean", -1);
-    write_quoted("mean.prototxt", "input: 'data' input_shape {dim: 1 dim: 3 dim: 8 dim: 8}"
-                                  " layer {name: 'mean' type: 'Pooling' bottom: 'data' top: 'mean'"
-                                  "        pooling_param {pool: AVE global_pooling: true}}");
-    write_quoted("hue.json", "{" HUE "}");
-    write_quoted("tint.json", "{" HUE ", 'name': 'tint'}");
-    write_quoted("areas.json",
-                 "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
-                 " 'input': {'std': [32]}, 'decoder': {'type': 'segment', 'layout': 'nhwc'}}");
-    write_quoted("narrow.json",
-                 "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
-                 " 'input': {'resize': 'letterbox', 'mean': [128], 'std': [32]},"
-                 " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0, 'threshold': 0.9,"
-                 "             'anchors': [{'stride': 4}]}}");
+    rig_write_quoted("mean.prototxt",
+                     "input: 'data' input_shape {dim: 1 dim: 3 dim: 8 dim: 8}"
+                     " layer {name: 'mean' type: 'Pooling' bottom: 'data' top: 'mean'"
+                     "        pooling_param {pool: AVE global_pooling: true}}");
+    rig_write_quoted("hue.json", "{" HUE "}");
+    rig_write_quoted("tint.json", "{" HUE ", 'name': 'tint'}");
+    rig_write_quoted("areas.json",
+                     "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
+                     " 'input': {'std': [32]}, 'decoder': {'type': 'segment', 'layout': 'nhwc'}}");
+    rig_write_quoted("narrow.json",
+                     "{'version': 1, 'model': 'cells.tflite', 'labels': ['red', 'green', 'blue'],"
+                     " 'input': {'resize': 'letterbox', 'mean': [128], 'std': [32]},"
+                     " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0, 'threshold': 0.9,"
+                     "             'anchors': [{'stride': 4}]}}");
 }
 
 Rig *rig_new_for_crops(int route, const char *properties) {

@@ -180,6 +180,11 @@ void rig_assert_refused(const char *description, const char *pattern) {
     gst_element_set_state(pipeline, GST_STATE_NULL);
 }
 
+void rig_write_quoted(const char *name, const char *text) {
+    g_autofree char *copy = g_strdup(text);
+    tiny_write(name, g_strdelimit(copy, "'", '"'), -1);
+}
+
 /* PoCL keeps the cache that it has, or it would take a minute over each such test. */
 void rig_use_empty_cache(void) {
     g_autofree char *folder = g_mkdtemp(tiny_path("cache-XXXXXX"));

@@ -60,6 +60,9 @@ void rig_assert_one(Rig *rig, GstMessageType type, const char *pattern);
 /* Asserts that a pipeline ends in exactly one error, which matches the glob pattern. */
 void rig_assert_refused(const char *description, const char *pattern);
 
+/* Adds a file to the tiny models, with double quotes in place of the text's single ones. */
+void rig_write_quoted(const char *name, const char *text);
+
 /* Gives the test a cache of its own, which is empty. Call it first. */
 void rig_use_empty_cache(void);
 

@@ -62,6 +62,10 @@ static gboolean check_nesting(const char *name, const char *text, GError **error
         else if (!in_string && strchr("/#'", *c))
             return dnn_fail(error, DNN_ERROR_INVALID, "%s:%d: JSON has no %s", name, line,
                             *c == '\'' ? "single quotes" : "comments");
+        else if (!in_string && (guchar)*c >= 0x80)
+            return dnn_fail(error, DNN_ERROR_INVALID,
+                            "%s:%d: U+%04X stands outside quotes; use plain quotes and spaces",
+                            name, line, g_utf8_get_char(c));
         else if (!in_string)
             depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
         closed = closed || (*c == '}' && depth == 0);
@@ -90,7 +94,7 @@ static void note_member(JsonParser *parser, JsonObject *object, const char *key,
 
 static gboolean parse(JsonParser *parser, const char *name, const char *text, GError **error) {
     const char *start = text + strspn(text, " \t\r\n");
-    if (*start != '{')
+    if (*start != '{' && *start != '/' && *start != '#')
         return dnn_fail(error, DNN_ERROR_INVALID, "%s: %s; expected a JSON object", name,
                         !*start         ? "the file is empty"
                         : *start == '<' ? "this is an HTML or XML page"

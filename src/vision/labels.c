@@ -32,7 +32,11 @@ GPtrArray *dnn_labels_read(const char *path, GError **error) {
             return NULL;
         g_ptr_array_add(labels, (char *)g_intern_string(line));
     }
-    return g_steal_pointer(&labels);
+    if (labels->len)
+        return g_steal_pointer(&labels);
+    g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
+                "%s: the file is empty; expected a label a line", path);
+    return NULL;
 }
 
 const char *dnn_labels_get(const GPtrArray *labels, int id) {

@@ -157,7 +157,7 @@ static const char *large_zeros(void) {
 
 static GString *wide_layer(void) {
     static const float weights[256 * 256];
-    return onnx_add_floats(onnx_add_input(NULL, "x", SHAPE(1, 256, 1, 1)), "w",
+    return onnx_add_floats(onnx_add_input(NULL, "x", SHAPE(1, 256, 2, 2)), "w",
                            SHAPE(256, 256, 1, 1), weights);
 }
 

@@ -19,6 +19,8 @@ static const struct {
     {"{" PLAIN ",\n'labels': ['a',\n]}", "m.json:2:*trailing comma*"},
     {"{" PLAIN ",\n'model': 'b'}", "m.json:2: 'model' is given twice"},
     {"{\n// note\n" PLAIN "}", "m.json:2: JSON has no comments"},
+    {"\n# note\n{" PLAIN "}", "m.json:2: JSON has no comments"},
+    {"{" PLAIN ",\n“labels”: []}", "m.json:2: U+201C stands outside quotes*"},
     {"{" PLAIN, "m.json:*"},
     {"{" PLAIN "} {'version': 2}", "m.json:1: *after the closing }*"},
     {"{'model': 'a', 'decoder': {'type': 'landmarks'}}", "m.json: 'version' is missing"},

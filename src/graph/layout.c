@@ -197,7 +197,7 @@ static bool is_channels_first(const DnnGraph *graph, const DnnTensor *input) {
     const int *dims = input->shape.dims;
     if (input->shape.rank != 4)
         return false;
-    bool looks_so = (dims[1] == 1 || dims[1] == 3) && dims[3] > 4;
+    bool looks_so = dims[1] == 3 ? dims[3] != 1 && dims[3] != 3 : dims[1] == 1 && dims[3] > 4;
     g_autofree bool *same_axes = g_new0(bool, graph->tensors->len);
     same_axes[input->index] = true;
     for (guint i = 0; i < graph->nodes->len; i++) {

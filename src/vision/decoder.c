@@ -133,13 +133,17 @@ void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection
     }
 }
 
-const char *dnn_attribute_name_read(DnnKeys *keys, const char *key) {
+bool dnn_attribute_name_is_taken(const char *name) {
     static const char *const taken[] = {"region_id", "id",   "parent_id", "roi_type",  "x",
                                         "y",         "w",    "h",         "detection", "keypoints",
                                         "predicted", "mask", "zones",     NULL};
+    return g_strv_contains(taken, name);
+}
+
+const char *dnn_attribute_name_read(DnnKeys *keys, const char *key) {
     dnn_keys_require(keys, key);
     const char *name = dnn_keys_string(keys, key, "");
-    if (g_strv_contains(taken, name))
+    if (dnn_attribute_name_is_taken(name))
         dnn_keys_fail(keys, key, "is \"%s\", which the results use for something else", name);
     return g_intern_string(name);
 }

@@ -89,5 +89,7 @@ float dnn_decoder_least_threshold(const DnnDecoder *decoder);
 /* Copies the selections, set to keep whatever may reach `threshold`. */
 void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection *selections);
 
-/* A required name, interned, that the JSON of the results does not use for something else. */
+/* Whether the JSON of the results uses this key of an object for something else. */
+bool dnn_attribute_name_is_taken(const char *name);
+/* A required name, interned, that is not taken. */
 const char *dnn_attribute_name_read(DnnKeys *keys, const char *key);

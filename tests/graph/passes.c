@@ -173,6 +173,14 @@ static void test_random_graphs(void) {
     }
 }
 
+static void test_small_image_without_layers(void) {
+    DnnBuilder b = sample_builder();
+    DnnTensor *x = dnn_build_unary(&b, DNN_UNARY_TANH, sample_input(&b, SHAPE(1, 3, 4, 4)));
+    g_autoptr(DnnGraph) graph = sample_finish(&b, x);
+    optimize_and_compare(graph);
+    g_assert_true(dnn_graph_input(graph, 0)->channels_first);
+}
+
 static void test_deep_graph(void) {
     const guint depth = 30000;
     DnnBuilder b = sample_builder();
@@ -195,6 +203,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/passes/separates-ports", test_separates_ports);
     g_test_add_func("/passes/needs-no-transposition", test_needs_no_transposition);
     g_test_add_func("/passes/finds-layout-of-input", test_finds_layout_of_input);
+    g_test_add_func("/passes/small-image-without-layers", test_small_image_without_layers);
     g_test_add_func("/passes/random-graphs", test_random_graphs);
     g_test_add_func("/passes/deep-graph", test_deep_graph);
     return g_test_run();

@@ -19,7 +19,9 @@ tool_sources = files(
 )
 tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]
 
-dnntool = executable('dnntool', tool_sources, dependencies: tool_deps, install: true)
+dnntool = executable('dnntool', tool_sources, dependencies: tool_deps,
+  install: true,
+  install_rpath: plugin_rpath)
 
 dnntool_manual = custom_target('dnntool.1',
   input: ['manpage.py', meson.project_source_root() / 'docs' / 'dnntool.md'],

@@ -45,9 +45,10 @@ class Installed(Case):
 
     def test_size(self):
         plugin = re.search(r"Filename +(.+)", self.call("gst-inspect-1.0", "dnninfer").stdout)[1]
-        library = re.search(r"libgstdnn-\S+ => (\S+)", self.call("ldd", plugin).stdout)[1]
+        libraries = re.findall(r"libgstdnn\S+ => (\S+)", self.call("ldd", plugin).stdout)
+        self.assertEqual(len(libraries), 2)
         sizes = {}
-        for binary in (plugin, library, shutil.which("dnntool")):
+        for binary in (plugin, *libraries, shutil.which("dnntool")):
             self.call("strip", "--strip-unneeded", "-o", "stripped", binary)
             sizes[Path(binary).name] = (self.scratch / "stripped").stat().st_size
         print(f"{sum(sizes.values())} bytes: {sizes}", file=sys.stderr)

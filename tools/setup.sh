@@ -23,7 +23,7 @@ build=$root/build
     deb_packages=(debhelper)
     # Fuzzers, the aarch64 build, and packaging.
     ci_packages=(
-        ccache clang libclang-rt-14-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+        ccache clang libclang-rt-14-dev llvm gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
         "${deb_packages[@]}" lintian man-db xz-utils
     )
 }

@@ -64,7 +64,11 @@ class Pipelines(Case):
         (self.scratch / name).write_bytes(json.dumps(manifest).encode() if is_manifest else onnx)
 
     def provide_files(self, page, words):
-        classes = [c for value in values(words, r"[\w-]*class\w*|blur") for c in value.split(",")]
+        classes = [c for value in values(words, r"[\w-]*class\w*") for c in value.split(",")]
+        for name in values(words, "config"):
+            zones = blocks(page, "json")[0]
+            (self.scratch / name).write_text(zones)
+            classes += re.findall(r"\w+", " ".join(re.findall(r'"classes": (\[.*?\])', zones)))
         for name in values(words, "model"):
             self.provide_model(name, list(dict.fromkeys(classes)))
         for element, word in zip(words, words[1:], strict=False):

@@ -90,6 +90,13 @@ static gboolean explain_failed_map(GstBuffer *buffer, GError **error) {
            dnn_fail(error, DNN_ERROR_DEVICE, "cannot bring a frame to the device");
 }
 
+/* Brings a CLMemory's host side up to date, or gives the driver's reason why not. */
+static gboolean reach_host(GstBuffer *buffer, GError **error) {
+    return !gst_dnn_buffer_context(buffer) ||
+           dnn_cl_surface_map_host(gst_dnn_cl_memory_surface(gst_buffer_peek_memory(buffer, 0)),
+                                   false, error);
+}
+
 static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
                               GstMapFlags flags, GError **error) {
     const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);
@@ -117,6 +124,8 @@ gboolean gst_dnn_frame_map(GstDnnFrame *frame, const GstVideoInfo *info, GstBuff
     frame->device_mapping.memory = NULL;
     if (flags & GST_DNN_MAP_CL)
         return map_on_device(frame, info, buffer, flags, error);
+    if (!reach_host(buffer, error))
+        return FALSE;
     GstVideoFrame *mapping = &frame->mapping;
     if (!gst_video_frame_map(mapping, info, buffer,
                              flags | (GstMapFlags)GST_VIDEO_FRAME_MAP_FLAG_NO_REF))

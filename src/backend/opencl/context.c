@@ -123,13 +123,16 @@ cl_command_queue dnn_cl_queue_new(DnnClContext *context, cl_command_queue_proper
     return dnn_cl_check(status, "creating a queue", error) ? queue : NULL;
 }
 
-cl_mem dnn_cl_buffer_new(DnnClContext *context, size_t size, const void *data, GError **error) {
-    if (size > context->device.max_allocation) {
-        g_set_error(error, DNN_ERROR, DNN_ERROR_LIMIT,
+gboolean dnn_cl_check_size(const DnnClContext *context, size_t size, GError **error) {
+    return size <= context->device.max_allocation ||
+           dnn_fail(error, DNN_ERROR_LIMIT,
                     "a buffer of %zu bytes is needed, but %s allows %zu at most", size,
                     context->device.name, (size_t)context->device.max_allocation);
+}
+
+cl_mem dnn_cl_buffer_new(DnnClContext *context, size_t size, const void *data, GError **error) {
+    if (!dnn_cl_check_size(context, size, error))
         return NULL;
-    }
     cl_int status = CL_SUCCESS;
     cl_mem_flags flags = data ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
     cl_mem buffer = clCreateBuffer(context->handle, flags, size, (void *)data, &status);

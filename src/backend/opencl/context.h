@@ -27,5 +27,8 @@ DnnClContext *dnn_cl_context_wrap(cl_context handle, cl_device_id device, GError
 cl_command_queue dnn_cl_queue_new(DnnClContext *context, cl_command_queue_properties properties,
                                   GError **error);
 
+/* Whether the device allows a buffer of that size. */
+gboolean dnn_cl_check_size(const DnnClContext *context, size_t size, GError **error);
+
 /* `data`, if not NULL, is copied and the buffer is then read-only. */
 cl_mem dnn_cl_buffer_new(DnnClContext *context, size_t size, const void *data, GError **error);

@@ -52,7 +52,7 @@ static gboolean allocate_host(DnnClSurface *surface, GError **error) {
     const DnnClContext *context = surface->context;
     if (surface->host)
         return TRUE;
-    if (!context->device.unified_memory &&
+    if (!context->device.unified_memory && dnn_cl_check_size(context, surface->size, NULL) &&
         dnn_cl_pinned_init(&surface->pinned, context->handle, context->queue, surface->size, NULL))
         surface->host = surface->pinned.data;
     else
@@ -70,12 +70,13 @@ static gboolean allocate_device(DnnClSurface *surface, GError **error) {
     if (!surface->context->device.unified_memory)
         return (surface->device =
                     dnn_cl_buffer_new(surface->context, surface->size, NULL, error)) != NULL;
-    if (!allocate_host(surface, error))
+    size_t size = dnn_round_up(surface->size, PAGE);
+    if (!dnn_cl_check_size(surface->context, size, error) || !allocate_host(surface, error))
         return FALSE;
     cl_int status = CL_SUCCESS;
     surface->device =
-        clCreateBuffer(surface->context->handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                       dnn_round_up(surface->size, PAGE), surface->host, &status);
+        clCreateBuffer(surface->context->handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size,
+                       surface->host, &status);
     return dnn_cl_check(status, "sharing a frame with the device", error);
 }
 

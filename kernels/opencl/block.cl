@@ -1,4 +1,4 @@
-/* A convolution blocked in registers: what direct.cl and separable.cl have in common.
+/* A convolution blocked in registers: what direct.cl and projection.cl have in common.
  *
  * A work-item sums PIXELS pixels by QUADS times four output channels. A group is ACROSS items over
  * the channels, by DOWN over the pixels, by SPLIT over the input channels. Neighbours along ACROSS
@@ -7,10 +7,12 @@
  *
  * DEPTH          input channels per step
  * STEPS_AT_ONCE  how far the loop over them is unrolled
+ * TILE_WIDTH     if defined, a group's pixels are a rectangle this wide, and not a run
  *
  * Weights are [group][tap][input channel][column]. */
 
 #define BLOCK ((PIXELS * QUADS + SPLIT - 1) / SPLIT)
+#define SAMPLES 1
 #include "epilogue.cl"
 
 #define TILE_ROWS (DOWN * PIXELS)
@@ -70,7 +72,12 @@ INLINE void finish_block(Epilogue e, Block *b, __local float4 *meeting, Geometry
         uint i = n;
         quads[n].sum = b->sums[i / QUADS][i % QUADS];
 #endif
+#ifdef TILE_WIDTH
+        quads[n].pixel = pixel_in_tile(get_group_id(0), TILE_ROWS / TILE_WIDTH, TILE_WIDTH,
+                                       b->item / ACROSS + i / QUADS * DOWN, g);
+#else
         quads[n].pixel = b->pixel + i / QUADS * DOWN;
+#endif
         quads[n].column = b->column + i % QUADS * ACROSS * 4;
     }
     finish(e, quads, b->group, g);

@@ -5,36 +5,41 @@
  *
  * ACTIVATION  a further function from activation.cl
  * LANES       4 if output and residual take aligned vectors
- * BLOCK       vectors of four channels that a work-item finishes at once */
+ * BLOCK       vectors of four channels that a work-item finishes at once
+ * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4 */
 
 #include "activation.cl"
-#include "tensor.cl"
+#include "geometry.cl"
 
-/* The sizes of a convolution; DnnClGeometry on the host. */
+/* The last three are added first, and come from two by two pixels of the residual. */
+enum {
+    RESIDUAL_NONE,
+    RESIDUAL_FIRST,
+    RESIDUAL_LAST,
+    RESIDUAL_NEAREST,
+    RESIDUAL_LINEAR,
+    RESIDUAL_MAXIMUM
+};
+
+/* The pairs are (y, x), and mean what they do in DnnResize. */
 typedef struct {
-    int pixels; /* of the output, over all images */
-    int in_height, in_width, out_height, out_width;
-    int size_y, size_x, stride_y, stride_x, dilation_y, dilation_x, pad_y, pad_x;
-    int group_inputs, group_outputs; /* channels */
-    int columns;                     /* group_outputs, padded to whole tiles */
-    int slices, slice_steps;         /* see product.cl */
-} Geometry;
-
-enum { RESIDUAL_NONE, RESIDUAL_FIRST, RESIDUAL_LAST };
+    int mode;
+    int size[2], step[2], start[2], divisor[2];
+} Skip;
 
 /* `terms` holds four biases, then four slopes, for every four columns of the packed weights.
  * `constants` are the clamp's bounds, then ACTIVATION's a and b. */
 #define EPILOGUE_ARGUMENTS                                                                         \
     TENSOR(output), TENSOR(residual), __global const float4 *restrict terms, float4 constants,     \
-        int residual_mode, Geometry g
+        Skip skip, Geometry g
 #define OPEN_EPILOGUE                                                                              \
-    { OPEN(output, 0), OPEN(residual, 1), terms, constants, residual_mode }
+    { OPEN(output, 0), OPEN(residual, 1), terms, constants, skip }
 
 typedef struct {
     Tensor output, residual;
     __global const float4 *terms;
     float4 constants;
-    int residual_mode;
+    Skip skip;
 } Epilogue;
 
 /* The sums for four columns of a pixel. Pixels and columns past the output's are dropped. */
@@ -80,6 +85,34 @@ INLINE void add_residual(Tensor residual, Quad quads[BLOCK], int group, Geometry
     }
 }
 
+#if SAMPLES && LANES == 4
+#define PAIR(array) (int2)(array[1], array[0])
+
+INLINE float4 sample_residual(Tensor residual, Skip skip, Quad quad, int group, Geometry g) {
+    uint pixel = min(quad.pixel, g.pixels - 1);
+    uint line = pixel / g.out_width;
+    uint image = line / g.out_height;
+    int2 position = (int2)(pixel - line * g.out_width, line - image * g.out_height);
+    int2 source = max(position * PAIR(skip.step) + PAIR(skip.start), 0);
+    int2 whole = as_int2(as_uint2(source) / as_uint2(PAIR(skip.divisor)));
+    int2 low = min(whole, PAIR(skip.size) - 1);
+    int2 high = skip.mode == RESIDUAL_NEAREST ? low : min(low + 1, PAIR(skip.size) - 1);
+
+    int channel = group * g.group_outputs + quad.column;
+    float4 v[4];
+    UNROLL for (int i = 0; i < 4; i++) {
+        int row = (image * skip.size[0] + (i / 2 ? high.y : low.y)) * skip.size[1] +
+                  (i % 2 ? high.x : low.x);
+        v[i] = load_some(residual, row * residual.pitch + channel, residual.channels - channel);
+    }
+    if (skip.mode != RESIDUAL_LINEAR)
+        return fmax(fmax(v[0], v[1]), fmax(v[2], v[3]));
+    float2 share =
+        convert_float2(source - whole * PAIR(skip.divisor)) / convert_float2(PAIR(skip.divisor));
+    return mix(mix(v[0], v[1], share.x), mix(v[2], v[3], share.x), share.y);
+}
+#endif
+
 /* `terms` points at the column's. */
 INLINE float4 apply_terms(float4 sum, __global const float4 *terms, float4 constants) {
     float4 x = sum + terms[0];
@@ -90,38 +123,24 @@ INLINE float4 apply_terms(float4 sum, __global const float4 *terms, float4 const
 /* Every load comes before the first store: the compiler cannot know that they do not overlap, and
  * would wait for each load in turn. */
 INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
-    if (e.residual_mode == RESIDUAL_FIRST)
+    if (e.skip.mode == RESIDUAL_FIRST)
         add_residual(e.residual, quads, group, g);
+#if SAMPLES && LANES == 4
+    if (e.skip.mode >= RESIDUAL_NEAREST) {
+        UNROLL for (int i = 0; i < BLOCK; i++) {
+            quads[i].sum += sample_residual(e.residual, e.skip, quads[i], group, g);
+        }
+    }
+#endif
     UNROLL for (int i = 0; i < BLOCK; i++) {
         float4 x = apply_terms(
             quads[i].sum, e.terms + (uint)(group * g.columns + quads[i].column) / 2, e.constants);
         quads[i].sum = ACTIVATION(x, e.constants.z, e.constants.w);
     }
-    if (e.residual_mode == RESIDUAL_LAST)
+    if (e.skip.mode == RESIDUAL_LAST)
         add_residual(e.residual, quads, group, g);
     UNROLL for (int i = 0; i < BLOCK; i++) {
         int at = quads[i].pixel * e.output.pitch + group * g.group_outputs + quads[i].column;
         store_some(e.output, at, channels_left(quads[i], g), quads[i].sum);
     }
-}
-
-/* The input pixel under the top left tap of an output pixel's window. */
-typedef struct {
-    int x, y;
-    int row; /* in the input tensor, were the pixel inside it */
-} Corner;
-
-INLINE Corner corner_of(int pixel, Geometry g) {
-    uint valid = min(pixel, g.pixels - 1);
-    uint line = valid / g.out_width;
-    uint image = line / g.out_height;
-    int x = (valid - line * g.out_width) * g.stride_x - g.pad_x;
-    int y = (line - image * g.out_height) * g.stride_y - g.pad_y;
-    Corner corner = {x, y, ((int)image * g.in_height + y) * g.in_width + x};
-    return corner;
-}
-
-INLINE bool is_inside(Corner corner, int right, int down, Geometry g) {
-    return (uint)(corner.x + right) < (uint)g.in_width &&
-           (uint)(corner.y + down) < (uint)g.in_height;
 }

@@ -24,3 +24,16 @@ __kernel void probe(__global float *sums) {
     sums[get_global_id(0)] = sum;
 }
 #endif
+
+#ifdef HALF_MATH
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+/* Small products must survive as subnormal halves: these are 2^-20. `sums` starts as zeros. */
+__kernel void probe(__global float *sums) {
+    half4 small = (half)(sums[get_global_id(0)] + 0x1p-10f), sum = 0;
+    sum += small * small.xxxx;
+    sum += small * small.wwww;
+    float4 result = vload_half4(0, (half *)&sum);
+    sums[get_global_id(0)] = (result.x + result.y + result.z + result.w) * 0x1p22f;
+}
+#endif

@@ -3,13 +3,28 @@
  * A group is DOWN by ACROSS work-items, each of which sums PIXELS pixels by QUADS times four
  * channels. While one step's tiles are multiplied, the next step's are on their way to registers.
  *
- * Weights are [term][column], with zeros up to whole steps. */
+ * HALF_MATH  each step is summed in halves, which many GPUs multiply twice as fast, and only then
+ *            added to the floats. The host scales the weights so that a step cannot overflow.
+ *
+ * Weights are [term][column], with zeros up to whole steps; with HALF_MATH, one more row holds the
+ * factors that undo the scaling. */
 
 #define CHUNK 4
 #define TILE_ROWS (DOWN * PIXELS)
 #define TILE_COLUMNS (ACROSS * QUADS * 4)
 #define BLOCK (PIXELS * QUADS)
 #include "product.cl"
+
+#if HALF_MATH
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+typedef half Value;
+typedef half4 Vector;
+#define load_vector(tensor, at) *(__global half4 *)((__global half *)tensor.data + (at))
+#else
+typedef float Value;
+typedef float4 Vector;
+#define load_vector load4
+#endif
 
 #define TILE_QUADS (TILE_COLUMNS / 4)
 #define WEIGHT_FETCHES (DEPTH * TILE_QUADS / GROUP)
@@ -19,12 +34,12 @@
 #define PLACE(term, vector) ((vector) ^ (term) / CHUNK * 2)
 
 typedef struct {
-    float4 input[DEPTH][TILE_ROWS / 4];
-    float4 weights[DEPTH][TILE_QUADS];
+    Vector input[DEPTH][TILE_ROWS / 4];
+    Vector weights[DEPTH][TILE_QUADS];
 } Stage;
 
 typedef struct {
-    float4 input[FETCHES], weights[WEIGHT_FETCHES];
+    Vector input[FETCHES], weights[WEIGHT_FETCHES];
 } Fetched;
 
 INLINE void fetch(Fetched *to, Walker *walker, Tensor input, Tensor weights, int first_weight,
@@ -33,10 +48,10 @@ INLINE void fetch(Fetched *to, Walker *walker, Tensor input, Tensor weights, int
         int at = chunk_at(walker, f, input.pitch, g);
         to->input[f] = 0;
         if (at >= 0)
-            to->input[f] = load4(input, at);
+            to->input[f] = load_vector(input, at);
     }
     UNROLL for (int f = 0; f < WEIGHT_FETCHES; f++) {
-        to->weights[f] = load4(weights, first_weight + f * (GROUP / TILE_QUADS) * g.columns);
+        to->weights[f] = load_vector(weights, first_weight + f * (GROUP / TILE_QUADS) * g.columns);
     }
     step_walk(walker, g);
 }
@@ -45,7 +60,7 @@ INLINE void stage(__local Stage *to, const Fetched *from) {
     uint item = get_local_id(0);
     UNROLL for (int f = 0; f < FETCHES; f++) {
         uint row = item / CHUNKS + f * ROWS_APART, term = item % CHUNKS * CHUNK;
-        __local float *column = (__local float *)&to->input[term][PLACE(term, row / 4)] + row % 4;
+        __local Value *column = (__local Value *)&to->input[term][PLACE(term, row / 4)] + row % 4;
         column[0] = from->input[f].x;
         column[TILE_ROWS] = from->input[f].y;
         column[2 * TILE_ROWS] = from->input[f].z;
@@ -58,18 +73,31 @@ INLINE void stage(__local Stage *to, const Fetched *from) {
 }
 
 INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int across) {
+    Vector sums[BLOCK];
+#if HALF_MATH
+    UNROLL for (int i = 0; i < BLOCK; i++) sums[i] = 0;
+#else
+    UNROLL for (int i = 0; i < BLOCK; i++) sums[i] = quads[i].sum;
+#endif
     UNROLL for (int term = 0; term < DEPTH; term++) {
-        float4 w[QUADS];
+        Vector w[QUADS];
         UNROLL for (int q = 0; q < QUADS; q++) w[q] = from->weights[term][across + q * ACROSS];
         UNROLL for (int p = 0; p < PIXELS; p += 4) {
-            float4 x = from->input[term][PLACE(term, down) + p / 4 * DOWN];
+            Vector x = from->input[term][PLACE(term, down) + p / 4 * DOWN];
             UNROLL for (int q = 0; q < QUADS; q++) {
-                quads[p * QUADS + q].sum += w[q] * x.x;
-                quads[(p + 1) * QUADS + q].sum += w[q] * x.y;
-                quads[(p + 2) * QUADS + q].sum += w[q] * x.z;
-                quads[(p + 3) * QUADS + q].sum += w[q] * x.w;
+                sums[p * QUADS + q] += w[q] * x.xxxx;
+                sums[(p + 1) * QUADS + q] += w[q] * x.yyyy;
+                sums[(p + 2) * QUADS + q] += w[q] * x.zzzz;
+                sums[(p + 3) * QUADS + q] += w[q] * x.wwww;
             }
         }
+    }
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+#if HALF_MATH
+        quads[i].sum += vload_half4(0, (half *)&sums[i]);
+#else
+        quads[i].sum = sums[i];
+#endif
     }
 }
 
@@ -103,6 +131,9 @@ KERNEL tiled(PRODUCT_ARGUMENTS) {
         int p = i / QUADS;
         quads[i].pixel = tile.pixel + (down + p / 4 * DOWN) * 4 + p % 4;
         quads[i].column = tile.column + (across + i % QUADS * ACROSS) * 4;
+        if (HALF_MATH)
+            quads[i].sum *=
+                load4(weights, g.slices * g.slice_steps * DEPTH * g.columns + quads[i].column);
     }
     Epilogue epilogue = OPEN_EPILOGUE;
     finish_slice(epilogue, OPEN(partials, 4), quads, tile, g);

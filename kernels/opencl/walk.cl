@@ -1,8 +1,12 @@
-/* Copies, unary and binary operators, over any strides. A work-item writes LANES elements.
+/* Copies, and chains of unary and binary operators, over any strides. A work-item writes LANES
+ * elements.
  *
- * RANK      axes at most, innermost first
- * OPERATOR  one of the OP_ macros; undefined for `concatenate`
- * SPREAD    bit i is set if input i has one value for all lanes */
+ * RANK         axes at most, innermost first
+ * LINKS        operators in the chain, up to 4; 0 for `concatenate`
+ * OPERATORn    one of the OP_ macros, for the value so far and link n's operand
+ * ACTIVATIONn  what follows that
+ * SWAPPED      bit n is set if link n's operand comes first
+ * SPREAD       bit i is set if tensor i has one value for all lanes */
 
 #include "activation.cl"
 #include "tensor.cl"
@@ -20,40 +24,71 @@
 #define OP_LESS(x, y) ((x) < (y) ? (Lanes)1 : (Lanes)0)
 #define OP_MASK(x, y) ((x) != 0.0f ? (y) : (Lanes)0)
 
-/* Index 0 of `starts` and `steps` is the output. */
+/* The output, the first input, and each link's operand. */
+#define TENSORS (2 + LINKS)
+
 typedef struct {
     int count;
     int dims[6];
-    int starts[3];
-    int steps[3][6];
+    struct {
+        int start;
+        int steps[6];
+    } paths[TENSORS];
 } Walk;
 
-/* Sets where this work-item's element lies in each operand; false if it has none. */
-INLINE bool find_element(Walk walk, int at[3]) {
+/* Sets where this work-item's element lies in each tensor; false if it has none. */
+INLINE bool find_element(Walk walk, int at[TENSORS]) {
     uint index = get_global_id(0);
-    UNROLL for (int t = 0; t < 3; t++) at[t] = walk.starts[t];
+    UNROLL for (int t = 0; t < TENSORS; t++) at[t] = walk.paths[t].start;
     UNROLL for (int axis = 0; axis < RANK; axis++) {
         int position = axis == RANK - 1 ? index : index % walk.dims[axis];
         index /= walk.dims[axis];
-        UNROLL for (int t = 0; t < 3; t++) at[t] += position * walk.steps[t][axis];
+        UNROLL for (int t = 0; t < TENSORS; t++) at[t] += position * walk.paths[t].steps[axis];
     }
     return get_global_id(0) < (uint)walk.count;
 }
 
-#ifdef OPERATOR
-KERNEL elementwise(TENSOR(output), TENSOR(first), TENSOR(second), Walk walk, float2 constants) {
-    int at[3];
+#if LINKS
+#define READ(name, t)                                                                              \
+    (SPREAD >> (t)&1 ? (Lanes)load1(OPEN(name, t), at[t]) : load_lanes(OPEN(name, t), at[t]))
+#define LINK(n) TENSOR(operand##n), float2 constants##n
+#define APPLY(n)                                                                                   \
+    {                                                                                              \
+        Lanes y = READ(operand##n, 2 + n);                                                         \
+        y = SWAPPED >> n & 1 ? OPERATOR##n(y, x) : OPERATOR##n(x, y);                              \
+        x = ACTIVATION##n(y, constants##n.x, constants##n.y);                                      \
+    }
+
+KERNEL elementwise(TENSOR(output), TENSOR(first), LINK(0),
+#if LINKS > 1
+                   LINK(1),
+#endif
+#if LINKS > 2
+                   LINK(2),
+#endif
+#if LINKS > 3
+                   LINK(3),
+#endif
+                   Walk walk) {
+    int at[TENSORS];
     if (!find_element(walk, at))
         return;
-    Lanes x = SPREAD & 1 ? (Lanes)load1(OPEN(first, 1), at[1]) : load_lanes(OPEN(first, 1), at[1]);
-    Lanes y =
-        SPREAD & 2 ? (Lanes)load1(OPEN(second, 2), at[2]) : load_lanes(OPEN(second, 2), at[2]);
-    Lanes value = OPERATOR(x, y);
-    store_lanes(OPEN(output, 0), at[0], ACTIVATION(value, constants.x, constants.y));
+    Lanes x = READ(first, 1);
+    APPLY(0);
+#if LINKS > 1
+    APPLY(1);
+#endif
+#if LINKS > 2
+    APPLY(2);
+#endif
+#if LINKS > 3
+    APPLY(3);
+#endif
+    store_lanes(OPEN(output, 0), at[0], x);
 }
 #else
 INLINE void copy_part(int part, Tensor output, Tensor input, Walk walk) {
-    int at[3];
+    int at[TENSORS];
     if (get_group_id(1) == part && find_element(walk, at))
         store_lanes(output, at[0], load_lanes(input, at[1]));
 }

@@ -1,3 +1,4 @@
+#include <float.h>
 #include <json-glib/json-glib.h>
 #include <stdio.h>
 #include <time.h>
@@ -105,17 +106,31 @@ static void print_json(const Report *report) {
     puts(text);
 }
 
-static void print_text(const Report *report) {
-    if (report->steps)
-        printf("%9s %9s %8s  %-18s %-32s %s\n", "ms", "MMAC", "GMAC/s", "shape", "kernel", "node");
-    for (guint i = 0; report->steps && i < report->steps->len; i++) {
-        const DnnStepTime *step = &g_array_index(report->steps, DnnStepTime, i);
+static double total_time(const GArray *steps) {
+    double total = 0;
+    for (guint i = 0; i < steps->len; i++)
+        total += g_array_index(steps, DnnStepTime, i).milliseconds;
+    return MAX(total, DBL_MIN);
+}
+
+static void print_steps(const GArray *steps) {
+    double total = total_time(steps);
+    printf("%9s %6s %9s %8s  %-18s %-34s %s\n", "ms", "share", "MMAC", "GMAC/s", "shape", "kernel",
+           "node");
+    for (guint i = 0; i < steps->len; i++) {
+        const DnnStepTime *step = &g_array_index(steps, DnnStepTime, i);
         g_autofree char *shape = dnn_shape_to_string(&step->node->output->shape);
         double millions = (double)step->multiply_adds / 1e6;
-        printf("%9.4f %9.2f %8.1f  %-18s %-32s %.48s\n", step->milliseconds, millions,
+        printf("%9.4f %5.1f%% %9.2f %8.1f  %-18s %-34s %.48s\n", step->milliseconds,
+               100 * step->milliseconds / total, millions,
                step->milliseconds > 0 ? millions / step->milliseconds : 0, shape, step->kernel,
                step->node->name);
     }
+}
+
+static void print_text(const Report *report) {
+    if (report->steps)
+        print_steps(report->steps);
     printf("%s on %s, %s: median %.3f ms (least %.3f, 90%% within %.3f, %u runs)\n",
            report->info->name, report->info->device, precision_name(report), percentile(report, 50),
            percentile(report, 0), percentile(report, 90), report->times->len);

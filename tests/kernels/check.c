@@ -1,6 +1,6 @@
 /* Holds every kernel of every backend against the reference.
  *
- *   check-kernels [--bench] [PATTERN]
+ *   check-kernels [--bench] [PATTERN...]
  *
  * Tests are named /TARGET/GROUP/CASE; a pattern such as '*avx2*depthwise*' picks some. --bench also
  * prints each step's time. */
@@ -26,7 +26,7 @@ typedef struct {
 } Test;
 
 static GHashTable *states; /* CheckTarget to TargetState */
-static const char *pattern = "*";
+static GPtrArray *patterns;
 static bool bench;
 
 static void free_state(gpointer data) {
@@ -85,6 +85,16 @@ static void run_test(gconstpointer data) {
         test->func(&check, test->data);
 }
 
+/* A case that is not among a target's usual ones runs only if a pattern spells its name out. */
+static bool is_wanted(const char *path, const char *name, bool is_usual) {
+    for (guint i = 0; i < patterns->len; i++) {
+        const char *pattern = g_ptr_array_index(patterns, i);
+        if (g_pattern_match_simple(pattern, path) && (is_usual || g_str_has_suffix(pattern, name)))
+            return true;
+    }
+    return is_usual && patterns->len == 0;
+}
+
 void check_add(const CheckTarget *target, CheckFunc *func, const void *data, const char *format,
                ...) {
     g_autofree Test *test = g_new(Test, 1);
@@ -94,12 +104,11 @@ void check_add(const CheckTarget *target, CheckFunc *func, const void *data, con
     g_vsnprintf(test->name, sizeof test->name, format, arguments);
     va_end(arguments);
 
-    if (target->cases && !g_strv_contains(target->cases, test->name))
-        return;
+    bool is_usual = !target->cases || g_strv_contains(target->cases, test->name);
     g_autofree char *path = g_strdup_printf("/%s/%s", target->name, test->name);
-    if (g_pattern_match_simple(pattern, path))
+    if (is_wanted(path, test->name, is_usual))
         g_test_add_data_func_full(path, g_steal_pointer(&test), run_test, g_free);
-    else
+    else if (is_usual)
         state_of(target)->filtered = true;
 }
 
@@ -123,11 +132,12 @@ static void report_coverage(const Check *check, const void *data G_GNUC_UNUSED) 
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    patterns = g_ptr_array_new();
     for (int i = 1; i < argc; i++)
         if (g_str_equal(argv[i], "--bench"))
             bench = true;
         else
-            pattern = argv[i];
+            g_ptr_array_add(patterns, argv[i]);
 
     states = g_hash_table_new_full(NULL, NULL, NULL, free_state);
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
@@ -138,6 +148,7 @@ int main(int argc, char **argv) {
     for (guint i = 0; i < targets->len; i++) {
         const CheckTarget *target = g_ptr_array_index(targets, i);
         check_add_convolutions(target);
+        check_add_joins(target);
         check_add_operators(target);
         check_add_pictures(target);
         check_add_selections(target);
@@ -146,5 +157,6 @@ int main(int argc, char **argv) {
     g_test_set_nonfatal_assertions();
     int status = g_test_run();
     g_hash_table_unref(states);
+    g_ptr_array_unref(patterns);
     return status;
 }

@@ -28,6 +28,7 @@ void check_values(const Check *check, const char *what, const float *found, cons
                   size_t count, double tolerance);
 
 void check_add_convolutions(const CheckTarget *target);
+void check_add_joins(const CheckTarget *target);
 void check_add_operators(const CheckTarget *target);
 void check_add_pictures(const CheckTarget *target);
 void check_add_selections(const CheckTarget *target);

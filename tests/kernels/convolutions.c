@@ -76,6 +76,8 @@ static const Case cases[] = {
     {"square/3x3",              {2, 27, 30, 33},  ONE(31, 3, PRELU, .residual = 17)},
     {"square/3x3-unpadded",     {1, 23, 26, 32},  ONE(80, .window = &unpadded, CLIP)},
     {"square/3x3-grouped",      {1, 22, 25, 40},  ONE(36, 3, .groups = 2)},
+    {"square/3x3-large",        {1, 41, 47, 40},  ONE(48, 3, CLIP)},
+    {"square/7x7-large",        {1, 23, 27, 32},  ONE(33, 7, .residual = 33)},
     {"square/5x5-tiny",         {1, 5, 6, 32},    ONE(17, 5)},
     {"square/3x3-narrow",       {1, 2, 61, 64},   ONE(48, 3)},
     {"square/5x5",              {1, 23, 22, 19},  ONE(24, 5, SILU)},
@@ -99,6 +101,8 @@ static const Case cases[] = {
     {"chain/expansion",         {1, 47, 33, 5},   2, {{40, PRELU, .residual = 9}, {0, 3, 1, 2}}},
     {"chain/skipping",          {1, 83, 21, 4},   2, {{32}, {0, 2, 3}}},
     {"chain/projection",        {1, 41, 43, 32},  2, {{0, 5}, {48, PRELU, .residual = 32}}},
+    {"chain/strided",           {2, 11, 13, 12},  3, {{104, SILU}, {0, 3, 2, PRELU}, {70, HARD_SWISH}}},
+    {"chain/tiny",              {1, 3, 5, 4},     3, {{8, CLIP}, {0, 3, CLIP}, {4, .residual = 4}}},
     {"chain/small",             {1, 7, 7, 16},    3, {{96, CLIP}, {0, 5, CLIP}, {16, .residual = 16}}},
 };
 /* clang-format on */

@@ -2,6 +2,7 @@ checker_sources = files(
   'check.c',
   'convolutions.c',
   'graphs.c',
+  'joins.c',
   'operators.c',
   'pictures.c',
   'selections.c',
@@ -34,6 +35,13 @@ if opencl_dep.found()
       suite: 'kernels',
       timeout: 1800)
   endforeach
+  if get_option('b_sanitize') == 'none'
+    test('kernels-oclgrind', find_program('run-oclgrind'),
+      args: checker,
+      env: test_env,
+      suite: 'kernels',
+      timeout: 1800)
+  endif
 endif
 
 test('picture-reference',

@@ -20,7 +20,7 @@ struct CheckTarget {
     const CheckTarget *twin;
     /* Optional: kernel names, up to a NULL, that the graphs must reach between them. */
     const char *const *kernels;
-    /* Optional: the only tests to run, up to a NULL. */
+    /* Optional: the only tests to run unless others are named, up to a NULL. */
     const char *const *cases;
     /* For a device: copies `frame->device` back to the frame's host planes. */
     gboolean (*read_back)(DnnBackend *backend, DnnFrame *frame, GError **error);

@@ -1,5 +1,5 @@
 /* The OpenCL backend, on the device that DNNINFER_TEST_DEVICE names or else on the best one. */
-#include "src/backend/opencl/variant.h"
+#include "src/backend/opencl/layer.h"
 #include "tests/kernels/targets.h"
 
 static DnnBackend *open_device(const CheckTarget *target, GError **error) {
@@ -43,8 +43,12 @@ static const char *const direct_cases[] = {"pointwise/256-to-108", "grouped/odd"
 static const char *const exchange_cases[] = {"pointwise/256-to-108", "window/row",
                                              "grouped/pointwise", COVERAGE, NULL};
 static const char *const separable_cases[] = {"chain/projection", "chain/small", COVERAGE, NULL};
-static const char *const product_cases[] = {"pointwise/256-to-108", "square/3x3-small",
-                                            "square/3x3-tiny", COVERAGE, NULL};
+static const char *const bottleneck_cases[] = {"chain/small", "chain/strided", COVERAGE, NULL};
+static const char *const winograd_cases[] = {
+    "square/3x3", "square/3x3-unpadded", "square/5x5-tiny", "square/7x7", COVERAGE, NULL};
+static const char *const product_cases[] = {
+    "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny",
+    "square/large-sums",    COVERAGE,           NULL};
 
 typedef struct {
     CheckTarget target;
@@ -59,6 +63,7 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
     if (!backend)
         return NULL;
     if ((variant->kind == DNN_CL_TENSOR_CORES && !device->has_tensor_cores) ||
+        (variant->half_math && !device->has_half_math) ||
         (variant->exchanges && !device->has_sub_groups)) {
         g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND,
                     "the device lacks what this variant needs");
@@ -69,20 +74,22 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
 }
 
 static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
-    bool on_tensor_cores = variant->kind == DNN_CL_TENSOR_CORES;
+    bool in_halves = variant->kind == DNN_CL_TENSOR_CORES || variant->half_math;
     dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
     g_snprintf(to->name, sizeof to->name, "opencl-variant-%s-r%d%s", to->kernel, variant->registers,
                variant->waves ? "-sliced" : "");
     to->kernels[0] = to->kernel;
     to->kernels[1] = variant->waves ? "combine" : NULL;
-    to->target = opencl[on_tensor_cores];
+    to->target = opencl[in_halves];
     to->target.name = to->name;
     to->target.open = open_variant;
     to->target.data = variant;
     to->target.kernels = to->kernels;
-    const char *const *cases[] = {depthwise_cases, direct_cases, separable_cases, product_cases,
-                                  product_cases};
-    to->target.cases = variant->exchanges ? exchange_cases : cases[variant->kind];
+    const char *const *cases[] = {depthwise_cases,  direct_cases,  separable_cases,
+                                  bottleneck_cases, product_cases, product_cases};
+    to->target.cases = variant->exchanges  ? exchange_cases
+                       : variant->winograd ? winograd_cases
+                                           : cases[variant->kind];
 }
 
 void check_add_opencl_targets(GPtrArray *targets) {

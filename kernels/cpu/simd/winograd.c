@@ -3,7 +3,7 @@
 #include "kernels/cpu/simd/epilogue.h"
 
 #define MAX_POINTS DNN_WINOGRAD_MAX_POINTS
-#define MAX_OUTPUTS 4
+#define MAX_OUTPUTS 6
 
 /* A matrix of tiles by channels for each point. */
 typedef struct {
@@ -191,8 +191,10 @@ void LEVEL(winograd)(const DnnLayer *layer, int points, DnnRange tiles, DnnRange
         run(layer, tiles, channels, scratch, 4, 2);
     else if (points == 6)
         run(layer, tiles, channels, scratch, 6, 4);
-    else if (outputs == 2)
-        run(layer, tiles, channels, scratch, 8, 2);
-    else
+    else if (points == 10)
+        run(layer, tiles, channels, scratch, 10, 4);
+    else if (outputs == 4)
         run(layer, tiles, channels, scratch, 8, 4);
+    else
+        run(layer, tiles, channels, scratch, 8, 6);
 }

@@ -63,9 +63,7 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
     DnnClBackend *backend = g_new0(DnnClBackend, 1);
     dnn_backend_init(&backend->base, &table, &info);
     backend->context = dnn_cl_context_ref(context);
-    backend->has_tensor_cores =
-        info.options.precision == DNN_PRECISION_FP16 && dnn_cl_probe_tensor_cores(context);
-    backend->has_sub_groups = dnn_cl_probe_sub_groups(context);
+    dnn_cl_probe(backend);
     g_mutex_init(&backend->lock);
     return &backend->base;
 }

@@ -1,13 +1,14 @@
 /* Turns a convolution into the steps of its chosen variant. */
 #include <math.h>
 
+#include "kernels/winograd.h"
+#include "src/backend/opencl/join.h"
+#include "src/backend/opencl/layer.h"
 #include "src/backend/opencl/step.h"
-#include "src/backend/opencl/variant.h"
 
 #define HELPER_GROUP 128
 #define WIDEST_STEM 7
-
-enum { RESIDUAL_NONE, RESIDUAL_FIRST, RESIDUAL_LAST };
+#define WINOGRAD_REGISTERS 168
 
 typedef struct {
     DnnClNetwork *network;
@@ -20,7 +21,9 @@ static gboolean upload_weights(Operands *o, GError **error) {
     g_autofree float *values = dnn_cl_layer_pack(o->layer, &count);
     if (!values)
         return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu packed weights", count);
-    bool half = o->network->backend->base.info.options.precision == DNN_PRECISION_FP16;
+    /* Winograd's transforms would magnify the rounding of halves. */
+    bool half =
+        o->network->backend->base.info.options.precision == DNN_PRECISION_FP16 && !o->layer->points;
     return dnn_cl_tensor_upload(o->network, values, count, half ? sizeof(cl_half) : sizeof(float),
                                 &o->weights, error);
 }
@@ -67,16 +70,15 @@ static void add_activation(const Operands *o, DnnClStep *step, const char *name)
                      activation.a, activation.b});
 }
 
-static void add_epilogue(const Operands *o, DnnClStep *step) {
-    const DnnNode *node = o->layer->node;
-    int residual_mode = node->params.conv.residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST;
-    bool aligned = o->layer->geometry.group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
+static void add_epilogue(const Operands *o, DnnClStep *step, const DnnClGeometry *geometry) {
+    DnnClSkip skip = dnn_cl_skip_of(o->network, o->layer->node);
+    bool aligned = geometry->group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
     dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
     dnn_cl_step_add_tensor(step, o->output);
     dnn_cl_step_add_tensor(step, o->residual);
     add_activation(o, step, "ACTIVATION");
-    dnn_cl_step_add(step, cl_int, node->inputs[DNN_CONV_RESIDUAL] ? residual_mode : RESIDUAL_NONE);
-    dnn_cl_step_add_bytes(step, &o->layer->geometry, sizeof o->layer->geometry);
+    dnn_cl_step_add_bytes(step, &skip, sizeof skip);
+    dnn_cl_step_add_bytes(step, geometry, sizeof *geometry);
 }
 
 static DnnClStep *add_main_step(const Operands *o, const char *file, const char *kernel) {
@@ -87,7 +89,7 @@ static DnnClStep *add_main_step(const Operands *o, const char *file, const char 
         step->registers = o->layer->variant.registers;
     dnn_cl_layer_grid(o->layer, step->groups);
     dnn_cl_step_define(step, "PIXELS", o->layer->variant.pixels);
-    add_epilogue(o, step);
+    add_epilogue(o, step, &o->layer->geometry);
     dnn_cl_step_add_tensor(step, o->input);
     dnn_cl_step_add_tensor(step, o->weights);
     return step;
@@ -106,7 +108,7 @@ static DnnClStep *add_blocked_step(const Operands *o, const char *file, const ch
                                    int depth) {
     const DnnClVariant *v = &o->layer->variant;
     DnnClStep *step = add_main_step(o, file, kernel);
-    dnn_cl_step_define(step, "POINTWISE", dnn_cl_layer_is_pointwise(o->layer));
+    dnn_cl_step_define(step, "POINTWISE", dnn_cl_geometry_is_pointwise(&o->layer->geometry));
     dnn_cl_step_define(step, "QUADS", v->quads);
     dnn_cl_step_define(step, "DOWN", v->down);
     dnn_cl_step_define(step, "ACROSS", v->across);
@@ -132,19 +134,35 @@ static void add_direct(const Operands *o) {
     dnn_cl_step_define(step, "EXCHANGES", o->layer->variant.exchanges);
 }
 
-static gboolean add_separable(const Operands *o, GError **error) {
-    Operands filter = {.network = o->network, .layer = o->layer->filter};
-    const DnnClGeometry *g = &filter.layer->geometry;
-    if (!upload_weights(&filter, error) || !upload_terms(&filter, error))
+/* Adds the arguments of an EARLIER in projection.cl. */
+static gboolean add_earlier(DnnClNetwork *network, DnnClStep *step, const DnnClLayer *layer,
+                            const char *activation, GError **error) {
+    Operands o = {.network = network, .layer = layer};
+    if (!upload_weights(&o, error) || !upload_terms(&o, error))
         return FALSE;
-    DnnClStep *step = add_register_step(o, "separable.cl", "separable");
-    step->multiply_adds += dnn_node_multiply_adds(filter.layer->node);
-    dnn_cl_step_define(step, "CAPACITY", DNN_CL_SEPARABLE_CAPACITY);
-    dnn_cl_step_define(step, "SIZE_Y", g->size[0]);
-    dnn_cl_step_define(step, "SIZE_X", g->size[1]);
-    dnn_cl_step_add_tensor(step, filter.weights);
-    add_activation(&filter, step, "FILTER_ACTIVATION");
-    dnn_cl_step_add_bytes(step, g, sizeof *g);
+    step->multiply_adds += dnn_node_multiply_adds(layer->node);
+    dnn_cl_step_add_tensor(step, o.weights);
+    add_activation(&o, step, activation);
+    dnn_cl_step_add_bytes(step, &layer->geometry, sizeof layer->geometry);
+    return TRUE;
+}
+
+static gboolean add_projection(const Operands *o, GError **error) {
+    const DnnClLayer *layer = o->layer;
+    DnnClStep *step = layer->expansion ? add_register_step(o, "bottleneck.cl", "bottleneck")
+                                       : add_register_step(o, "separable.cl", "separable");
+    dnn_cl_step_define(step, "CAPACITY", DNN_CL_PROJECTION_CAPACITY);
+    dnn_cl_step_define(step, "SIZE_Y", layer->filter->geometry.size[0]);
+    dnn_cl_step_define(step, "SIZE_X", layer->filter->geometry.size[1]);
+    if (!add_earlier(o->network, step, layer->filter, "FILTER_ACTIVATION", error))
+        return FALSE;
+    if (!layer->expansion)
+        return TRUE;
+    DnnClLayer expansion = dnn_cl_layer_plain(layer->expansion->node);
+    if (!add_earlier(o->network, step, &expansion, "EXPANSION_ACTIVATION", error))
+        return FALSE;
+    dnn_cl_step_define(step, "TILE_WIDTH", dnn_cl_variant_tile_width(&layer->variant));
+    dnn_cl_step_add(step, cl_uint, layer->quads_at_once);
     return TRUE;
 }
 
@@ -167,45 +185,97 @@ static void add_widening(Operands *o) {
     o->input = widened;
 }
 
+static DnnClTensor partials_of(const Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    return g->slices > 1 ? in_scratch(o, o->layer->widened_bytes, sizeof(float), g->columns)
+                         : (DnnClTensor){.unused = true};
+}
+
+static void add_multiplication(const Operands *o) {
+    const DnnClVariant *v = &o->layer->variant;
+    DnnClStep *step = v->kind == DNN_CL_TILED
+                          ? add_blocked_step(o, "tiled.cl", "tiled", v->depth)
+                          : add_blocked_step(o, "tensor-cores.cl", "tensor_cores", v->depth);
+    dnn_cl_step_define(step, "STAGES", v->stages);
+    dnn_cl_step_define(step, "HALF_MATH", v->half_math);
+    dnn_cl_step_add_tensor(step, partials_of(o));
+}
+
 static void add_product(Operands *o) {
-    const DnnClLayer *layer = o->layer;
-    const DnnClGeometry *g = &layer->geometry;
-    if (layer->widened_bytes)
+    const DnnClGeometry *g = &o->layer->geometry;
+    if (o->layer->widened_bytes)
         add_widening(o);
-    DnnClTensor partials = g->slices > 1
-                               ? in_scratch(o, layer->widened_bytes, sizeof(float), g->columns)
-                               : (DnnClTensor){.unused = true};
-    DnnClStep *step =
-        layer->variant.kind == DNN_CL_TILED
-            ? add_blocked_step(o, "tiled.cl", "tiled", layer->variant.depth)
-            : add_blocked_step(o, "tensor-cores.cl", "tensor_cores", layer->variant.depth);
-    dnn_cl_step_define(step, "STAGES", layer->variant.stages);
-    dnn_cl_step_add_tensor(step, partials);
+    add_multiplication(o);
     if (g->slices == 1)
         return;
-    step = add_step(o, "combine.cl", "combine", HELPER_GROUP);
-    add_epilogue(o, step);
-    dnn_cl_step_add_tensor(step, partials);
+    DnnClStep *step = add_step(o, "combine.cl", "combine", HELPER_GROUP);
+    add_epilogue(o, step, g);
+    dnn_cl_step_add_tensor(step, partials_of(o));
     dnn_cl_step_cover(step, (size_t)g->pixels * g->columns / 4);
 }
 
+static DnnClStep *add_transform(const Operands *o, const char *kernel, size_t items) {
+    int points = o->layer->points;
+    DnnClStep *step = add_step(o, "winograd.cl", kernel, HELPER_GROUP);
+    if (o->network->backend->context->device.nvidia)
+        step->registers = WINOGRAD_REGISTERS;
+    dnn_cl_step_define(step, "POINTS", points);
+    dnn_cl_step_define(step, "OUTPUTS",
+                       dnn_winograd_outputs(points, o->layer->node->params.conv.window.size[0]));
+    g_autoptr(GString) roots = g_string_new(NULL);
+    for (int i = 0; i < points / 2 - 1; i++) {
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        g_string_append_printf(
+            roots, "%sf,", g_ascii_formatd(text, sizeof text, "%f", dnn_winograd_root(points, i)));
+    }
+    dnn_cl_step_define_name(step, "ROOTS", roots->str);
+    dnn_cl_step_cover(step, items);
+    return step;
+}
+
+static void add_winograd(Operands *o) {
+    const DnnClGeometry *product = &o->layer->geometry;
+    size_t tiles = product->pixels;
+    DnnClGeometry whole = dnn_cl_geometry_of(o->layer->node);
+    whole.columns = product->columns;
+    DnnClTensor points = in_scratch(o, 0, sizeof(float), product->group_inputs);
+
+    DnnClStep *step =
+        add_transform(o, "winograd_input", tiles * product->group_inputs / product->slices);
+    dnn_cl_step_add_tensor(step, points);
+    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add(step, cl_int, tiles);
+    dnn_cl_step_add_bytes(step, &whole, sizeof whole);
+    o->input = points;
+    add_multiplication(o);
+    step = add_transform(o, "winograd_output", tiles * product->columns / 4);
+    add_epilogue(o, step, &whole);
+    dnn_cl_step_add_tensor(step, partials_of(o));
+    dnn_cl_step_add(step, cl_int, tiles);
+}
+
 gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **error) {
-    const DnnTensor *residual = node->inputs[DNN_CONV_RESIDUAL];
+    const DnnTensor *residual = dnn_cl_residual_of(network, node);
+    const DnnClLayer *layer = &network->layers[node->index];
+    const DnnClLayer *first = layer->expansion ? layer->expansion
+                              : layer->filter  ? layer->filter
+                                               : layer;
     Operands o = {.network = network,
-                  .layer = &network->layers[node->index],
+                  .layer = layer,
                   .output = dnn_cl_tensor_in_arena(network, node->output)};
-    const DnnNode *first = o.layer->filter ? o.layer->filter->node : node;
-    if (!dnn_cl_tensor_of(network, first->inputs[DNN_CONV_INPUT], &o.input, error) ||
+    if (!dnn_cl_tensor_of(network, first->node->inputs[DNN_CONV_INPUT], &o.input, error) ||
         !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
         !upload_weights(&o, error) || !upload_terms(&o, error))
         return FALSE;
     o.residual.unused = !residual;
-    if (o.layer->variant.kind == DNN_CL_SEPARABLE)
-        return add_separable(&o, error);
-    if (o.layer->variant.kind == DNN_CL_DEPTHWISE)
+    if (layer->filter)
+        return add_projection(&o, error);
+    if (layer->variant.kind == DNN_CL_DEPTHWISE)
         add_depthwise(&o);
-    else if (o.layer->variant.kind == DNN_CL_DIRECT)
+    else if (layer->variant.kind == DNN_CL_DIRECT)
         add_direct(&o);
+    else if (layer->points)
+        add_winograd(&o);
     else
         add_product(&o);
     return TRUE;

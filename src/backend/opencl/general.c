@@ -151,8 +151,6 @@ static void add_matmul(const DnnClOperands *o) {
 static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
     [DNN_OP_POOL] = add_pool,
     [DNN_OP_RESIZE] = add_resize,
-    [DNN_OP_UNARY] = dnn_cl_add_unary,
-    [DNN_OP_BINARY] = dnn_cl_add_binary,
     [DNN_OP_REDUCE] = add_reduce,
     [DNN_OP_SOFTMAX] = add_softmax,
     [DNN_OP_RESHAPE] = add_reshape,
@@ -164,6 +162,8 @@ static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
 };
 
 gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError **error) {
+    if (node->op == DNN_OP_UNARY || node->op == DNN_OP_BINARY)
+        return dnn_cl_add_chain(network, node, error);
     if (!adders[node->op])
         return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "%s has no OpenCL kernel",
                         dnn_op_name(node->op));

@@ -12,8 +12,7 @@ typedef struct {
 } DnnClOperands;
 
 /* These append steps of walk.cl. */
-void dnn_cl_add_unary(const DnnClOperands *o);
-void dnn_cl_add_binary(const DnnClOperands *o);
+gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **error);
 void dnn_cl_add_transpose(const DnnClOperands *o);
 void dnn_cl_add_slice(const DnnClOperands *o);
 void dnn_cl_add_concat(const DnnClOperands *o);

@@ -1,7 +1,8 @@
 /* Prepares a graph: storage types, the arena's plan, the steps and their programs. */
+#include "src/backend/opencl/join.h"
+#include "src/backend/opencl/layer.h"
 #include "src/backend/opencl/program.h"
 #include "src/backend/opencl/step.h"
-#include "src/backend/opencl/variant.h"
 #include "src/graph/edit.h"
 
 #define LARGEST_GROUP 256
@@ -28,21 +29,16 @@ static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precisio
 }
 
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
-    g_autofree DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
     network->readers = dnn_graph_count_readers(graph);
     network->layers = g_new0(DnnClLayer, graph->nodes->len);
-    for (guint n = 0; n < graph->nodes->len; n++) {
-        DnnClLayer *layer = &network->layers[n];
+    for (guint n = 0; n < graph->nodes->len; n++)
         if (dnn_graph_node(graph, n)->op == DNN_OP_CONV)
-            *layer = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
-        needs[n].scratch = layer->widened_bytes + layer->partial_bytes;
-        if (layer->filter)
-            needs[n - 1].joins_next = true;
-    }
+            network->layers[n] = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
+    network->needs = dnn_cl_join(network, graph);
     DnnPlanOptions options = {
         .alignment = ARENA_ALIGNMENT,
         .view_alignment = network->backend->has_tensor_cores ? 8 : 4,
-        .needs = needs,
+        .needs = network->needs,
         .max_block = MIN(network->backend->context->device.max_allocation, G_MAXINT),
         .element_sizes = network->element_sizes,
     };
@@ -59,7 +55,7 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
                                dnn_cl_tensor_in_arena(network, dnn_graph_input(graph, 0)->tensor));
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnNode *node = dnn_graph_node(graph, n);
-        if (n + 1 < graph->nodes->len && network->layers[n + 1].filter)
+        if (dnn_cl_is_joined(network, node->index))
             continue;
         if (!(node->op == DNN_OP_CONV ? dnn_cl_add_conv : dnn_cl_add_general)(network, node,
                                                                               error)) {
@@ -134,6 +130,7 @@ void dnn_cl_network_free(DnnNetwork *base) {
     g_clear_pointer(&network->sample, dnn_cl_step_free);
     g_clear_pointer(&network->select, dnn_cl_step_free);
     g_clear_pointer(&network->plan, dnn_plan_free);
+    g_free(network->needs);
     g_free(network->layers);
     g_free(network->readers);
     g_free(network->element_sizes);

@@ -8,7 +8,7 @@
 typedef struct {
     DnnBackend base;
     DnnClContext *context;
-    bool has_tensor_cores, has_sub_groups;
+    bool has_tensor_cores, has_half_math, has_sub_groups;
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     GMutex lock;
     GQueue spare_frames;                              /* upload.c's; under the lock */
@@ -22,6 +22,7 @@ typedef struct {
     guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
     int *readers;              /* by tensor index: the nodes and ports that read it */
     struct DnnClLayer *layers; /* by node index; convolutions only */
+    DnnNodeNeeds *needs;       /* by node index: see join.h */
     DnnPlan *plan;
     GPtrArray *steps;   /* DnnClStep, in order */
     GPtrArray *buffers; /* cl_mem: weights and other constants */
@@ -72,9 +73,8 @@ gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
 DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error);
 void dnn_cl_network_free(DnnNetwork *base);
 
-/* probe.c */
-bool dnn_cl_probe_tensor_cores(DnnClContext *context);
-bool dnn_cl_probe_sub_groups(DnnClContext *context);
+/* probe.c: sets the backend's `has_` members. */
+void dnn_cl_probe(DnnClBackend *backend);
 
 /* tuner.c */
 gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error);

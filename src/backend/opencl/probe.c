@@ -21,28 +21,38 @@ static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem 
 }
 
 static bool probe(DnnClContext *context, const char *defines) {
-    if (g_getenv("DNNINFER_PORTABLE"))
-        return false;
     cl_program program = dnn_cl_program_get(context, "probe.cl", defines, NULL);
     cl_kernel kernel = program ? dnn_cl_kernel_new(program, "probe", NULL) : NULL;
-    cl_mem buffer = kernel ? dnn_cl_buffer_new(context, WARP * sizeof(float), NULL, NULL) : NULL;
+    const float zeros[WARP] = {0};
+    cl_mem buffer = kernel ? dnn_cl_buffer_new(context, sizeof zeros, zeros, NULL) : NULL;
     bool works = buffer && gives_expected_sums(context, kernel, buffer);
     g_clear_pointer(&buffer, clReleaseMemObject);
     g_clear_pointer(&kernel, clReleaseKernel);
     return works;
 }
 
-/* Other vendors' compilers are not shown PTX at all. */
-bool dnn_cl_probe_tensor_cores(DnnClContext *context) {
-    return context->device.nvidia && probe(context, " -DTENSOR_CORES");
-}
-
-/* A driver that lists cl_khr_subgroups need not offer it in the 1.2 language. */
-bool dnn_cl_probe_sub_groups(DnnClContext *context) {
+static bool lists_extension(const DnnClContext *context, const char *name) {
     size_t size = 0;
     clGetDeviceInfo(context->device.id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
     g_autofree char *extensions = g_malloc0(size + 1);
     clGetDeviceInfo(context->device.id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-    return (strstr(extensions, "cl_intel_subgroups") || strstr(extensions, "cl_khr_subgroups")) &&
-           probe(context, " -DSUB_GROUPS");
+    return strstr(extensions, name) != NULL;
+}
+
+void dnn_cl_probe(DnnClBackend *backend) {
+    DnnClContext *context = backend->context;
+    bool in_halves = backend->base.info.options.precision == DNN_PRECISION_FP16;
+    bool portable = g_getenv("DNNINFER_PORTABLE") != NULL;
+    /* Other vendors' compilers are not shown PTX at all. */
+    backend->has_tensor_cores =
+        in_halves && !portable && context->device.nvidia && probe(context, " -DTENSOR_CORES");
+    /* NVIDIA computes in halves without listing it. Tensor cores leave that no use. */
+    backend->has_half_math = in_halves && !backend->has_tensor_cores &&
+                             (context->device.nvidia || lists_extension(context, "cl_khr_fp16")) &&
+                             probe(context, " -DHALF_MATH");
+    /* A driver that lists cl_khr_subgroups need not offer it in the 1.2 language. */
+    backend->has_sub_groups = !portable &&
+                              (lists_extension(context, "cl_intel_subgroups") ||
+                               lists_extension(context, "cl_khr_subgroups")) &&
+                              probe(context, " -DSUB_GROUPS");
 }

@@ -11,7 +11,7 @@
 typedef struct {
     int tensor; /* an index into the step's tensors, or -1 for the bytes */
     size_t size;
-    guint8 bytes[128];
+    guint8 bytes[256];
 } Argument;
 
 DnnClStep *dnn_cl_step_new(const DnnNode *node, const char *file, const char *kernel, int group) {

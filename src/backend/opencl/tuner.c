@@ -1,6 +1,6 @@
 /* Times every variant on every layer of a graph, and remembers the fastest. Each variant runs in
  * the whole network, so that a layer meets the caches as it will in use. */
-#include "src/backend/opencl/variant.h"
+#include "src/backend/opencl/layer.h"
 #include "src/graph/shape.h"
 
 #define REPEATS 5
@@ -14,9 +14,11 @@ typedef struct {
     const DnnClVariant *variant;
 } Trial;
 
-/* A separable variant does two layers' work, so it is judged apart from the others. */
+/* A kernel may do the work of up to three layers, so variants are judged by how many they run. */
+#define LONGEST_SPAN 3
+
 typedef struct {
-    Trial alone, separable;
+    Trial by_span[LONGEST_SPAN];
 } Best;
 
 static gboolean fill_inputs(DnnRequest *request, const DnnGraph *graph, GError **error) {
@@ -67,7 +69,7 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
                 "%d slices: %.2f us",
                 n, g->pixels, g->out_width, g->size[0], g->size[1], layer.source_inputs,
                 g->group_outputs, (int)(variant - dnn_cl_variants), g->slices, times[n] * 1000);
-        Trial *trial = layer.filter ? &best[n].separable : &best[n].alone;
+        Trial *trial = &best[n].by_span[!!layer.filter + !!layer.expansion];
         if (!trial->variant || times[n] < trial->milliseconds)
             *trial = (Trial){times[n], variant};
     }
@@ -87,11 +89,19 @@ static void try_variant(DnnBackend *backend, DnnGraph *graph, Best *best) {
         g_debug("a variant failed: %s", error->message);
 }
 
-static const DnnClVariant *winner(const Best *best, guint n) {
-    const Trial *joined = &best[n].separable;
-    bool wins = joined->variant &&
-                joined->milliseconds < best[n].alone.milliseconds + best[n - 1].alone.milliseconds;
-    return wins ? joined->variant : best[n].alone.variant;
+/* The variant with which the layers up to `n` take least time. That time goes to totals[n + 1]. */
+static const DnnClVariant *winner(const Best *best, guint n, double *totals) {
+    const DnnClVariant *variant = NULL;
+    totals[n + 1] = totals[n];
+    for (guint before = 0; before < LONGEST_SPAN; before++) {
+        const Trial *trial = &best[n].by_span[before];
+        if (trial->variant &&
+            (!variant || totals[n - before] + trial->milliseconds < totals[n + 1])) {
+            variant = trial->variant;
+            totals[n + 1] = totals[n - before] + trial->milliseconds;
+        }
+    }
+    return variant;
 }
 
 gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error) {
@@ -111,8 +121,11 @@ gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress
         progress(i + 1, total);
     }
     backend->forced = NULL;
-    for (guint n = 0; n < graph->nodes->len; n++)
-        if (winner(best, n))
-            dnn_cl_layer_remember(usual, dnn_graph_node(graph, n), winner(best, n));
+    g_autofree double *totals = g_new0(double, graph->nodes->len + 1);
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnClVariant *variant = winner(best, n, totals);
+        if (variant)
+            dnn_cl_layer_remember(usual, dnn_graph_node(graph, n), variant);
+    }
     return TRUE;
 }

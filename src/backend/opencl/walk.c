@@ -1,8 +1,10 @@
 /* Turns copies and elementwise operators into steps of walk.cl. */
 #include "src/backend/opencl/general.h"
+#include "src/backend/opencl/join.h"
 
 #define GROUP 128
 #define PARTS_AT_ONCE 4
+#define MOST_TENSORS (2 + DNN_CL_MOST_LINKS)
 
 const char *dnn_cl_activation_name(DnnUnaryKind kind) {
     static const char *const names[] = {
@@ -37,18 +39,30 @@ static const char *const operator_names[] = {
     [DNN_BINARY_LESS] = "OP_LESS",   [DNN_BINARY_MASK] = "OP_MASK",
 };
 
-/* `Walk` in walk.cl. Operand 0 is the output. */
+typedef struct {
+    cl_int start;
+    cl_int steps[DNN_MAX_RANK];
+} Path;
+
+/* `Walk` in walk.cl, which ends after the paths that it uses. Operand 0 is the output. */
 typedef struct {
     cl_int count;
     cl_int dims[DNN_MAX_RANK];
-    cl_int starts[3];
-    cl_int steps[3][DNN_MAX_RANK];
+    Path paths[MOST_TENSORS];
 } Walk;
+
+/* One operator of a chain. A unary one has the first input for an operand, with steps of zero. */
+typedef struct {
+    const char *operator_name;
+    DnnUnary activation;
+    DnnClTensor operand;
+    bool swapped;
+} Link;
 
 /* An axis of size 1 gets step 0, which broadcasts it. */
 static void set_steps(Walk *walk, int operand, const DnnShape *shape, const DnnClTensor *tensor) {
     for (int axis = 0; axis < shape->rank; axis++)
-        walk->steps[operand][axis] =
+        walk->paths[operand].steps[axis] =
             dnn_size_along(shape, axis) > 1 ? dnn_step_along(shape, tensor->place.pitch, axis) : 0;
 }
 
@@ -67,17 +81,17 @@ static int merge_axes(Walk *walk) {
     int last = 0;
     for (int axis = 1; axis < DNN_MAX_RANK; axis++) {
         bool continues = true;
-        for (int t = 0; t < 3; t++)
-            continues =
-                continues && walk->steps[t][axis] == walk->steps[t][last] * walk->dims[last];
+        for (int t = 0; t < MOST_TENSORS; t++)
+            continues = continues &&
+                        walk->paths[t].steps[axis] == walk->paths[t].steps[last] * walk->dims[last];
         if (continues || walk->dims[axis] == 1) {
             walk->dims[last] *= walk->dims[axis];
             continue;
         }
         last += walk->dims[last] > 1;
         walk->dims[last] = walk->dims[axis];
-        for (int t = 0; t < 3; t++)
-            walk->steps[t][last] = walk->steps[t][axis];
+        for (int t = 0; t < MOST_TENSORS; t++)
+            walk->paths[t].steps[last] = walk->paths[t].steps[axis];
     }
     for (int axis = last + 1; axis < DNN_MAX_RANK; axis++)
         walk->dims[axis] = 1;
@@ -85,75 +99,112 @@ static int merge_axes(Walk *walk) {
 }
 
 static bool walks_in_vectors(const Walk *walk, int rank, int operand, const DnnClTensor *tensor) {
-    if (operand > 0 && walk->steps[operand][0] == 0)
+    if (operand > 0 && walk->paths[operand].steps[0] == 0)
         return true;
-    bool aligned = walk->steps[operand][0] == 1 && walk->dims[0] % 4 == 0 &&
-                   (tensor->place.offset / tensor->element_size + walk->starts[operand]) % 4 == 0;
+    bool aligned =
+        walk->paths[operand].steps[0] == 1 && walk->dims[0] % 4 == 0 &&
+        (tensor->place.offset / tensor->element_size + walk->paths[operand].start) % 4 == 0;
     for (int axis = 1; axis < rank; axis++)
-        aligned = aligned && walk->steps[operand][axis] % 4 == 0;
+        aligned = aligned && walk->paths[operand].steps[axis] % 4 == 0;
     return aligned;
 }
 
 static void widen_steps(Walk *walk, int lanes) {
     walk->count /= lanes;
     walk->dims[0] /= lanes;
-    for (int t = 0; t < 3; t++)
-        walk->steps[t][0] *= lanes;
+    for (int t = 0; t < MOST_TENSORS; t++)
+        walk->paths[t].steps[0] *= lanes;
 }
 
 /* A step with the output as its first argument. */
-static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int lanes, int rank) {
+static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int lanes, int rank,
+                           int n_links) {
     DnnClStep *step =
         dnn_cl_step_new(o->node, "walk.cl", kernel, MIN(GROUP, o->network->max_group));
     dnn_cl_step_define(step, "LANES", lanes);
     dnn_cl_step_define(step, "RANK", rank);
+    dnn_cl_step_define(step, "LINKS", n_links);
     dnn_cl_step_add_tensor(step, o->output);
     g_ptr_array_add(o->network->steps, step);
     return step;
 }
 
-/* Reads input 0 and `second`, which is NULL, with steps of zero, where there is no other. */
-static void add_walk(const DnnClOperands *o, Walk *walk, const DnnClTensor *second,
-                     const char *operator_name, DnnUnary activation) {
-    const DnnClTensor *tensors[3] = {&o->output, o->inputs, second ? second : o->inputs};
+static void add_walk_argument(DnnClStep *step, const Walk *walk, int n_links) {
+    dnn_cl_step_add_bytes(step, walk, offsetof(Walk, paths) + (2 + n_links) * sizeof(Path));
+}
+
+static void add_link(DnnClStep *step, const Link *link, int index) {
+    g_autofree char *operator_macro = g_strdup_printf("OPERATOR%d", index);
+    g_autofree char *activation_macro = g_strdup_printf("ACTIVATION%d", index);
+    dnn_cl_step_define_name(step, operator_macro, link->operator_name);
+    dnn_cl_step_define_name(step, activation_macro, dnn_cl_activation_name(link->activation.kind));
+    dnn_cl_step_add_tensor(step, link->operand);
+    dnn_cl_step_add(step, cl_float2, {link->activation.a, link->activation.b});
+}
+
+static void add_walk(const DnnClOperands *o, Walk *walk, const DnnClTensor *first,
+                     const Link *links, int n_links) {
     int rank = merge_axes(walk);
-    int lanes = 4;
-    for (int t = 0; t < 3; t++)
-        lanes = walks_in_vectors(walk, rank, t, tensors[t]) ? lanes : 1;
+    int lanes = 4, spread = 0, swapped = 0;
+    for (int t = 0; t < 2 + n_links; t++) {
+        const DnnClTensor *tensor = t == 0 ? &o->output : t == 1 ? first : &links[t - 2].operand;
+        lanes = walks_in_vectors(walk, rank, t, tensor) ? lanes : 1;
+        spread |= (t > 0 && !walk->paths[t].steps[0]) << t;
+    }
     widen_steps(walk, lanes);
 
-    DnnClStep *step = add_step(o, "elementwise", lanes, rank);
-    dnn_cl_step_add_tensor(step, *tensors[1]);
-    dnn_cl_step_define(step, "SPREAD", (walk->steps[1][0] ? 0 : 1) | (walk->steps[2][0] ? 0 : 2));
-    dnn_cl_step_define_name(step, "OPERATOR", operator_name);
-    dnn_cl_step_define_name(step, "ACTIVATION", dnn_cl_activation_name(activation.kind));
-    dnn_cl_step_add_tensor(step, *tensors[2]);
-    dnn_cl_step_add_bytes(step, walk, sizeof *walk);
-    dnn_cl_step_add(step, cl_float2, {activation.a, activation.b});
+    DnnClStep *step = add_step(o, "elementwise", lanes, rank, n_links);
+    dnn_cl_step_add_tensor(step, *first);
+    for (int i = 0; i < n_links; i++) {
+        add_link(step, &links[i], i);
+        swapped |= links[i].swapped << i;
+    }
+    dnn_cl_step_define(step, "SPREAD", spread);
+    dnn_cl_step_define(step, "SWAPPED", swapped);
+    add_walk_argument(step, walk, n_links);
     dnn_cl_step_cover(step, walk->count);
 }
 
-void dnn_cl_add_unary(const DnnClOperands *o) {
-    Walk walk = walk_over(o, &o->node->output->shape);
-    set_steps(&walk, 1, &o->node->inputs[0]->shape, &o->inputs[0]);
-    add_walk(o, &walk, NULL, "OP_FIRST", o->node->params.unary);
+static void add_copy(const DnnClOperands *o, Walk *walk) {
+    add_walk(o, walk, o->inputs, &(Link){.operator_name = "OP_FIRST", .operand = o->inputs[0]}, 1);
 }
 
-void dnn_cl_add_binary(const DnnClOperands *o) {
-    const DnnBinary *binary = &o->node->params.binary;
-    Walk walk = walk_over(o, &o->node->output->shape);
-    for (int i = 0; i < 2; i++)
-        set_steps(&walk, 1 + i, &o->node->inputs[i]->shape, &o->inputs[i]);
-    add_walk(o, &walk, &o->inputs[1], operator_names[binary->kind], binary->activation);
+gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **error) {
+    const DnnNode *nodes[DNN_CL_MOST_LINKS];
+    int n_links = dnn_cl_chain_of(network, node, nodes);
+    DnnClOperands o = {network, node, dnn_cl_tensor_in_arena(network, node->output), NULL};
+    Walk walk = walk_over(&o, &node->output->shape);
+    const DnnTensor *value = nodes[0]->inputs[0];
+    DnnClTensor first;
+    if (!dnn_cl_tensor_of(network, value, &first, error))
+        return FALSE;
+    set_steps(&walk, 1, &value->shape, &first);
+
+    Link links[DNN_CL_MOST_LINKS];
+    for (int i = 0; i < n_links; value = nodes[i++]->output) {
+        const DnnParams *params = &nodes[i]->params;
+        if (nodes[i]->op == DNN_OP_UNARY) {
+            links[i] = (Link){"OP_FIRST", params->unary, first, false};
+            continue;
+        }
+        links[i] = (Link){operator_names[params->binary.kind], params->binary.activation,
+                          .swapped = nodes[i]->inputs[0] != value};
+        const DnnTensor *operand = nodes[i]->inputs[!links[i].swapped];
+        if (!dnn_cl_tensor_of(network, operand, &links[i].operand, error))
+            return FALSE;
+        set_steps(&walk, 2 + i, &operand->shape, &links[i].operand);
+    }
+    add_walk(&o, &walk, &first, links, n_links);
+    return TRUE;
 }
 
 void dnn_cl_add_transpose(const DnnClOperands *o) {
     const DnnShape *in = &o->node->inputs[0]->shape;
     Walk walk = walk_over(o, &o->node->output->shape);
     for (int i = 0; i < in->rank; i++)
-        walk.steps[1][in->rank - 1 - i] = dnn_step_along(
+        walk.paths[1].steps[in->rank - 1 - i] = dnn_step_along(
             in, o->inputs->place.pitch, in->rank - 1 - o->node->params.permutation[i]);
-    add_walk(o, &walk, NULL, "OP_FIRST", (DnnUnary){0});
+    add_copy(o, &walk);
 }
 
 void dnn_cl_add_slice(const DnnClOperands *o) {
@@ -162,11 +213,11 @@ void dnn_cl_add_slice(const DnnClOperands *o) {
     Walk walk = walk_over(o, &o->node->output->shape);
     for (int i = 0; i < in->rank; i++) {
         int step = dnn_step_along(in, o->inputs->place.pitch, in->rank - 1 - i);
-        walk.starts[1] += slice->start[i] * step;
-        walk.steps[1][in->rank - 1 - i] = slice->count[i] > 1 ? slice->step[i] * step : 0;
+        walk.paths[1].start += slice->start[i] * step;
+        walk.paths[1].steps[in->rank - 1 - i] = slice->count[i] > 1 ? slice->step[i] * step : 0;
     }
     if (!dnn_plan_is_in_place(o->network->plan, o->node, 0))
-        add_walk(o, &walk, NULL, "OP_FIRST", (DnnUnary){0});
+        add_copy(o, &walk);
 }
 
 typedef struct {
@@ -184,14 +235,14 @@ static void add_parts(const DnnClOperands *o, Part *parts, int count) {
             !walks_in_vectors(&part->walk, own, 1, part->input))
             lanes = 1;
     }
-    DnnClStep *step = add_step(o, "concatenate", lanes, rank);
+    DnnClStep *step = add_step(o, "concatenate", lanes, rank, 0);
     int longest = 0;
     for (int i = 0; i < PARTS_AT_ONCE; i++) {
         Part part = parts[MIN(i, count - 1)];
         widen_steps(&part.walk, lanes);
         longest = MAX(longest, part.walk.count);
         dnn_cl_step_add_tensor(step, *part.input);
-        dnn_cl_step_add_bytes(step, &part.walk, sizeof part.walk);
+        add_walk_argument(step, &part.walk, 0);
     }
     dnn_cl_step_cover(step, longest);
     step->groups[1] = count;
@@ -206,7 +257,7 @@ void dnn_cl_add_concat(const DnnClOperands *o) {
     for (int i = 0; i < o->node->n_inputs; i++) {
         const DnnShape *in = &o->node->inputs[i]->shape;
         parts[count] = (Part){walk_over(o, in), &o->inputs[i]};
-        parts[count].walk.starts[0] =
+        parts[count].walk.paths[0].start =
             position * dnn_step_along(out, o->output.place.pitch, out->rank - 1 - axis);
         set_steps(&parts[count].walk, 1, in, &o->inputs[i]);
         position += in->dims[axis];

@@ -25,17 +25,27 @@ static DnnCopy simplified(const DnnCopy *copy) {
     return result;
 }
 
+/* Where `count` is a constant, a run is a move or two. */
+static inline void copy_runs(const float *from, float *to, DnnCopyAxis rows, size_t count) {
+    for (int j = 0; j < rows.count; j++)
+        memcpy(to + j * rows.to_step, from + j * rows.from_step, count * sizeof *from);
+}
+
 static void copy_matrix(const float *from, float *to, DnnCopyAxis rows, DnnCopyAxis columns) {
-    const bool runs = columns.from_step == 1 && columns.to_step == 1 && columns.count >= LONG_RUN;
-    for (int j = 0; j < rows.count; j++) {
-        const float *source = from + j * rows.from_step;
-        float *target = to + j * rows.to_step;
-        if (runs)
-            memcpy(target, source, (size_t)columns.count * sizeof *source);
-        else
+    const int run = columns.from_step == 1 && columns.to_step == 1 ? columns.count : 0;
+    if (run == 2)
+        copy_runs(from, to, rows, 2);
+    else if (run == 3)
+        copy_runs(from, to, rows, 3);
+    else if (run == 4)
+        copy_runs(from, to, rows, 4);
+    else if (run >= LONG_RUN)
+        copy_runs(from, to, rows, run);
+    else
+        for (int j = 0; j < rows.count; j++)
             for (int i = 0; i < columns.count; i++)
-                target[i * columns.to_step] = source[i * columns.from_step];
-    }
+                to[j * rows.to_step + i * columns.to_step] =
+                    from[j * rows.from_step + i * columns.from_step];
 }
 
 void dnn_copy(const DnnCopy *copy, int part, int parts) {

@@ -78,14 +78,17 @@ typedef struct {
     void (*resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
                    DnnRange rows);
 
-    /* Any fusable function but PRELU, and TANH and EXP. */
+    /* Any fusable function but PRELU, and TANH, EXP, ABS, ERF, SOFTPLUS and ELU. */
     void (*unary)(const DnnUnary *unary, DnnOperand input, DnnMatrix output);
     /* ADD to PRELU. */
     void (*binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, DnnMatrix output);
     /* SUM, MEAN or MAX of each column. */
     void (*reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
-    /* Of each row. */
+    /* The same of each row, into a matrix of one column. */
+    void (*reduce_rows)(DnnReduceKind kind, DnnMatrix input, DnnMatrix output);
+    /* Of each row, and of each column. */
     void (*softmax)(DnnOperand input, DnnMatrix output);
+    void (*softmax_columns)(DnnOperand input, DnnMatrix output);
 
     /* As dnn_reference_sample(), for some rows of the tensor. */
     void (*sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,

@@ -18,6 +18,7 @@ simd_sources = files(
   'simd/depthwise.c',
   'simd/elementwise.c',
   'simd/level.c',
+  'simd/reduce.c',
   'simd/sample.c',
   'simd/spatial.c',
   'simd/winograd.c',

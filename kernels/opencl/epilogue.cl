@@ -86,30 +86,35 @@ INLINE void add_residual(Tensor residual, Quad quads[BLOCK], int group, Geometry
 }
 
 #if SAMPLES && LANES == 4
-#define PAIR(array) (int2)(array[1], array[0])
+typedef struct {
+    int low, high;
+    float share; /* of `high` */
+} Neighbors;
+
+INLINE Neighbors neighbors_of(Skip skip, int axis, int position) {
+    uint source = max(position * skip.step[axis] + skip.start[axis], 0);
+    int whole = source / skip.divisor[axis], last = skip.size[axis] - 1;
+    Neighbors neighbors = {min(whole, last), min(whole + (skip.mode != RESIDUAL_NEAREST), last),
+                           (float)(source - whole * skip.divisor[axis]) / skip.divisor[axis]};
+    return neighbors;
+}
 
 INLINE float4 sample_residual(Tensor residual, Skip skip, Quad quad, int group, Geometry g) {
     uint pixel = min(quad.pixel, g.pixels - 1);
     uint line = pixel / g.out_width;
     uint image = line / g.out_height;
-    int2 position = (int2)(pixel - line * g.out_width, line - image * g.out_height);
-    int2 source = max(position * PAIR(skip.step) + PAIR(skip.start), 0);
-    int2 whole = as_int2(as_uint2(source) / as_uint2(PAIR(skip.divisor)));
-    int2 low = min(whole, PAIR(skip.size) - 1);
-    int2 high = skip.mode == RESIDUAL_NEAREST ? low : min(low + 1, PAIR(skip.size) - 1);
-
+    Neighbors y = neighbors_of(skip, 0, line - image * g.out_height);
+    Neighbors x = neighbors_of(skip, 1, pixel - line * g.out_width);
     int channel = group * g.group_outputs + quad.column;
     float4 v[4];
     UNROLL for (int i = 0; i < 4; i++) {
-        int row = (image * skip.size[0] + (i / 2 ? high.y : low.y)) * skip.size[1] +
-                  (i % 2 ? high.x : low.x);
+        int row = (image * skip.size[0] + (i / 2 ? y.high : y.low)) * skip.size[1] +
+                  (i % 2 ? x.high : x.low);
         v[i] = load_some(residual, row * residual.pitch + channel, residual.channels - channel);
     }
     if (skip.mode != RESIDUAL_LINEAR)
         return fmax(fmax(v[0], v[1]), fmax(v[2], v[3]));
-    float2 share =
-        convert_float2(source - whole * PAIR(skip.divisor)) / convert_float2(PAIR(skip.divisor));
-    return mix(mix(v[0], v[1], share.x), mix(v[2], v[3], share.x), share.y);
+    return mix(mix(v[0], v[1], x.share), mix(v[2], v[3], x.share), y.share);
 }
 #endif
 

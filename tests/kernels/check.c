@@ -72,7 +72,7 @@ void check_values(const Check *check, const char *what, const float *found, cons
             g_test_fail();
             return;
         }
-        if (tolerance == check->target->tolerance)
+        if (tolerance == check->tolerance)
             state->worst_error = MAX(state->worst_error, error);
     }
 }
@@ -80,7 +80,8 @@ void check_values(const Check *check, const char *what, const float *found, cons
 static void run_test(gconstpointer data) {
     const Test *test = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(test->name));
-    const Check check = {test->target, check_backend_of(test->target), test->name, random, bench};
+    const Check check = {test->target, check_backend_of(test->target), test->name, random,
+                         bench,        test->target->tolerance};
     if (check.backend)
         test->func(&check, test->data);
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     GRand *random; /* seeded by the name */
     bool bench;
+    double tolerance; /* for graphs; the target's, unless a case has its own */
 } Check;
 
 typedef void CheckFunc(const Check *check, const void *data);

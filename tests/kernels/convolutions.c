@@ -5,6 +5,8 @@
 #include "tests/kernels/graphs.h"
 
 #define MAX_LAYERS 3
+/* Winograd's ten points magnify rounding errors five times as much as its eight. */
+#define TEN_POINT_TOLERANCE 3e-4
 
 /* Zeros mean the plainest choice: a size, stride, dilation and group count of 1. */
 typedef struct {
@@ -177,7 +179,11 @@ static DnnTensor *build_case(Builder *builder, const void *data) {
 }
 
 static void check_case(const Check *check, const void *data) {
-    check_graph(check, build_case, data);
+    const Layer *layer = ((const Case *)data)->layers;
+    Check own = *check;
+    if (layer->outputs && layer->size == 7 && !layer->stride && !check->target->options.low_memory)
+        own.tolerance = MAX(own.tolerance, TEN_POINT_TOLERANCE);
+    check_graph(&own, build_case, data);
 }
 
 /* Every count of channels that ends a vector differently, on every count that ends a tile. */

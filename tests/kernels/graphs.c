@@ -180,7 +180,7 @@ static void check_result(const Check *check, Builder *builder, DnnTensor *result
     g_free(run_batch(request, graph, poison));
     g_autofree float *found = run_batch(request, graph, inputs);
     check_values(check, builder->views ? "views" : "dense", found, expected, count,
-                 check->target->tolerance);
+                 check->tolerance);
     g_autofree float *again = run_batch(request, graph, inputs);
     check_values(check, "a second run", again, found, count, 0);
     note_steps(check, request, check->bench && !(builder->views && check->target->thorough));

@@ -73,6 +73,7 @@ static const Case cases[] = {
     {"binary/mul-channels", BINARY(MUL, SILU), {{4, {1, 5, 7, 33}}, {4, {1, 1, 1, 33}}}},
     {"binary/mul-pixels", BINARY(MUL, NONE), {{4, {1, 5, 7, 1}}, {4, {1, 5, 7, 17}}}},
     {"binary/add-column", BINARY(ADD, NONE), {{2, {37, 1}}, {2, {37, 1}}}},
+    {"binary/mul-narrow", BINARY(MUL, NONE), {{2, {301, 4}}, {2, {301, 1}}}},
     {"binary/div-constant", BINARY(DIV, NONE), {{3, {1, 9, 2}}, {3, {1, 9, 2}}}, 2},
     {"binary/min-outer", BINARY(MIN, NONE), {{2, {6, 1}}, {2, {1, 19}}}},
     {"binary/max-crossed", BINARY(MAX, LEAKY_RELU), {{4, {2, 1, 5, 8}}, {3, {3, 1, 8}}}},
@@ -80,6 +81,7 @@ static const Case cases[] = {
     {"binary/less", BINARY(LESS, NONE), {{2, {9, 8}}, {1, {8}}}},
 
     {"matmul/aligned", DNN_OP_MATMUL, {.axis = 0}, {{3, {2, 9, 17}}, {3, {2, 17, 12}}}},
+    {"matmul/wide", DNN_OP_MATMUL, {.axis = 0}, {{3, {2, 7, 5}}, {3, {2, 5, 147}}}},
     {"matmul/odd", DNN_OP_MATMUL, {.axis = 0}, {{3, {3, 5, 8}}, {3, {3, 8, 19}}}, 1},
     {"top-k/rows", DNN_OP_TOP_K, {.top_k = {1, 5}}, {{3, {2, 37, 3}}}},
     {"gather/rows", DNN_OP_GATHER, {.axis = 1}, {{3, {2, 7, 5}}, {3, {2, 9, 4}}}},
@@ -88,6 +90,8 @@ static const Case cases[] = {
     {"reduce/sum-rows", REDUCE(SUM, 1, 1), {{4, {2, 5, 3, 17}}}},
     {"reduce/max-columns", REDUCE(MAX, 2, 2), {{4, {1, 3, 131, 5}}}},
     {"reduce/mean-channels", REDUCE(MEAN, 2, 3), {{4, {1, 4, 3, 33}}}},
+    {"reduce/mean-last", REDUCE(MEAN, 2, 2), {{3, {2, 5, 37}}}},
+    {"reduce/max-last", REDUCE(MAX, 1, 1), {{2, {9, 3}}}},
     {"softmax/channels", DNN_OP_SOFTMAX, {.axis = 2}, {{3, {1, 35, 2}}}},
     {"softmax/long", DNN_OP_SOFTMAX, {.axis = 1}, {{2, {2, 1001}}}},
     {"softmax/middle", DNN_OP_SOFTMAX, {.axis = 1}, {{3, {2, 7, 5}}}},
@@ -159,9 +163,10 @@ static void check_whole(const Check *check, const void *data) {
 }
 
 void check_add_operators(const CheckTarget *target) {
-    static const Case saturated[] = {{"sigmoid", UNARY(SIGMOID, 0, 0)},
-                                     {"silu", UNARY(SILU, 0, 0)},
-                                     {"tanh", UNARY(TANH, 0, 0)}};
+    static const Case saturated[] = {
+        {"sigmoid", UNARY(SIGMOID, 0, 0)},   {"silu", UNARY(SILU, 0, 0)},
+        {"tanh", UNARY(TANH, 0, 0)},         {"erf", UNARY(ERF, 0, 0)},
+        {"softplus", UNARY(SOFTPLUS, 0, 0)}, {"elu", UNARY(ELU, 1, 0)}};
     static const Case whole[] = {{"unary/log", UNARY(LOG, 0, 0)},
                                  {"unary/sqrt", UNARY(SQRT, 0, 0)},
                                  {"binary/pow", BINARY(POW, NONE)},

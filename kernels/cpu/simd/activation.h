@@ -23,6 +23,22 @@ INLINE Vec vec_exp(Vec x) {
     return series * (Vec)((BitVec)shifted << 23);
 }
 
+/* 1 + e^-x. A sigmoid damps the error of e^-x, here 3e-6 of it, and in a narrow layer it takes as
+ * long as the convolution, so this is shorter than vec_exp(). */
+INLINE Vec sigmoid_divisor(Vec x) {
+    const Vec shifter = vec_set(0x1.8p23F + 127);
+    const Vec to_base_2 = vec_set(-1.44269504F);
+    x = vec_clamp(x, vec_set(-87), vec_set(87));
+    Vec shifted = vec_fma(x, to_base_2, shifter);
+    Vec rest = vec_fma(x, to_base_2, shifter - shifted);
+    /* The polynomial nearest to 2^rest, from -1/2 to 1/2. */
+    Vec series = vec_fma(vec_set(0.00958285345F), rest, vec_set(0.0559064276F));
+    series = vec_fma(series, rest, vec_set(0.240240986F));
+    series = vec_fma(series, rest, vec_set(0.693124193F));
+    series = vec_fma(series, rest, vec_set(1));
+    return vec_fma(series, (Vec)((BitVec)shifted << 23), vec_set(1));
+}
+
 INLINE Vec hard_sigmoid(Vec x, Vec slope, Vec offset) {
     return vec_clamp(vec_fma(x, slope, offset), vec_zero(), vec_set(1));
 }
@@ -31,7 +47,6 @@ INLINE Vec hard_sigmoid(Vec x, Vec slope, Vec offset) {
 INLINE void activate(Vec *values, int pixels, int vectors, const DnnUnary *unary,
                      const float *slopes) {
     const int n = pixels * vectors;
-    const Vec one = vec_set(1);
     switch (unary->kind) {
     case DNN_UNARY_CLAMP:
         UNROLL
@@ -51,12 +66,12 @@ INLINE void activate(Vec *values, int pixels, int vectors, const DnnUnary *unary
     case DNN_UNARY_SIGMOID:
         UNROLL
         for (int i = 0; i < n; i++)
-            values[i] = one / (one + vec_exp(-values[i]));
+            values[i] = vec_set(1) / sigmoid_divisor(values[i]);
         break;
     case DNN_UNARY_SILU:
         UNROLL
         for (int i = 0; i < n; i++)
-            values[i] = values[i] / (one + vec_exp(-values[i]));
+            values[i] = values[i] / sigmoid_divisor(values[i]);
         break;
     case DNN_UNARY_HARD_SIGMOID:
         UNROLL

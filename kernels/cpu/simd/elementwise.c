@@ -1,27 +1,61 @@
-/* Elementwise functions and reductions over the rows of a matrix. */
-#include <math.h>
-
+/* Elementwise functions over the rows of a matrix. */
 #include "kernels/cpu/simd/activation.h"
 
-/* Rows summed apart before they join the total, which bounds the rounding error. */
-#define ROWS_PER_SUM 128
+#define SIGN_BIT 0x80000000U
 
 INLINE Vec load_operand(DnnOperand operand, ptrdiff_t row, int column, int lanes) {
     const float *values = operand.data + row * operand.pitch;
     return operand.splat ? vec_set(*values) : vec_load_n(values + column, lanes);
 }
 
+INLINE Vec vec_abs(Vec x) {
+    return (Vec)((BitVec)x & ~SIGN_BIT);
+}
+
+/* Abramowitz and Stegun's formula 7.1.26, which is off by 1.5e-7 at most. */
+INLINE Vec vec_erf(Vec x) {
+    const Vec t = vec_set(1) / vec_fma(vec_abs(x), vec_set(0.3275911F), vec_set(1));
+    Vec series = vec_fma(vec_set(1.061405429F), t, vec_set(-1.453152027F));
+    series = vec_fma(series, t, vec_set(1.421413741F));
+    series = vec_fma(series, t, vec_set(-0.284496736F));
+    series = vec_fma(series, t, vec_set(0.254829592F));
+    const Vec size = vec_set(1) - series * t * vec_exp(-x * x);
+    return (Vec)((BitVec)size ^ ((BitVec)x & SIGN_BIT));
+}
+
+/* log(1 + u) is 2 atanh(u / (2 + u)), whose series is short for u up to 1. */
+INLINE Vec vec_softplus(Vec x) {
+    const Vec u = vec_exp(-vec_abs(x));
+    const Vec s = u / (u + vec_set(2));
+    Vec series = vec_zero();
+    UNROLL
+    for (int power = 13; power > 0; power -= 2)
+        series = vec_fma(series, s * s, vec_set(2.0F / (float)power));
+    return vec_fma(series, s, vec_max(x, vec_zero()));
+}
+
 INLINE Vec apply_unary(const DnnUnary *unary, Vec x) {
     static const float no_slopes[LANES];
-    if (unary->kind == DNN_UNARY_EXP) {
+    switch (unary->kind) {
+    case DNN_UNARY_EXP:
         /* The square overflows and underflows where e^x should. */
-        Vec root = vec_exp(x * vec_set(0.5F));
-        return root * root;
-    }
-    if (unary->kind == DNN_UNARY_TANH)
+        x = vec_exp(x * vec_set(0.5F));
+        return x * x;
+    case DNN_UNARY_TANH:
         return vec_set(1) - vec_set(2) / (vec_exp(x + x) + vec_set(1));
-    activate(&x, 1, 1, unary, no_slopes);
-    return x;
+    case DNN_UNARY_ABS:
+        return vec_abs(x);
+    case DNN_UNARY_ERF:
+        return vec_erf(x);
+    case DNN_UNARY_SOFTPLUS:
+        return vec_softplus(x);
+    case DNN_UNARY_ELU:
+        return vec_fma(vec_exp(vec_min(x, vec_zero())) - vec_set(1), vec_set(unary->a),
+                       vec_max(x, vec_zero()));
+    default:
+        activate(&x, 1, 1, unary, no_slopes);
+        return x;
+    }
 }
 
 void LEVEL(unary)(const DnnUnary *unary, DnnOperand input, DnnMatrix output) {
@@ -63,52 +97,4 @@ void LEVEL(binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, D
             vec_store_n(output.data + row * output.pitch + column,
                         apply_unary(&function.activation, value), lanes);
         }
-}
-
-void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output) {
-    const bool maximum = kind == DNN_REDUCE_MAX;
-    const Vec neutral = vec_set(maximum ? -INFINITY : 0);
-    for (int column = 0; column < input.columns; column += LANES) {
-        const int lanes = lanes_at(column, input.columns);
-        Vec total = neutral;
-        for (int first = 0; first < input.rows; first += ROWS_PER_SUM) {
-            Vec part = neutral;
-            for (ptrdiff_t row = first; row < dnn_min(first + ROWS_PER_SUM, input.rows); row++) {
-                Vec value = vec_load_n(input.data + row * input.pitch + column, lanes);
-                part = maximum ? vec_max(value, part) : part + value;
-            }
-            total = maximum ? vec_max(part, total) : total + part;
-        }
-        if (kind == DNN_REDUCE_MEAN)
-            total /= vec_set((float)input.rows);
-        vec_store_n(output + column, total, lanes);
-    }
-}
-
-/* Detectors have thousands of rows of a few classes. So the exponentials, which cost the most, are
- * a pass of their own, in which dense rows fill whole vectors. */
-void LEVEL(softmax)(DnnOperand input, DnnMatrix output) {
-    for (ptrdiff_t row = 0; row < output.rows; row++) {
-        const float *from = input.data + row * input.pitch;
-        float largest = -INFINITY;
-        for (int i = 0; i < output.columns; i++)
-            largest = from[i] > largest ? from[i] : largest;
-        for (int i = 0; i < output.columns; i++)
-            output.data[row * output.pitch + i] = from[i] - largest;
-    }
-
-    const DnnMatrix joined = {output.data, 1, output.rows * output.columns, 0};
-    LEVEL(unary)
-    (&(DnnUnary){.kind = DNN_UNARY_EXP}, (DnnOperand){output.data, output.pitch, false},
-     output.pitch == output.columns ? joined : output);
-
-    for (ptrdiff_t row = 0; row < output.rows; row++) {
-        float *values = output.data + row * output.pitch;
-        double sum = 0;
-        for (int i = 0; i < output.columns; i++)
-            sum += values[i];
-        const float scale = 1 / (float)sum;
-        for (int i = 0; i < output.columns; i++)
-            values[i] *= scale;
-    }
 }

@@ -12,6 +12,8 @@ const DnnCpuLevel LEVEL(level) = {
     .unary = LEVEL(unary),
     .binary = LEVEL(binary),
     .reduce = LEVEL(reduce),
+    .reduce_rows = LEVEL(reduce_rows),
     .softmax = LEVEL(softmax),
+    .softmax_columns = LEVEL(softmax_columns),
     .sample = LEVEL(sample),
 };

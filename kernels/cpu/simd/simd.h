@@ -66,6 +66,8 @@ void LEVEL(resize)(const DnnResize *resize, const DnnImage *input, const DnnImag
 void LEVEL(unary)(const DnnUnary *unary, DnnOperand input, DnnMatrix output);
 void LEVEL(binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, DnnMatrix output);
 void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
+void LEVEL(reduce_rows)(DnnReduceKind kind, DnnMatrix input, DnnMatrix output);
 void LEVEL(softmax)(DnnOperand input, DnnMatrix output);
+void LEVEL(softmax_columns)(DnnOperand input, DnnMatrix output);
 void LEVEL(sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
                    DnnRange rows);

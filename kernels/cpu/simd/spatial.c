@@ -3,6 +3,9 @@
 
 #include "kernels/cpu/simd/simd.h"
 
+/* The widest image whose row is pooled down first, into the stack. */
+#define MAX_POOLED_WIDTH 128
+
 /* The taps of a window along one axis. */
 typedef struct {
     int first, count; /* of those on the image */
@@ -26,35 +29,69 @@ INLINE Taps taps_of(const DnnPool *pool, int axis, int index, int length) {
     return (Taps){start + skipped * dilation, count, pool->count_padding ? padded : count};
 }
 
+INLINE Vec pool_taps(const float *first, int count, ptrdiff_t step, int lanes, bool maximum) {
+    Vec total = vec_set(maximum ? -INFINITY : 0);
+    for (int i = 0; i < count; i++) {
+        const Vec value = vec_load_n(first + i * step, lanes);
+        total = maximum ? vec_max(value, total) : total + value;
+    }
+    return total;
+}
+
 INLINE void pool_pixel(const DnnPool *pool, const DnnImage *input, Taps rows, Taps columns,
                        float *output, bool maximum) {
     const ptrdiff_t row_pitch = (ptrdiff_t)input->width * input->pitch;
     const ptrdiff_t down = row_pitch * pool->window.dilation[0];
     const ptrdiff_t across = (ptrdiff_t)input->pitch * pool->window.dilation[1];
-    const ptrdiff_t corner = rows.first * row_pitch + (ptrdiff_t)columns.first * input->pitch;
+    const ptrdiff_t corner =
+        rows.first * row_pitch + (columns.count ? (ptrdiff_t)columns.first * input->pitch : 0);
     const Vec neutral = vec_set(maximum ? -INFINITY : 0);
     const Vec scale = vec_set(1 / (float)dnn_max(1, rows.divisor * columns.divisor));
     for (int channel = 0; channel < input->channels; channel += LANES) {
         const int lanes = lanes_at(channel, input->channels);
         Vec total = neutral;
         for (int j = 0; j < rows.count; j++) {
-            Vec row = neutral;
-            for (int i = 0; i < columns.count; i++) {
-                Vec value =
-                    vec_load_n(input->data + (corner + j * down + i * across + channel), lanes);
-                row = maximum ? vec_max(value, row) : row + value;
-            }
+            const Vec row = pool_taps(input->data + (corner + j * down + channel), columns.count,
+                                      across, lanes, maximum);
             total = maximum ? vec_max(row, total) : total + row;
         }
         vec_store_n(output + channel, maximum ? total : total * scale, lanes);
     }
 }
 
+/* Windows that overlap share their columns' maxima. */
+static void pool_row_in_two_passes(const DnnPool *pool, const DnnImage *input, Taps rows,
+                                   const DnnImage *output, float *to) {
+    const ptrdiff_t row_pitch = (ptrdiff_t)input->width * input->pitch;
+    float columns[MAX_POOLED_WIDTH * LANES];
+    for (int channel = 0; channel < input->channels; channel += LANES) {
+        const int lanes = lanes_at(channel, input->channels);
+        const float *top = input->data + (rows.count ? rows.first * row_pitch : 0) + channel;
+        for (ptrdiff_t x = 0; x < input->width; x++)
+            vec_store(columns + x * LANES,
+                      pool_taps(top + x * input->pitch, rows.count,
+                                row_pitch * pool->window.dilation[0], lanes, true));
+        for (int x = 0; x < output->width; x++) {
+            const Taps across = taps_of(pool, 1, x, input->width);
+            const float *left = columns + (across.count ? across.first * LANES : 0);
+            vec_store_n(to + (ptrdiff_t)x * output->pitch + channel,
+                        pool_taps(left, across.count, (ptrdiff_t)pool->window.dilation[1] * LANES,
+                                  LANES, true),
+                        lanes);
+        }
+    }
+}
+
 void LEVEL(pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *output,
                  DnnRange rows) {
+    const bool overlaps = pool->window.size[1] > 3 * pool->window.stride[1];
     for (int y = rows.from; y < rows.to; y++) {
         const Taps down = taps_of(pool, 0, y, input->height);
         float *to = dnn_image_row(output, y);
+        if (overlaps && pool->kind == DNN_POOL_MAX && input->width <= MAX_POOLED_WIDTH) {
+            pool_row_in_two_passes(pool, input, down, output, to);
+            continue;
+        }
         for (int x = 0; x < output->width; x++, to += output->pitch) {
             const Taps across = taps_of(pool, 1, x, input->width);
             if (pool->kind == DNN_POOL_MAX)

@@ -12,5 +12,6 @@ engine_sources += files(
   'step-conv.c',
   'step-copy.c',
   'step-math.c',
+  'step-matmul.c',
   'team.c',
 )

@@ -27,7 +27,7 @@ static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {
         DnnCpuStep step = {.node = dnn_graph_node(graph, next)};
         if (!dnn_cpu_chain_step(target, graph, readers, &step) &&
             !dnn_cpu_conv_step(target, &step) && !dnn_cpu_math_step(target, &step) &&
-            !dnn_cpu_copy_step(target, &step))
+            !dnn_cpu_matmul_step(target, &step) && !dnn_cpu_copy_step(target, &step))
             dnn_cpu_step_set(&step, "reference", run_reference, 1, (DnnCpuCut){1, 1, 1});
         /* Each thread's scratch starts on a cache line. */
         step.scratch += -step.scratch % (DNN_CPU_ALIGNMENT / sizeof(float));

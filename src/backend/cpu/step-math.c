@@ -1,6 +1,11 @@
 /* Pooling, resizing, elementwise functions and reductions as steps. */
+#include "kernels/cpu/copy.h"
 #include "src/backend/cpu/step.h"
 #include "src/graph/shape.h"
+
+/* A detector's box decoding has thousands of rows this short, each a few columns of a wider one. */
+#define NARROW_COLUMNS 4
+#define NARROW_ROWS_AT_ONCE 256
 
 static int rows_in(const DnnShape *shape) {
     return (int)(dnn_shape_count(shape) / dnn_shape_channels(shape));
@@ -51,15 +56,54 @@ static void join_rows(DnnOperand *operands, int n_operands, DnnMatrix *output) {
     output->rows = 1;
 }
 
-static DnnMatrix output_rows(const DnnCpuTask *task, DnnRange rows) {
-    const DnnView *view = dnn_task_output(task);
+static DnnMatrix rows_of(const DnnView *view, DnnRange rows) {
     return (DnnMatrix){view->data + (size_t)rows.from * view->pitch, rows.to - rows.from,
                        dnn_shape_channels(&view->shape), view->pitch};
+}
+
+static DnnMatrix output_rows(const DnnCpuTask *task, DnnRange rows) {
+    return rows_of(dnn_task_output(task), rows);
 }
 
 static void run_softmax(const DnnCpuTask *task) {
     const DnnRange rows = dnn_task_range(task);
     task->level->softmax(operand_from(dnn_task_input(task, 0), rows.from), output_rows(task, rows));
+}
+
+static void apply(const DnnCpuTask *task, const DnnOperand *operands, DnnMatrix output) {
+    const DnnNode *node = task->step->node;
+    if (node->op == DNN_OP_UNARY)
+        task->level->unary(&node->params.unary, operands[0], output);
+    else
+        task->level->binary(&node->params.binary, operands[0], operands[1], output);
+}
+
+static void copy_rows(DnnOperand from, ptrdiff_t first, DnnMatrix to) {
+    const DnnCopy copy = {from.data + first * from.pitch,
+                          to.data,
+                          2,
+                          {{to.rows, from.pitch, to.pitch}, {to.columns, !from.splat, 1}}};
+    dnn_copy(&copy, 0, 1);
+}
+
+/* Lays the rows end to end first, which is cheaper than a masked vector for each. */
+static void apply_to_narrow(const DnnCpuTask *task, const DnnOperand *operands, DnnMatrix output) {
+    float dense[3][NARROW_ROWS_AT_ONCE * NARROW_COLUMNS];
+    const int columns = output.columns;
+    for (int first = 0; first < output.rows; first += NARROW_ROWS_AT_ONCE) {
+        const int rows = MIN(NARROW_ROWS_AT_ONCE, output.rows - first);
+        DnnOperand joined[2] = {operands[0], operands[1]};
+        for (int i = 0; i < task->step->node->n_inputs; i++) {
+            if (operands[i].splat && operands[i].pitch == 0)
+                continue;
+            copy_rows(operands[i], first, (DnnMatrix){dense[i], rows, columns, columns});
+            joined[i] = (DnnOperand){.data = dense[i]};
+        }
+        apply(task, joined, (DnnMatrix){dense[2], 1, rows * columns, 0});
+        copy_rows((DnnOperand){dense[2], columns, false}, 0,
+                  (DnnMatrix){output.data + (ptrdiff_t)first * output.pitch, rows, columns,
+                              output.pitch});
+    }
 }
 
 static void run_elementwise(const DnnCpuTask *task) {
@@ -69,10 +113,13 @@ static void run_elementwise(const DnnCpuTask *task) {
     DnnOperand operands[2] = {operand_from(dnn_task_input(task, 0), rows.from),
                               operand_from(dnn_task_input(task, node->n_inputs - 1), rows.from)};
     join_rows(operands, 2, &output);
-    if (node->op == DNN_OP_UNARY)
-        task->level->unary(&node->params.unary, operands[0], output);
-    else
-        task->level->binary(&node->params.binary, operands[0], operands[1], output);
+    (output.columns <= NARROW_COLUMNS ? apply_to_narrow : apply)(task, operands, output);
+}
+
+static void run_reduce_rows(const DnnCpuTask *task) {
+    const DnnRange rows = dnn_task_range(task);
+    task->level->reduce_rows(task->step->node->params.reduce.kind,
+                             rows_of(dnn_task_input(task, 0), rows), output_rows(task, rows));
 }
 
 static bool rows_step(const DnnCpuTarget *target, DnnCpuStep *step, const char *kernel,
@@ -87,38 +134,67 @@ static bool rows_step(const DnnCpuTarget *target, DnnCpuStep *step, const char *
     return true;
 }
 
-/* Output row r is reduced from `count` input rows that lie `inner` apart. */
+/* The task's part of the channels, in the rows that run along the axes first..last. */
+static DnnMatrix line_of(const DnnCpuTask *task, const DnnView *view, int first, int last) {
+    const DnnRange columns = dnn_task_range(task);
+    int count = 1;
+    int inner = 1;
+    for (int axis = first; axis < view->shape.rank - 1; axis++)
+        *(axis <= last ? &count : &inner) *= view->shape.dims[axis];
+    const size_t line = dnn_task_image(task);
+    const size_t row = line / inner * count * inner + line % inner;
+    return (DnnMatrix){view->data + row * view->pitch + columns.from, count,
+                       columns.to - columns.from, inner * view->pitch};
+}
+
 static void run_reduce(const DnnCpuTask *task) {
     const DnnReduce *reduce = &task->step->node->params.reduce;
-    const DnnView *input = dnn_task_input(task, 0);
-    const DnnView *output = dnn_task_output(task);
-    const DnnRange columns = dnn_task_range(task);
-    const int count = rows_in(&input->shape) / rows_in(&output->shape);
-    int inner = 1;
-    for (int axis = reduce->last + 1; axis < input->shape.rank - 1; axis++)
-        inner *= input->shape.dims[axis];
+    task->level->reduce(reduce->kind,
+                        line_of(task, dnn_task_input(task, 0), reduce->first, reduce->last),
+                        line_of(task, dnn_task_output(task), reduce->first, reduce->last).data);
+}
 
-    const size_t row = dnn_task_image(task);
-    const size_t first = row / inner * count * inner + row % inner;
-    const DnnMatrix matrix = {input->data + first * input->pitch + columns.from, count,
-                              columns.to - columns.from, inner * input->pitch};
-    task->level->reduce(reduce->kind, matrix, output->data + row * output->pitch + columns.from);
+static void run_softmax_columns(const DnnCpuTask *task) {
+    const int axis = task->step->node->params.axis;
+    const DnnMatrix input = line_of(task, dnn_task_input(task, 0), axis, axis);
+    task->level->softmax_columns((DnnOperand){input.data, input.pitch, false},
+                                 line_of(task, dnn_task_output(task), axis, axis));
+}
+
+static bool lines_step(const DnnCpuTarget *target, DnnCpuStep *step, const char *kernel,
+                       void (*run)(const DnnCpuTask *task), int lines) {
+    const DnnShape *input = &step->node->inputs[0]->shape;
+    dnn_cpu_step_set(step, kernel, run, lines,
+                     dnn_cpu_choose_cut(target, dnn_shape_channels(input), target->level->lanes,
+                                        dnn_shape_count(input) / lines));
+    return true;
 }
 
 static bool reduce_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     const DnnReduce *reduce = &step->node->params.reduce;
     const DnnShape *input = &step->node->inputs[0]->shape;
-    const int rows = rows_in(&step->node->output->shape);
-    if (reduce->kind > DNN_REDUCE_MAX || reduce->last == input->rank - 1)
+    if (reduce->last < input->rank - 1)
+        return lines_step(target, step, "reduce", run_reduce, rows_in(&step->node->output->shape));
+    if (reduce->first < reduce->last)
         return false;
-    dnn_cpu_step_set(step, "reduce", run_reduce, rows,
-                     dnn_cpu_choose_cut(target, dnn_shape_channels(input), target->level->lanes,
-                                        dnn_shape_count(input) / rows));
+    dnn_cpu_step_set(step, "reduce-rows", run_reduce_rows, 1,
+                     dnn_cpu_choose_cut(target, rows_in(input), 1, dnn_shape_count(input)));
     return true;
 }
 
+static bool softmax_step(const DnnCpuTarget *target, DnnCpuStep *step) {
+    const DnnShape *shape = &step->node->output->shape;
+    const int axis = step->node->params.axis;
+    return axis == shape->rank - 1
+               ? rows_step(target, step, "softmax", run_softmax)
+               : lines_step(target, step, "softmax-columns", run_softmax_columns,
+                            rows_in(shape) / shape->dims[axis]);
+}
+
 static bool has_unary_kernel(DnnUnaryKind kind) {
-    return kind <= DNN_UNARY_LAST_FUSABLE || kind == DNN_UNARY_TANH || kind == DNN_UNARY_EXP;
+    return kind <= DNN_UNARY_LAST_FUSABLE || kind == DNN_UNARY_TANH || kind == DNN_UNARY_EXP ||
+           kind == DNN_UNARY_ABS || kind == DNN_UNARY_ERF || kind == DNN_UNARY_SOFTPLUS ||
+           kind == DNN_UNARY_ELU;
 }
 
 bool dnn_cpu_math_step(const DnnCpuTarget *target, DnnCpuStep *step) {
@@ -137,8 +213,7 @@ bool dnn_cpu_math_step(const DnnCpuTarget *target, DnnCpuStep *step) {
         return params->binary.kind <= DNN_BINARY_PRELU &&
                rows_step(target, step, "binary", run_elementwise);
     case DNN_OP_SOFTMAX:
-        return params->axis == step->node->output->shape.rank - 1 &&
-               rows_step(target, step, "softmax", run_softmax);
+        return softmax_step(target, step);
     case DNN_OP_REDUCE:
         return reduce_step(target, step);
     default:

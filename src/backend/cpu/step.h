@@ -32,6 +32,7 @@ struct DnnCpuStep {
 /* Each of these fills in a step whose `node` is set, or returns false if it has no kernel for it.
  */
 bool dnn_cpu_math_step(const DnnCpuTarget *target, DnnCpuStep *step);
+bool dnn_cpu_matmul_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_copy_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_conv_step(const DnnCpuTarget *target, DnnCpuStep *step);
 /* May take the following nodes too, and then moves `node`. `readers` counts each tensor's uses. */

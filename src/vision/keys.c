@@ -8,6 +8,10 @@
 #include "src/vision/text.h"
 
 #define LONGEST_COMPARED_KEY 64
+#define UNIT_LENGTH 6 /* of an escape such as \u00e9 */
+#define SURROGATE_MASK 0xFC00
+#define HIGH_SURROGATE 0xD800
+#define LOW_SURROGATE 0xDC00
 
 struct DnnKeys {
     DnnKeys *root;
@@ -42,9 +46,35 @@ static DnnKeys *new_keys(DnnKeys *root, JsonObject *object, char *prefix) {
     return keys;
 }
 
+/* The four hexadecimal digits of a \u at `text`; 0 if they are not there. */
+static gunichar escaped_unit(const char *text) {
+    gunichar unit = 0;
+    if (text[0] != '\\' || text[1] != 'u')
+        return 0;
+    for (int i = 2; i < UNIT_LENGTH; i++) {
+        if (!g_ascii_isxdigit(text[i]))
+            return 0;
+        unit = unit << 4 | g_ascii_xdigit_value(text[i]);
+    }
+    return unit;
+}
+
+/* 0 unless the escape is JSON's and stands for a character. json-glib would drop the backslashes of
+ * a Windows path, make any byte of an octal escape, and abort at half a surrogate pair. */
+static int escape_length(const char *text) {
+    if (text[1] && strchr("\"\\/bfnrt", text[1]))
+        return 2;
+    gunichar unit = escaped_unit(text);
+    if ((unit & SURROGATE_MASK) == HIGH_SURROGATE)
+        return (escaped_unit(text + UNIT_LENGTH) & SURROGATE_MASK) == LOW_SURROGATE
+                   ? 2 * UNIT_LENGTH
+                   : 0;
+    return unit && g_unichar_validate(unit) ? UNIT_LENGTH : 0;
+}
+
 /* json-glib recurses without a bound. It also reads comments and single quotes, behind which
  * brackets could hide from this count, so those are refused here, as JSON itself refuses them. */
-static gboolean check_nesting(const char *name, const char *text, GError **error) {
+static gboolean check_syntax(const char *name, const char *text, GError **error) {
     int depth = 0;
     int line = 1;
     bool in_string = false;
@@ -55,8 +85,12 @@ static gboolean check_nesting(const char *name, const char *text, GError **error
         if (closed && !g_ascii_isspace(*c))
             return dnn_fail(error, DNN_ERROR_INVALID, "%s:%d: there is text after the closing }",
                             name, line);
-        if (in_string && *c == '\\' && c[1])
-            c++;
+        if (*c == '\\' && !escape_length(c))
+            return dnn_fail(error, DNN_ERROR_INVALID,
+                            "%s:%d: JSON has no such escape; write a backslash as \\\\", name,
+                            line);
+        if (in_string && *c == '\\')
+            c += escape_length(c) - 1;
         else if (*c == '"')
             in_string = !in_string;
         else if (!in_string && strchr("/#'", *c))
@@ -99,7 +133,7 @@ static gboolean parse(JsonParser *parser, const char *name, const char *text, GE
                         !*start         ? "the file is empty"
                         : *start == '<' ? "this is an HTML or XML page"
                                         : "it does not start with {");
-    if (!check_nesting(name, text, error))
+    if (!check_syntax(name, text, error))
         return FALSE;
     g_autoptr(GError) fault = NULL;
     g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);

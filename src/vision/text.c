@@ -31,7 +31,7 @@ char *dnn_text_read(const char *path, GError **error) {
     gsize length = 0;
     g_autofree char *text =
         g_convert(bytes, (gssize)size, "UTF-8", utf16 ? "UTF-16" : "UTF-8", NULL, &length, NULL);
-    if (!text || strlen(text) != length) {
+    if (!text || !g_utf8_validate_len(text, length, NULL)) {
         g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "%s: not UTF-8 text; save it as UTF-8",
                     path);
         return NULL;

@@ -94,6 +94,7 @@ static void write_onnx(void) {
 
 /* Each ends a layer that reads "x", of 1 x 2 x 3 x 4. A layer's name picks the sizes of its blobs.
  */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
 static const char *const caffe_layers[] = {
     "'Convolution' name: 'b' convolution_param { num_output: 2 kernel_size: 1 stride: 1 pad: 1 "
     "dilation: 1 group: 1 bias_term: true } } layer { type: 'ReLU' bottom: 'y' top: 'y'",
@@ -129,6 +130,7 @@ static const char *const caffe_layers[] = {
     "bottom: 'p' top: 'z' detection_output_param { num_classes: 2 code_type: CENTER_SIZE "
     "nms_param { nms_threshold: 0.3 top_k: 9 } keep_top_k: 4 background_label_id: 0 }",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 
 static GString *put_caffe_layer(GString *net, const char *name, const int *sizes) {
     static const float values[] = {1, 2, -1, 0.5f};

@@ -8,7 +8,7 @@ import_test_args = [
 ]
 foreach name : ['caffe', 'conformance', 'limits', 'models', 'onnx', 'tflite']
   test('import-' + name,
-    executable('test-import-' + name, name + '.c', onnx_proto[1],
+    executable('test-import-' + name, name + '.c', onnx_proto,
       c_args: import_test_args,
       dependencies: model_files_dep),
     env: test_env,

@@ -36,6 +36,7 @@ static void test_forms(void) {
 static void test_refusals(void) {
     static const char *const forms[][2] = {
         {" \r\n", "*labels.txt: the file is empty*"},
+        {"\xF7\xBF\xBF\xBF\n", "*labels.txt: not UTF-8 text*"},
         {"caf\xE9\n", "*labels.txt: not UTF-8 text; save it as UTF-8"},
         {"\n<!DOCTYPE html>\n<html>\n", "*labels.txt: this is an HTML page*download the raw file"},
         {"version https://git-lfs.github.com/spec/v1\n", "*labels.txt: this is a Git LFS pointer*"},

@@ -29,7 +29,7 @@ KERNEL blend(__global uchar *pixels, Picture picture, __global const uint *data,
     int2 shift = (int2)(c.shift_x, c.shift_y);
     int2 corner = (int2)(picture.left, picture.top);
     int2 sample = ((corner + area.xy) >> shift) + (int2)(get_global_id(0), get_global_id(1));
-    int2 low = max((sample << shift) - corner, 0);
+    int2 low = max((sample << shift) - corner, (int2)0);
     int2 high = min(((sample + 1) << shift) - corner, (int2)(picture.width, picture.height));
     if (low.x >= area.z || low.y >= area.w)
         return;

@@ -106,7 +106,7 @@ KERNEL resize(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 step, in
     Pixel pixel = this_pixel(output, sizes);
     if (pixel.row >= rows)
         return;
-    int2 source = max(pixel.position * step + start, 0);
+    int2 source = max(pixel.position * step + start, (int2)0);
     int2 low = min(source / divisor, sizes.zw - 1);
     Lanes value = load_pixel(input, pixel, sizes, low.x, low.y);
 #if LINEAR

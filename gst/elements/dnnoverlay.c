@@ -30,6 +30,7 @@ struct _GstDnnOverlay {
     gboolean on_device; /* by the caps: CLMemory may also serve as pinned system memory */
     gboolean peer_draws;
     gboolean has_warned; /* of a frame that was blurred whole */
+    gboolean has_dropped;
     DnnPainter *painter;
     DnnBackend *cpu, *opencl;
     DnnClContext *context; /* of the last device frame; `opencl` is NULL if drawing failed there */
@@ -227,6 +228,16 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     return TRUE;
 }
 
+/* It went down with its device. Later frames stay on the host, so the stream can go on. */
+static GstFlowReturn drop_lost_frame(GstDnnOverlay *self, const GError *cause) {
+    if (!self->has_dropped)
+        GST_ELEMENT_WARNING(self, RESOURCE, READ,
+                            ("dropping frames that cannot be brought back from the device"),
+                            ("%s", cause->message));
+    self->has_dropped = TRUE;
+    return GST_BASE_TRANSFORM_FLOW_DROPPED;
+}
+
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     g_autoptr(GError) error = NULL;
@@ -237,6 +248,8 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
     if (blurred && draw(self, buffer, &error))
         return GST_FLOW_OK;
     gst_clear_buffer(buffer);
+    if (g_error_matches(error, DNN_ERROR, DNN_ERROR_DEVICE))
+        return drop_lost_frame(self, error);
     GST_ELEMENT_ERROR(base, STREAM, FAILED,
                       ("cannot %s: %s", blurred ? "draw" : "blur", error->message), (NULL));
     return GST_FLOW_ERROR;
@@ -245,7 +258,7 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
 static gboolean stop(GstBaseTransform *base) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     leave_device(self);
-    self->has_warned = FALSE;
+    self->has_warned = self->has_dropped = FALSE;
     return TRUE;
 }
 

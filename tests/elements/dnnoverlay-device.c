@@ -13,7 +13,7 @@
 #define SKIPPED 77
 
 static int host_accesses, launches;
-static gboolean launches_fail;
+static gboolean launches_fail, reads_fail;
 static gboolean launches_abort;      /* they are queued, but end with an error */
 static gboolean lost_after_launches; /* from the first barrier that follows one */
 
@@ -21,6 +21,8 @@ INTERPOSED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_
                                       size_t offset, size_t size, void *to, cl_uint n_waits,
                                       const cl_event *waits, cl_event *done) {
     g_atomic_int_inc(&host_accesses);
+    if (reads_fail)
+        return CL_OUT_OF_RESOURCES;
     return REAL(clEnqueueReadBuffer)(queue, buffer, blocks, offset, size, to, n_waits, waits, done);
 }
 
@@ -211,6 +213,18 @@ GST_START_TEST(a_failing_device_leaves_the_drawing_to_the_cpu) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_frame_that_nobody_can_blur_is_dropped) {
+    GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_NV12, 320, 240);
+    g_autoptr(GstHarness) harness = device_harness(BLUR, &info);
+    GstBuffer *input = device_frame(&info);
+    launches_fail = reads_fail = TRUE;
+    GstFlowReturn flow = gst_harness_push(harness, input);
+    launches_fail = reads_fail = FALSE;
+    fail_unless_equals_int(flow, GST_FLOW_OK);
+    fail_unless_equals_int(gst_harness_buffers_received(harness), 0);
+}
+GST_END_TEST
+
 GST_START_TEST(overlay_downloads_for_its_display) {
     g_autoptr(GstElement) pipeline =
         gst_parse_launch("handtestsrc num-buffers=3 attach-truth=true ! clupload ! overlay "
@@ -234,6 +248,7 @@ static Suite *device_suite(void) {
     tcase_add_loop_test(cases, copies_a_shared_frame_on_the_device, 0, 2);
     tcase_add_test(cases, follows_a_change_of_memory);
     tcase_add_test(cases, a_failing_device_leaves_the_drawing_to_the_cpu);
+    tcase_add_test(cases, a_frame_that_nobody_can_blur_is_dropped);
     tcase_add_test(cases, overlay_downloads_for_its_display);
     return suite;
 }

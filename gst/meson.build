@@ -19,7 +19,8 @@ gstdnn_lib = shared_library('gstdnn-1.0', library_sources,
   dependencies: [engine_dep, gst_deps],
   link_with: shared_lib,
   version: '0.1.0',
-  install: true)
+  install: true,
+  install_rpath: plugin_rpath)
 import('pkgconfig').generate(
   name: 'GStreamer DNN',
   filebase: 'gstreamer-dnn-1.0',

@@ -150,6 +150,9 @@ GstDnnResults *gst_dnn_analyzer_run_frame(GstDnnAnalyzer *analyzer, const GstVid
 
 static gboolean describe_pixels(GstVideoInfo *info, gsize size, GstVideoFormat format, int width,
                                 int height, int stride, GError **error) {
+    /* The other calls take objects that nobody can have before that. */
+    if (!gst_is_initialized())
+        return dnn_fail(error, DNN_ERROR_INVALID, "gst_init() has not been called");
     if (!check_format(format, width, height, error))
         return FALSE;
     gst_video_info_set_format(info, format, width, height);

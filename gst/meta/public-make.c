@@ -2,6 +2,7 @@
 
 #include "gst/meta/public.h"
 #include "gst/meta/results.h"
+#include "src/vision/decoder.h"
 
 /* Far outside any frame, and small enough to stay finite through scaling. */
 #define MAX_COORDINATE 1e9F
@@ -83,6 +84,7 @@ void gst_dnn_object_set_keypoint(GstDnnObject *object, const gchar *name, gfloat
 void gst_dnn_object_set_attribute(GstDnnObject *object, const gchar *name, const gchar *label,
                                   gint label_id, gfloat confidence) {
     g_return_if_fail(object && is_text(name) && is_text(label));
+    g_return_if_fail(!dnn_attribute_name_is_taken(name));
     g_return_if_fail(is_confidence(confidence));
     dnn_object_set_attribute(
         (DnnObject *)object,

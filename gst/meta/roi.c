@@ -15,8 +15,13 @@ GstVideoRectangle gst_dnn_whole_pixel_box(const DnnObject *object) {
     return (GstVideoRectangle){box.x, box.y, box.width, box.height};
 }
 
-static GQuark roi_type_of(const DnnObject *object) {
-    return g_quark_from_string(object->label ? object->label : "");
+static const char *label_of(const DnnObject *object) {
+    return object->label ? object->label : "";
+}
+
+/* Making a quark of the label would take GLib's global lock for every object. */
+static gboolean has_label_of(const Roi *roi, const DnnObject *object) {
+    return g_strcmp0(g_quark_to_string(roi->roi_type), label_of(object)) == 0;
 }
 
 static gboolean has_usable_id(const Roi *roi) {
@@ -47,7 +52,7 @@ GHashTable *gst_dnn_find_mirrors(GstBuffer *buffer, const DnnResults *results) {
     gpointer state = NULL;
     for (Roi *roi = NULL; (roi = next_roi(buffer, &state));) {
         const DnnObject *object = g_hash_table_lookup(objects, GINT_TO_POINTER(roi->id));
-        if (object && roi->roi_type == roi_type_of(object))
+        if (object && has_label_of(roi, object))
             g_hash_table_insert(mirrors, GINT_TO_POINTER(roi->id), roi);
     }
     return mirrors;
@@ -97,6 +102,9 @@ static gint compare_ids(gconstpointer a, gconstpointer b) {
 }
 
 void gst_dnn_adopt_rois(GstBuffer *buffer, DnnResults *results, GHashTable *mirrors) {
+    if (gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) ==
+        g_hash_table_size(mirrors))
+        return;
     g_autoptr(GHashTable) objects = objects_by_id(results);
     guint n_own = results->objects->len;
     int last_id = gst_dnn_last_roi_id(buffer);
@@ -148,7 +156,8 @@ static void write_track(Roi *roi, int track_id) {
 
 static void fill_roi(Roi *roi, const DnnResults *results, const DnnObject *object) {
     GstVideoRectangle box = gst_dnn_whole_pixel_box(object);
-    roi->roi_type = roi_type_of(object);
+    if (!has_label_of(roi, object))
+        roi->roi_type = g_quark_from_string(label_of(object));
     roi->x = box.x;
     roi->y = box.y;
     roi->w = box.w;

@@ -62,6 +62,7 @@ GST_START_TEST(nonsense_is_refused) {
     g_autoptr(GBytes) cells = g_bytes_new("abc", 3);
     ASSERT_CRITICAL(gst_dnn_object_set_mask(object, cells, 2, 2));
     ASSERT_CRITICAL(gst_dnn_object_set_keypoint(object, "tip", INFINITY, 0, 0, 1));
+    ASSERT_CRITICAL(gst_dnn_object_set_attribute(object, "detection", "a", 0, 1));
     g_autoptr(GstDnnResults) results = gst_dnn_results_new(10, 10);
     gst_dnn_object_set_parent_id(object, 1);
     ASSERT_CRITICAL(fail_if(gst_dnn_results_add_object(results, object)));

@@ -19,6 +19,15 @@ class Python(ProgramCase):
         self.need_hand_weights()
         self.check("WithHands")
 
+    def test_a_forgotten_init_is_named(self):
+        self.need_introspection()
+        script = (
+            "import gi; gi.require_version('GstDnn', '1.0');"
+            "from gi.repository import GstDnn, GstVideo;"
+            "GstDnn.Analyzer.new('hand.json').run_pixels(b'0', GstVideo.VideoFormat.GRAY8, 1, 1, 0)"
+        )
+        self.assertIn("gst_init()", self.call(PYTHON, "-c", script, status=1).stderr)
+
     def test_every_function_can_be_called(self):
         self.need_introspection()
         headers = [path for path in (ROOT / "gst/include").rglob("*.h") if path.stem != "opencl"]

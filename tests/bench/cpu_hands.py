@@ -110,6 +110,8 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["GST_PLUGIN_PATH"] = str(options.build / "gst/elements")
     os.environ["DNNINFER_MODEL_PATH"] = f"{ROOT / 'models'}:{DATA / 'models'}"
+    # Or the first pipeline would be charged for scanning the plugins.
+    subprocess.run(["gst-inspect-1.0", "--exists", "dnninfer"], check=True)
     frames = read_video()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

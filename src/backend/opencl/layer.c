@@ -135,6 +135,10 @@ static bool lay_out_product(DnnClLayer *layer, const DnnClNetwork *network) {
     if (layer->groups > 1 || g->group_inputs < LEAST_PRODUCT_INPUTS ||
         (needs_halves && element_size != sizeof(cl_half)))
         return false;
+    /* In pointwise layers it doubles the error of MobileNet-like networks, past one in a hundred.
+     */
+    if (layer->variant.half_math && g->size[0] * g->size[1] == 1)
+        return false;
     g->group_inputs = (int)dnn_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
     if (g->group_inputs != layer->source_inputs)
         layer->widened_bytes = dnn_round_up(element_size * input->shape.dims[0] * g->in_height *

@@ -29,6 +29,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from chart import write_chart
 from cpu_engines import PEERS, Job, Run
 
 TOLERANCE = 2e-4  # of an output's largest value
@@ -226,6 +227,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--avx2", action="store_true", help="cap us and OpenVINO, the only peer")
     parser.add_argument("--check-only", action="store_true", help="compare outputs; time nothing")
+    parser.add_argument("--chart", type=Path, help="an SVG file for the speed-ups")
     return parser.parse_args()
 
 
@@ -238,6 +240,12 @@ def main() -> int:
     results = {name: compare_network(name, options) for name in options.networks}
     if not options.check_only:
         print_summary(results, options.threads)
+    if options.chart:
+        rows = {
+            name: {f"{n} thread{'s' * (n > 1)}": speedup for n, speedup in row.items()}
+            for name, row in results.items()
+        }
+        write_chart(options.chart, "Our speed over that of the fastest other CPU engine", rows)
     return int(any(len(row) < len(set(options.threads)) for row in results.values()))
 
 

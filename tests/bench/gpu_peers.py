@@ -8,7 +8,7 @@ against ONNX Runtime's, or for TFLite files against our plain C kernels.
 
 Needs torch with CUDA, onnx, onnxruntime and opencv-python, and DNNINFER_TEST_DATA:
 
-    python3 tests/bench/gpu_peers.py [--tune] [--layers FOLDER]
+    python3 tests/bench/gpu_peers.py [--tune] [--layers FOLDER] [--chart FILE]
 
 Exits with 1 if an output is out of tolerance.
 """
@@ -27,6 +27,7 @@ from pathlib import Path
 import cudnn
 import numpy as np
 import onnxruntime
+from chart import write_chart
 from networks import write_network
 
 SHAPES = {
@@ -110,8 +111,8 @@ def model_file(name: str, folder: Path) -> Path:
     return path
 
 
-def measure(options: argparse.Namespace, name: str, folder: Path) -> bool:
-    """Prints the network's figures, and says whether our outputs are right."""
+def measure(options: argparse.Namespace, name: str, folder: Path, speedups: dict) -> bool:
+    """Prints the network's figures, notes our speed over cuDNN's, and says whether we are right."""
     image = np.random.default_rng(1).random(SHAPES[name], np.float32) * RANGES.get(name, 1)
     model = model_file(name, folder)
     expected = reference(options, model, image)
@@ -131,7 +132,9 @@ def measure(options: argparse.Namespace, name: str, folder: Path) -> bool:
         if "cudnn" in options.peers and name not in FILES:
             replay = cudnn.load(model, image, precision == "fp16")
             error = worst_error([replay().float().cpu().numpy()], expected)
-            line += f"; cuDNN {median_ms(replay):7.3f} ms, error {error:.1e}"
+            theirs = median_ms(replay)
+            speedups.setdefault(name, {})[precision] = theirs / ours["median_ms"]
+            line += f"; cuDNN {theirs:7.3f} ms, error {error:.1e}"
         print(line, flush=True)
     if "opencv" in options.peers:
         print(f"{name:15} fp32  OpenCV's OpenCL {time_opencv(model, image)}", flush=True)
@@ -150,9 +153,13 @@ def main() -> int:
     parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     parser.add_argument("--tune", action="store_true", help="run dnntool tune first")
     parser.add_argument("--layers", type=Path, help="a folder for each kernel's time, as JSON")
+    parser.add_argument("--chart", type=Path, help="an SVG file for the speed-ups over cuDNN")
     options = parser.parse_args()
+    speedups: dict[str, dict[str, float]] = {}
     with tempfile.TemporaryDirectory() as folder:
-        results = [measure(options, name, Path(folder)) for name in options.networks]
+        results = [measure(options, name, Path(folder), speedups) for name in options.networks]
+    if options.chart and speedups:
+        write_chart(options.chart, "Our speed over cuDNN's", speedups)
     return int(not all(results))
 
 

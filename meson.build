@@ -37,6 +37,10 @@ add_project_arguments(
   '-DCL_TARGET_OPENCL_VERSION=120',
   '-fvisibility=hidden',
   language: 'c')
+if cc.get_id() == 'clang' and cc.version().version_compare('< 15')
+  # It takes a g_autoptr that is only there to be freed for an unused variable.
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
 
 subdir('kernels')
 subdir('src')

@@ -1,12 +1,8 @@
 #include "src/backend/opencl/context.h"
 
 /* The contexts that dnn_cl_context_open() shares. It holds no reference to them. */
-typedef struct DnnClOpenList {
-    GMutex lock;
-    GSList *contexts;
-} OpenList;
-
-static OpenList open_list;
+static GMutex open_lock;
+static GSList *open_contexts;
 
 static void release_program(gpointer program) {
     clReleaseProgram(program);
@@ -28,7 +24,6 @@ static void free_context(DnnClContext *context) {
 static DnnClContext *new_context(cl_context handle, const DnnClDevice *device, GError **error) {
     DnnClContext *context = g_new0(DnnClContext, 1);
     context->references = 1;
-    context->list = &open_list;
     context->device = *device;
     context->handle = handle;
     context->identity =
@@ -46,8 +41,8 @@ DnnClContext *dnn_cl_context_open(const char *wanted, GError **error) {
     if (!dnn_cl_device_find(wanted, &device, error))
         return NULL;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_list.lock);
-    for (GSList *link = open_list.contexts; link; link = link->next) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
+    for (GSList *link = open_contexts; link; link = link->next) {
         DnnClContext *context = link->data;
         if (context->device.id == device.id && !context->has_failed) {
             context->references++;
@@ -60,7 +55,7 @@ DnnClContext *dnn_cl_context_open(const char *wanted, GError **error) {
                                 ? new_context(handle, &device, error)
                                 : NULL;
     if (context)
-        open_list.contexts = g_slist_prepend(open_list.contexts, context);
+        open_contexts = g_slist_prepend(open_contexts, context);
     else
         g_prefix_error(error, "%s: ", device.name);
     return context;
@@ -82,19 +77,18 @@ DnnClContext *dnn_cl_context_wrap(cl_context handle, cl_device_id id, GError **e
 }
 
 DnnClContext *dnn_cl_context_ref(DnnClContext *context) {
-    g_mutex_lock(&context->list->lock);
+    g_mutex_lock(&open_lock);
     context->references++;
-    g_mutex_unlock(&context->list->lock);
+    g_mutex_unlock(&open_lock);
     return context;
 }
 
 void dnn_cl_context_unref(DnnClContext *context) {
-    OpenList *list = context->list;
-    g_mutex_lock(&list->lock);
+    g_mutex_lock(&open_lock);
     bool last = --context->references == 0;
     if (last)
-        list->contexts = g_slist_remove(list->contexts, context);
-    g_mutex_unlock(&list->lock);
+        open_contexts = g_slist_remove(open_contexts, context);
+    g_mutex_unlock(&open_lock);
     if (last)
         free_context(context);
 }

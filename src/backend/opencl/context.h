@@ -5,10 +5,7 @@
 #include "src/backend/opencl/opencl.h"
 
 struct DnnClContext {
-    int references; /* under the list's lock */
-    /* The plugin and the library each link a copy of this code, and pass contexts between them,
-     * so a context names the list that it is in. */
-    struct DnnClOpenList *list;
+    int references; /* under the lock of the open contexts */
     DnnClDevice device;
     cl_context handle;
     cl_command_queue queue; /* in order; for transfers of frames and drawing on them */

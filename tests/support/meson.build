@@ -16,3 +16,11 @@ clshim_lib = shared_library('clshim', 'clshim-faults.c',
 clshim_dep = declare_dependency(link_with: clshim_lib)
 hand_support = files('hands.c')
 tiny_models = files('tiny.c')
+
+# .ci/sanitize preloads it. Instrumented, its own atomics would order threads that nothing else does.
+if get_option('b_sanitize') == 'thread'
+  shared_library('tsan-glib', 'tsan-glib.c',
+    dependencies: [gst_deps[0].partial_dependency(compile_args: true),
+      cc.find_library('dl', required: false)],
+    override_options: ['b_sanitize=none', 'b_lundef=false'])
+endif

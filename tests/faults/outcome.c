@@ -56,6 +56,14 @@ static const char *backend_of(GstElement *pipeline) {
     return g_intern_string(backend);
 }
 
+Outcome *outcome_new_empty(void) {
+    Outcome *outcome = g_new(Outcome, 1);
+    *outcome = (Outcome){.frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref),
+                         .errors = g_ptr_array_new_with_free_func(g_free),
+                         .warnings = g_ptr_array_new_with_free_func(g_free)};
+    return outcome;
+}
+
 Outcome *outcome_new(const char *format, ...) {
     g_autoptr(GString) description = g_string_new(NULL);
     va_list arguments;
@@ -64,10 +72,7 @@ Outcome *outcome_new(const char *format, ...) {
     va_end(arguments);
     g_string_append(description, " ! fakesink name=end enable-last-sample=false");
 
-    Outcome *outcome = g_new(Outcome, 1);
-    *outcome = (Outcome){.frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref),
-                         .errors = g_ptr_array_new_with_free_func(g_free),
-                         .warnings = g_ptr_array_new_with_free_func(g_free)};
+    Outcome *outcome = outcome_new_empty();
     g_autoptr(GError) error = NULL;
     g_autoptr(GstElement) pipeline = gst_parse_launch(description->str, &error);
     fail_if(error, "%s", error ? error->message : "");

@@ -11,6 +11,7 @@ typedef struct {
 
 /* Plays the elements into a sink, to the end or the first error, and frees them. */
 Outcome *outcome_new(const char *format, ...) G_GNUC_PRINTF(1, 2);
+Outcome *outcome_new_empty(void);
 void outcome_free(Outcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 

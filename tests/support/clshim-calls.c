@@ -21,14 +21,12 @@ static cl_int device_status(bool fails, cl_int failure) {
 /* Queries, and what the host does alone. */
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
-    if (test_cl.no_platform)
-        return CL_PLATFORM_NOT_FOUND_KHR;
-    return EITHER(HOST_STATUS(), REAL(clGetPlatformIDs)(room, platforms, count));
+    return EITHER(HOST_STATUS(), shim_platforms(room, platforms, count));
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
                       cl_device_id *devices, cl_uint *count) {
-    return EITHER(HOST_STATUS(), REAL(clGetDeviceIDs)(platform, type, room, devices, count));
+    return EITHER(HOST_STATUS(), shim_devices(platform, type, room, devices, count));
 }
 
 #define INFO_PARAMETERS cl_uint name, size_t room, void *value, size_t *size
@@ -111,6 +109,8 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint n_de
                            void (*notify)(const char *, const void *, size_t, void *), void *data,
                            cl_int *status) {
     test_cl.contexts++;
+    if (shim_is_decoy(devices[0]))
+        return refused(CL_DEVICE_NOT_AVAILABLE, status);
     return CREATE(DEVICE_STATUS(CL_OUT_OF_HOST_MEMORY), clCreateContext, properties, n_devices,
                   devices, notify, data);
 }

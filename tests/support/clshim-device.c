@@ -63,8 +63,57 @@ static cl_int small_device_info(cl_device_id device, cl_device_info name, Questi
     }
 }
 
+/* Its address serves as the decoy's platform and device. */
+static char decoy;
+
+bool shim_is_decoy(cl_device_id device) {
+    return device == (cl_device_id)&decoy;
+}
+
+cl_int shim_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+    if (test_cl.no_platform)
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    bool has_decoy = test_cl.decoy_first;
+    if (has_decoy && platforms) {
+        *platforms++ = (cl_platform_id)&decoy;
+        room--;
+    }
+    cl_int status = REAL(clGetPlatformIDs)(room, platforms, count);
+    if (count)
+        *count += has_decoy;
+    return status;
+}
+
+cl_int shim_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
+                    cl_device_id *devices, cl_uint *count) {
+    if (platform != (cl_platform_id)&decoy)
+        return REAL(clGetDeviceIDs)(platform, type, room, devices, count);
+    if (devices)
+        *devices = (cl_device_id)&decoy;
+    if (count)
+        *count = 1;
+    return CL_SUCCESS;
+}
+
+/* In all else it is like the first real device. */
+static cl_int decoy_info(cl_device_info name, Question question) {
+    if (name == CL_DEVICE_NAME)
+        return TEXT(TEST_CL_DECOY);
+    if (name == CL_DEVICE_TYPE)
+        return NUMBERS(cl_device_type, CL_DEVICE_TYPE_CPU);
+    if (name == CL_DEVICE_MAX_COMPUTE_UNITS)
+        return NUMBERS(cl_uint, 4096);
+    cl_platform_id platform = NULL;
+    cl_device_id device = NULL;
+    REAL(clGetPlatformIDs)(1, &platform, NULL);
+    REAL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    return REAL(clGetDeviceInfo)(device, name, question.room, question.value, question.size);
+}
+
 cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, void *value,
                         size_t *size) {
+    if (shim_is_decoy(device))
+        return decoy_info(name, (Question){room, value, size});
     cl_int status = test_cl.small.group
                         ? small_device_info(device, name, (Question){room, value, size})
                         : REAL(clGetDeviceInfo)(device, name, room, value, size);

@@ -28,6 +28,10 @@ bool shim_call_fails(const char *function, void *caller);
     })
 
 /* clshim-device.c */
+cl_int shim_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count);
+cl_int shim_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
+                    cl_device_id *devices, cl_uint *count);
+bool shim_is_decoy(cl_device_id device);
 cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, void *value,
                         size_t *size);
 /* The most work-items in a kernel's group, given what the real device allows. */

@@ -18,6 +18,7 @@ typedef struct {
     size_t kernel_group; /* if not 0, the lower limit that each kernel has */
 } TestClSmallDevice;
 
+#define TEST_CL_DECOY "Decoy"
 #define TEST_CL_SMALL_ALLOCATION (128L << 20)
 #define TEST_CL_SMALL_MEMORY (512L << 20)
 
@@ -34,6 +35,8 @@ typedef struct {
     atomic_bool no_platform;
     atomic_bool cpu_driver;   /* every device says that it is a CPU */
     atomic_bool discrete_gpu; /* every device says that it is a GPU with memory of its own */
+    atomic_bool
+        decoy_first; /* the first platform has one device, a large CPU that cannot be opened */
     atomic_bool other_driver; /* every driver says that it has another version */
     atomic_bool builds_fail;
     atomic_long lost_at_launch; /* every command fails once `launches` has reached this; 0: never */

@@ -185,6 +185,18 @@ TEST(copies_on_skipped_frames_move_whole) {
     }
 }
 
+TEST(skipped_frames_confirm_only_what_was_seen_twice) {
+    for (int i = 0; i < 8; i++) {
+        DnnObject *twice = put(scene, "person", 100, 100, 0.6F);
+        DnnObject *once = put(scene, "person", 500, 100, 0.6F);
+        twice->predicted = i % 2;
+        once->predicted = i > 0;
+        step(scene);
+        g_assert_cmpint(twice->track_id, ==, i + 1 >= scene->options.min_hits);
+        g_assert_cmpint(once->track_id, ==, 0);
+    }
+}
+
 TEST(skipped_frames_keep_a_track_alive) {
     see(scene, 100, 0.95F);
     for (int i = 0; i < 100; i++) {
@@ -313,6 +325,7 @@ int main(int argc, char **argv) {
     ADD(smoothing_lowers_jitter_unless_there_are_keypoints);
     ADD(a_wavering_class_is_one_object);
     ADD(copies_on_skipped_frames_move_whole);
+    ADD(skipped_frames_confirm_only_what_was_seen_twice);
     ADD(skipped_frames_keep_a_track_alive);
     ADD(a_prediction_that_leaves_the_frame_takes_its_children);
     ADD(children_stay_with_their_parents);

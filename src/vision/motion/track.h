@@ -5,10 +5,11 @@
 #include "src/vision/motion/tracker.h"
 
 typedef struct {
-    guint64 serial; /* from 1; unlike the id, every track has one */
-    guint64 parent; /* the serial of its object's parent's track; 0: none */
-    int id;         /* 0 until it is confirmed */
-    int hits;       /* frames that have had it, predicted ones too */
+    guint64 serial;  /* from 1; unlike the id, every track has one */
+    guint64 parent;  /* the serial of its object's parent's track; 0: none */
+    int id;          /* 0 until it is confirmed */
+    int hits;        /* frames that have had it, predicted ones too */
+    bool redetected; /* a model has seen it more than once */
     const char *label;
     DnnKalman filter;
     DnnBox detected;    /* the last box that a model saw, */

@@ -219,23 +219,19 @@ static DnnBox smoothed(const DnnTrack *track) {
         CLAMP(box.x1, seen.x1 - x, seen.x1 + x), CLAMP(box.y1, seen.y1 - y, seen.y1 + y)};
 }
 
-static void learn(DnnTracker *tracker, const DnnTrackingFrame *frame, DnnTrack *track,
-                  DnnObject *object, const DnnResults *results) {
-    const DnnTrackerOptions *options = frame->options;
+static void learn(const DnnTrackingFrame *frame, DnnTrack *track, DnnObject *object,
+                  const DnnResults *results) {
     if (track->hits > 1)
         dnn_kalman_update(&track->filter, object->box, seconds_unseen(frame, track));
     track->label = object->label;
     track->detected = object->box;
     track->detected_at = frame->time;
-    /* What is there from the start has not flickered into view. */
-    if (!track->id && (!tracker->running || track->hits >= options->min_hits ||
-                       object->confidence >= options->confirm_threshold))
-        track->id = tracker->last_id = tracker->last_id % G_MAXINT + 1;
+    track->redetected = track->hits > 1;
     if (track->hits > 1 && is_smoothed(frame, object))
         object->box = clipped(smoothed(track), results);
     track->shown = object->box;
     clear_track(track);
-    if (options->coast)
+    if (frame->options->coast)
         track->last = dnn_object_copy(object);
 }
 
@@ -253,6 +249,14 @@ static bool carry(const DnnTrackingFrame *frame, const DnnTrack *track, DnnObjec
     return !is_empty(object->box);
 }
 
+/* What is there from the start has not flickered into view. Predicted frames count as hits, but
+ * cannot confirm a single detection. */
+static bool deserves_id(const DnnTracker *tracker, const DnnTrackerOptions *options,
+                        const DnnTrack *track, const DnnObject *object) {
+    return !tracker->running || object->confidence >= options->confirm_threshold ||
+           (track->hits >= options->min_hits && (track->redetected || track->hits == 1));
+}
+
 static void continue_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int depth,
                             const DnnResults *results) {
     for (int i = 0; i < frame->n_sightings; i++) {
@@ -266,12 +270,14 @@ static void continue_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, 
         DnnObject *object = sighting->object;
         track->hits += track->hits < G_MAXINT;
         if (!object->predicted || track->hits == 1) {
-            learn(tracker, frame, track, object, results);
+            learn(frame, track, object, results);
         } else if (is_smoothed(frame, object) ||
                    dnn_box_overlap(object->box, track->detected) >= COPY_OVERLAP) {
             object->box = track->shown;
             sighting->gone = !carry(frame, track, object, results) || sighting->gone;
         }
+        if (!track->id && deserves_id(tracker, frame->options, track, object))
+            track->id = tracker->last_id = tracker->last_id % G_MAXINT + 1;
         track->present_at = frame->time;
         object->track_id = track->id;
     }

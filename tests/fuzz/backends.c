@@ -5,11 +5,16 @@
  * Every fourth seed is a tangle of reshapes and views, and the others are like vision networks. */
 #include <math.h>
 
+#include "config.h"
 #include "src/backend/choose.h"
 #include "src/backend/cpu/cpu.h"
 #include "src/graph/passes.h"
 #include "tests/fuzz/networks.h"
 #include "tests/graph/samples.h"
+
+#if DNN_HAVE_OPENCL
+#include "src/backend/opencl/layer.h"
+#endif
 
 #define CPU_GRAPHS 200
 #define OPENCL_GRAPHS 2 /* a device compiles several programs for each */
@@ -66,8 +71,26 @@ static char *list_kernels(DnnRequest *request) {
     return g_string_free(list, FALSE);
 }
 
+/* Left to itself, a device would take the same few kernels for all such small layers. So each graph
+ * is also run with a variant wherever it fits, of each kind about as often. */
+static void force_variant(G_GNUC_UNUSED DnnBackend *backend, G_GNUC_UNUSED guint32 seed,
+                          G_GNUC_UNUSED bool forces) {
+#if DNN_HAVE_OPENCL
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    int kind = g_rand_int_range(random, 0, DNN_CL_TENSOR_CORES + 2);
+    for (const DnnClVariant *variant = dnn_cl_variants; variant->pixels; variant++)
+        if (kind == (variant->winograd ? DNN_CL_TENSOR_CORES + 1 : (int)variant->kind))
+            g_ptr_array_add(rows, (gpointer)variant);
+    ((DnnClBackend *)backend)->forced =
+        forces ? rows->pdata[g_rand_int_range(random, 0, (int)rows->len)] : NULL;
+#endif
+}
+
 static void compare(Target *target, const Case *test) {
     bool is_half = dnn_backend_info(target->backend)->options.precision == DNN_PRECISION_FP16;
+    if (dnn_backend_is_opencl(target->backend))
+        force_variant(target->backend, test->seed, is_half == (test->seed % 5 < 2));
     int n_slots = 1 + (int)(test->seed % 3);
     g_autoptr(GError) error = NULL;
     g_autoptr(DnnNetwork) network = dnn_network_new(target->backend, test->graph, &error);

@@ -13,6 +13,7 @@
 typedef struct {
     DnnBuilder b;
     GRand *random;
+    bool is_aligned; /* to whole vectors, which many fusions need of every layer that they join */
 } Maker;
 
 typedef struct {
@@ -25,9 +26,8 @@ static int pick(Maker *m, int count) {
     return g_rand_int_range(m->random, 0, count);
 }
 
-/* Whole vectors take other paths than remainders, so they come up often. */
 static int pick_channels(Maker *m) {
-    return pick(m, 3) ? 1 + pick(m, MOST_CHANNELS) : 8 * (1 + pick(m, MOST_CHANNELS / 8));
+    return m->is_aligned ? 4 * (1 + pick(m, MOST_CHANNELS / 4)) : 1 + pick(m, MOST_CHANNELS);
 }
 
 static int depth_of(const DnnTensor *x) {
@@ -232,6 +232,7 @@ DnnGraph *random_network(guint32 seed) {
         blaze_block, pyramid_block, split_block};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Maker m = {sample_builder(), random};
+    m.is_aligned = pick(&m, 2);
     /* The CPU joins layers only where what lies between them would not stay in its cache. */
     bool is_large = pick(&m, 6) == 0;
     DnnShape shape = {4, {1 + !pick(&m, 8)}};

@@ -12,6 +12,19 @@
 
 static char *folder;
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#include <sanitizer/lsan_interface.h>
+
+/* GLib leaks its table of interned strings on purpose whenever that grows. It has no frame
+ * pointers, so no suppression could tell this leak from others. */
+__attribute__((visibility("default"))) const char *g_intern_string(const char *string) {
+    __lsan_disable();
+    GQuark quark = g_quark_from_string(string);
+    __lsan_enable();
+    return g_quark_to_string(quark);
+}
+#endif
+
 size_t target_split(const uint8_t *data, size_t size, const uint8_t **rest, size_t *rest_size) {
     const uint8_t *separator = memchr(data, TARGET_SEPARATOR, size);
     *rest = separator ? separator + 1 : data + size;

@@ -64,11 +64,14 @@ typedef struct {
 static Clip clips[N_FORMATS];
 static _Atomic guint64 n_objects, n_arrivals;
 
-static void require(gboolean holds, const char *complaint) {
-    if (holds)
-        return;
+static _Noreturn void give_up(const char *complaint) {
     g_printerr("%s\n", complaint);
     _Exit(EXIT_FAILURE);
+}
+
+static void require(gboolean holds, const char *complaint) {
+    if (!holds)
+        give_up(complaint);
 }
 
 /* A warning counts as a failure: after a fallback the figures would be another device's. Nobody
@@ -119,7 +122,8 @@ static GstPadProbeReturn on_arrival(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *
         return GST_PAD_PROBE_OK;
     }
     const DnnResults *results = gst_dnn_peek_results(info->data);
-    require(results != NULL, "a frame has no results");
+    if (!results)
+        give_up("a frame has no results");
     require(GST_BUFFER_PTS(info->data) == stream->next_out++ * FRAME_DURATION,
             "a frame is missing, or has outlived a seek");
     n_objects += results->objects->len;

@@ -9,6 +9,13 @@
 #define ROUNDS 40
 #define N_COMPARED_FRAMES 3
 
+/* The tracer leaks its own factory, and its lock would hide races. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define USES_TRACER FALSE
+#else
+#define USES_TRACER TRUE
+#endif
+
 static const struct {
     const char *element;
     gboolean device_frames;
@@ -329,12 +336,14 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, takes_a_frame_the_moment_that_its_pad_opens, 0,
                         G_N_ELEMENTS(subjects));
     tcase_add_test(cases, every_element_is_a_subject);
-    tcase_add_test(cases, the_leak_tracer_notices_a_buffer);
+    if (USES_TRACER)
+        tcase_add_test(cases, the_leak_tracer_notices_a_buffer);
     tcase_add_loop_test(cases, survives_changes_of_state, 0, G_N_ELEMENTS(subjects));
     tcase_add_loop_test(cases, survives_flushes, 0, G_N_ELEMENTS(subjects));
 }
 
 int main(int argc, char **argv) {
-    g_setenv("GST_TRACERS", "leaks", TRUE);
+    if (USES_TRACER)
+        g_setenv("GST_TRACERS", "leaks", TRUE);
     return rig_main(argc, argv, add_tests);
 }

@@ -60,7 +60,7 @@ void dnn_cl_request_free(DnnRequest *base) {
     DnnClRequest *request = (DnnClRequest *)base;
     const DnnClNetwork *network = request->network;
     if (request->queue)
-        clFinish(request->queue);
+        dnn_cl_request_wait(base, NULL);
     for (guint i = 0; i < request->readouts->len; i++)
         dnn_cl_readout_clear(request, &g_array_index(request->readouts, DnnClReadout, i));
     for (guint i = 0; i < network->steps->len; i++)
@@ -71,7 +71,7 @@ void dnn_cl_request_free(DnnRequest *base) {
     g_clear_pointer(&request->select_some, clReleaseKernel);
     g_clear_pointer(&request->select_all, clReleaseKernel);
     if (request->queue) {
-        clFinish(request->queue);
+        dnn_cl_request_wait(base, NULL);
         clReleaseCommandQueue(request->queue);
     }
     g_array_unref(request->readouts);
@@ -121,7 +121,7 @@ gboolean dnn_cl_request_wait(DnnRequest *base, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
     cl_event done = NULL;
     gboolean ok =
-        !base->network->backend->info.options.busy_wait &&
+        !request->network->backend->base.info.options.busy_wait &&
                 clEnqueueMarkerWithWaitList(request->queue, 0, NULL, &done) == CL_SUCCESS &&
                 clFlush(request->queue) == CL_SUCCESS
             ? dnn_cl_wait(done, error)

@@ -17,7 +17,8 @@ GstCaps *gst_dnn_caps_limit_to_devices(GstCaps *caps) {
     for (guint i = gst_caps_get_size(caps); i-- > 0;) {
         if (!names_device(gst_caps_get_features(caps, i)))
             continue;
-        if (dnn_cl_has_device())
+        /* A driver that stops listing its device must not undo caps that are half agreed. */
+        if ((DNN_HAVE_OPENCL && dnn_cl_any_context_is_open()) || dnn_cl_has_device())
             break;
         caps = gst_caps_make_writable(caps);
         gst_caps_remove_structure(caps, i);

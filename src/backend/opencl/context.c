@@ -93,6 +93,11 @@ void dnn_cl_context_unref(DnnClContext *context) {
         free_context(context);
 }
 
+bool dnn_cl_any_context_is_open(void) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
+    return open_contexts != NULL;
+}
+
 bool dnn_cl_context_is_spent(const DnnClContext *context) {
     return context->has_failed && !context->is_wrapped;
 }

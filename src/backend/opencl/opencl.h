@@ -20,6 +20,8 @@ gboolean dnn_cl_has_device(void);
 gboolean dnn_cl_has_gpu(void);
 gboolean dnn_cl_has_gpu_from(guint pci_vendor);
 
+/* Whether any device is open through dnn_cl_context_open(). */
+bool dnn_cl_any_context_is_open(void);
 /* Whether it has failed, and opening its device again would give a fresh one. */
 bool dnn_cl_context_is_spent(const DnnClContext *context);
 bool dnn_cl_context_is_gpu(const DnnClContext *context);

@@ -49,10 +49,11 @@ const DnnClVariant dnn_cl_variants[] = {
     SEPARABLE(4, 1, 1,  32, 8,  TUNED(255)),
     SEPARABLE(4, 1, 1,  16, 16, USUAL(255)),
     SEPARABLE(2, 1, 1,  16, 16, TUNED(255)),
+    /* These save a few microseconds a block, and cost a first start their programs. */
     BOTTLENECK(2, 1, 16, 8,  2,  TUNED(128)),
     BOTTLENECK(2, 1, 8,  8,  4,  TUNED(128)),
     BOTTLENECK(4, 1, 2,  16, 8,  TUNED(255)),
-    BOTTLENECK(4, 1, 1,  16, 16, USUAL(255)),
+    BOTTLENECK(4, 1, 1,  16, 16, TUNED(255)),
     /* pixels, quads, down, across, depth, stages */
     TILED(8, 2, 16, 16, 16, 2, USUAL(255)),
     TILED(8, 2, 16, 8,  16, 2, TUNED(168)),

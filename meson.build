@@ -21,7 +21,7 @@ endforeach
 
 library_dir = get_option('prefix') / get_option('libdir')
 manifest_dir = get_option('prefix') / get_option('datadir') / 'dnninfer' / 'models'
-plugin_rpath = get_option('prefix') == '/usr' ? '' : library_dir
+installed_rpath = get_option('prefix') == '/usr' ? '' : library_dir
 
 config = configuration_data()
 config.set_quoted('PACKAGE', meson.project_name())

@@ -20,7 +20,7 @@ gstdnn_lib = shared_library('gstdnn-1.0', library_sources,
   link_with: shared_lib,
   version: '0.1.0',
   install: true,
-  install_rpath: plugin_rpath)
+  install_rpath: installed_rpath)
 import('pkgconfig').generate(
   name: 'GStreamer DNN',
   filebase: 'gstreamer-dnn-1.0',

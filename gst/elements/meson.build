@@ -19,4 +19,4 @@ gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,
   dependencies: [gstdnn_private_dep, draw_dep, mqtt_dep],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',
-  install_rpath: plugin_rpath)
+  install_rpath: installed_rpath)

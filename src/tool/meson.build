@@ -21,7 +21,7 @@ tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]
 
 dnntool = executable('dnntool', tool_sources, dependencies: tool_deps,
   install: true,
-  install_rpath: plugin_rpath)
+  install_rpath: installed_rpath)
 
 dnntool_manual = custom_target('dnntool.1',
   input: ['manpage.py', meson.project_source_root() / 'docs' / 'dnntool.md'],

@@ -52,7 +52,7 @@ static DnnInstance *load(const char *id, const char *name, const char *labels_fi
         .model = model,
         .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_choice),
         .services = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                          (GDestroyNotify)dnn_service_unref),
+                                          (GDestroyNotify)dnn_service_free),
         .contexts = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_context_unref),
     };
     g_mutex_init(&instance->lock);

@@ -90,7 +90,7 @@ static gpointer work(gpointer data) {
 DnnService *dnn_service_new(DnnCascade *cascade, GError **error) {
     bool on_device = dnn_backend_is_opencl(cascade->backend);
     bool low_memory = dnn_backend_info(cascade->backend)->options.low_memory;
-    g_autoptr(DnnService) service = g_atomic_rc_box_new0(DnnService);
+    g_autoptr(DnnService) service = g_new0(DnnService, 1);
     service->cascade = dnn_cascade_ref(cascade);
     service->usual_batch = on_device ? DEVICE_BATCH : 1;
     service->n_workers = on_device && !low_memory ? DEVICE_THREADS : 1;
@@ -109,12 +109,7 @@ DnnService *dnn_service_new(DnnCascade *cascade, GError **error) {
     return g_steal_pointer(&service);
 }
 
-DnnService *dnn_service_ref(DnnService *service) {
-    return g_atomic_rc_box_acquire(service);
-}
-
-static void clear_service(gpointer data) {
-    DnnService *service = data;
+void dnn_service_free(DnnService *service) {
     g_mutex_lock(&service->lock);
     service->stopping = true;
     for (int i = 0; i < service->n_workers; i++)
@@ -129,10 +124,7 @@ static void clear_service(gpointer data) {
     g_clear_error(&service->loss);
     g_mutex_clear(&service->lock);
     dnn_cascade_unref(service->cascade);
-}
-
-void dnn_service_unref(DnnService *service) {
-    g_atomic_rc_box_release_full(service, clear_service);
+    g_free(service);
 }
 
 const DnnCascade *dnn_service_cascade(const DnnService *service) {

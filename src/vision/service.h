@@ -1,5 +1,5 @@
 /* Threads that run a cascade for any number of streams. Whatever is queued when a thread comes
- * free makes its next batch, so a batch never waits for a stream. Counted; any thread. */
+ * free makes its next batch, so a batch never waits for a stream. Any thread. */
 #pragma once
 
 #include "src/vision/cascade.h"
@@ -19,10 +19,9 @@ struct DnnTask {
 /* On OpenCL it rehearses once, so that the first frame meets no delay of the driver's and a broken
  * device shows at once. */
 DnnService *dnn_service_new(DnnCascade *cascade, GError **error);
-DnnService *dnn_service_ref(DnnService *service);
-/* Every task must be done before the last reference goes. */
-void dnn_service_unref(DnnService *service);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnService, dnn_service_unref)
+/* Every task must be done. */
+void dnn_service_free(DnnService *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnService, dnn_service_free)
 
 const DnnCascade *dnn_service_cascade(const DnnService *service);
 

@@ -26,7 +26,10 @@ static int pick(Maker *m, int count) {
     return g_rand_int_range(m->random, 0, count);
 }
 
+/* The widest come up often, as a device takes Winograd's algorithm only for those. */
 static int pick_channels(Maker *m) {
+    if (pick(m, 5) == 0)
+        return m->is_aligned ? MOST_CHANNELS / 4 * 4 : MOST_CHANNELS;
     return m->is_aligned ? 4 * (1 + pick(m, MOST_CHANNELS / 4)) : 1 + pick(m, MOST_CHANNELS);
 }
 

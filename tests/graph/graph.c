@@ -60,6 +60,7 @@ static void test_folds_constants(void) {
 static void test_limits_folding(void) {
     DnnBuilder b = sample_builder();
     g_autoptr(DnnGraph) graph = b.graph;
+    graph->file_bytes = 1;
     DnnTensor *x = dnn_build_constant(&b, SHAPE(1, 2048, 2048), NULL);
     dnn_lower_matmul(&b, x, x);
     g_autoptr(GError) error = b.error;

@@ -164,11 +164,6 @@ DnnKeys *dnn_keys_parse(const char *name, const char *text, GError **error) {
     return root;
 }
 
-DnnKeys *dnn_keys_open(const char *path, GError **error) {
-    g_autofree char *text = dnn_text_read(path, error);
-    return text ? dnn_keys_parse(path, text, error) : NULL;
-}
-
 void dnn_keys_free(DnnKeys *root) {
     g_clear_error(&root->fault);
     g_object_unref(root->parser);

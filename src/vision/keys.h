@@ -14,9 +14,7 @@
 
 typedef struct DnnKeys DnnKeys;
 
-/* The file's top-level object. */
-DnnKeys *dnn_keys_open(const char *path, GError **error);
-/* The same from text, which `name` stands for in messages. */
+/* The top-level object of a file's text. `name` stands for the file in messages. */
 DnnKeys *dnn_keys_parse(const char *name, const char *text, GError **error);
 void dnn_keys_free(DnnKeys *root);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnKeys, dnn_keys_free)

@@ -23,8 +23,9 @@ INLINE Vec vec_exp(Vec x) {
     return series * (Vec)((BitVec)shifted << 23);
 }
 
-/* 1 + e^-x. A sigmoid damps the error of e^-x, here 3e-6 of it, and in a narrow layer it takes as
- * long as the convolution, so this is shorter than vec_exp(). */
+/* 1 + e^-x. In a narrow layer it takes as long as the convolution, so this is shorter than
+ * vec_exp(): its error grows with the size of x, but there a sigmoid is flat. One term fewer would
+ * show in the outputs of a deep network. */
 INLINE Vec sigmoid_divisor(Vec x) {
     const Vec shifter = vec_set(0x1.8p23F + 127);
     const Vec to_base_2 = vec_set(-1.44269504F);
@@ -32,9 +33,10 @@ INLINE Vec sigmoid_divisor(Vec x) {
     Vec shifted = vec_fma(x, to_base_2, shifter);
     Vec rest = vec_fma(x, to_base_2, shifter - shifted);
     /* The polynomial nearest to 2^rest, from -1/2 to 1/2. */
-    Vec series = vec_fma(vec_set(0.00958285345F), rest, vec_set(0.0559064276F));
-    series = vec_fma(series, rest, vec_set(0.240240986F));
-    series = vec_fma(series, rest, vec_set(0.693124193F));
+    Vec series = vec_fma(vec_set(0.00132647274F), rest, vec_set(0.00967151297F));
+    series = vec_fma(series, rest, vec_set(0.0555073375F));
+    series = vec_fma(series, rest, vec_set(0.240222421F));
+    series = vec_fma(series, rest, vec_set(0.693146978F));
     series = vec_fma(series, rest, vec_set(1));
     return vec_fma(series, (Vec)((BitVec)shifted << 23), vec_set(1));
 }

@@ -73,8 +73,8 @@ def our_still(image: np.ndarray, size: tuple[int, int], folder: Path) -> float:
     """Seconds a frame, with the detector running on each."""
     planes = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_RGB2YUV_I420)
     planes.tofile(file := folder / "still.yuv")
-    caps = f"video/x-raw,format=I420,width={size[0]},height={size[1]},framerate=0/1"
-    source = f"filesrc location={file} blocksize={planes.nbytes} ! {caps} ! imagefreeze"
+    parser = f"rawvideoparse format=i420 width={size[0]} height={size[1]}"
+    source = f"filesrc location={file} blocksize={planes.nbytes} ! {parser} ! imagefreeze"
     few, many = (
         launch(f"{source} num-buffers={count} ! {infer(1, 'static-images=true')}")[0]
         for count in (FEW, MANY)
@@ -111,7 +111,7 @@ def main() -> None:
     os.environ["GST_PLUGIN_PATH"] = str(options.build / "gst/elements")
     os.environ["DNNINFER_MODEL_PATH"] = f"{ROOT / 'models'}:{DATA / 'models'}"
     # Or the first pipeline would be charged for scanning the plugins.
-    subprocess.run(["gst-inspect-1.0", "--exists", "dnninfer"], check=True)
+    subprocess.run(["gst-inspect-1.0", "dnninfer"], check=True, capture_output=True)
     frames = read_video()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -10,6 +10,7 @@
 #define TASKS_PER_THREAD 4         /* lets the others make up for a thread that comes late */
 #define MIN_TASK_MULTIPLY_ADDS 2e5 /* less is not worth handing to a thread */
 #define MIN_TASK_ELEMENTS 8e3      /* likewise */
+#define SHARED_PIXEL_COST 4        /* of a value from another core, against a weight */
 #define PIXEL_UNIT 24              /* whole tiles, of 6 pixels or of 8 */
 #define BLOCK_PIXELS 96            /* the pixels that a panel of weights serves once it is loaded */
 #define DEPTHWISE_CHANNELS 64      /* keeps a tile's inputs in the first cache for the next tile */
@@ -24,7 +25,7 @@
 
 /* Chains */
 #define MIN_JOINED_BYTES (192 * KIB) /* a smaller tensor stays in the second cache anyway */
-#define MAX_REPEATED_ROWS 0.1        /* the share of an expansion that bands may compute twice */
+#define MAX_REPEATED_ROWS 0.15       /* the share of an expansion that bands may compute twice */
 #define STRIP_PIXELS 96
 
 static const DnnWindow *window_of(const DnnCpuConv *conv) {
@@ -99,12 +100,19 @@ static double tasks_worth(const DnnCpuTarget *target, double work, double least)
     return target->threads == 1 ? 1 : fmin(work / least, target->threads * TASKS_PER_THREAD);
 }
 
+/* Whether its weights matter more than its pixels. Threads that divide the channels must then fetch
+ * each other's results, which costs more than fetching weights. */
+static bool is_deep(const DnnCpuTarget *target, const DnnCpuConv *conv) {
+    return conv->outputs >
+           (double)conv->height * conv->width * (target->threads > 1 ? SHARED_PIXEL_COST : 1);
+}
+
 static DnnCpuSplit split_direct(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     const int pixels = conv->height * conv->width;
     const double work = weight_count(conv) * pixels;
     const double tasks = tasks_worth(target, work, MIN_TASK_MULTIPLY_ADDS);
     const double blocks = fmin((double)pixels / BLOCK_PIXELS, work / MIN_TASK_MULTIPLY_ADDS);
-    DnnCpuSplit split = {.by_channels = conv->outputs > MAX(pixels, conv->panel)};
+    DnnCpuSplit split = {.by_channels = conv->outputs > conv->panel && is_deep(target, conv)};
     if (split.by_channels) {
         split.space = cut_for(1, pixels, PIXEL_UNIT, blocks);
         split.channels = cut_for(target->threads, conv->outputs, conv->panel, tasks);
@@ -121,7 +129,7 @@ static DnnCpuSplit split_depthwise(const DnnCpuTarget *target, const DnnCpuConv 
     const double tasks = tasks_worth(target, pixels * conv->outputs, MIN_TASK_ELEMENTS / 2);
     const double blocks = (double)conv->outputs / DEPTHWISE_CHANNELS;
     /* Divided as its neighbours are, so that a thread reads what it has written. */
-    DnnCpuSplit split = {.by_channels = conv->outputs > pixels};
+    DnnCpuSplit split = {.by_channels = is_deep(target, conv)};
     split.channels =
         cut_for(split.by_channels ? target->threads : 1, conv->outputs, conv->panel, blocks);
     split.space = cut_for(split.by_channels ? 1 : target->threads, conv->height, 2,
@@ -160,8 +168,10 @@ DnnCpuSplit dnn_cpu_choose_split(const DnnCpuTarget *target, const DnnCpuConv *c
 static bool is_worth_strips(const DnnCpuTarget *target, const DnnCpuConv *depthwise,
                             const DnnTensor *between) {
     const int *dims = between->shape.dims;
+    /* Threads also save their meeting between the layers. */
+    const double least = MIN_JOINED_BYTES / MIN(target->threads, 2);
     return !target->low_memory && depthwise->height >= 4 * target->threads &&
-           (double)dims[1] * dims[2] * dims[3] * sizeof(float) >= MIN_JOINED_BYTES;
+           (double)dims[1] * dims[2] * dims[3] * sizeof(float) >= least;
 }
 
 /* The share of the expansion that is computed twice for each edge between two bands. */

@@ -17,8 +17,9 @@ static inline float dnn_winograd_root(int points, int index) {
     return roots[points / 2 - 2][index];
 }
 
-/* The outputs along a tile's side, or 0 if there is no kernel for the pair. Only a window of 7 gains
- * enough from 10 points to be worth their errors, and only one of 3 gains from two outputs. */
+/* The outputs along a tile's side, or 0 if there is no kernel for the pair. Only a window of 7
+ * gains enough from 10 points to be worth their errors, and only one of 3 gains from two outputs.
+ */
 static inline int dnn_winograd_outputs(int points, int size) {
     bool exists = size == 3 ? points <= 8 : (size == 5 || size == 7) && points == size + 3;
     return exists ? points - size + 1 : 0;

@@ -28,7 +28,7 @@ void mot_score_frame(MotScore *score, GHashTable *last_match, const DnnResults *
             g_array_append_val(pairs, pair);
         }
     }
-    g_autofree int *chosen = g_new(int, n_true);
+    g_autofree int *chosen = g_new(int, truth->objects->len);
     dnn_assign((DnnPair *)pairs->data, (int)pairs->len, n_true, n_found, chosen);
 
     score->truths += n_true;

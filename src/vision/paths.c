@@ -6,6 +6,11 @@ char *dnn_download_folder(void) {
     return g_build_filename(g_get_user_data_dir(), "dnninfer", "models", NULL);
 }
 
+static void add_folder(GPtrArray *folders, const char *folder) {
+    if (*folder && !g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
+        g_ptr_array_add(folders, (char *)folder);
+}
+
 static char *find(const char *name, const char *first, const char *last, GError **error) {
     if (g_path_is_absolute(name)) {
         if (g_file_test(name, G_FILE_TEST_EXISTS))
@@ -16,11 +21,10 @@ static char *find(const char *name, const char *first, const char *last, GError 
     const char *variable = g_getenv("DNNINFER_MODEL_PATH");
     g_auto(GStrv) listed = g_strsplit(variable ? variable : "", G_SEARCHPATH_SEPARATOR_S, -1);
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
-    g_ptr_array_add(folders, (char *)first);
+    add_folder(folders, first);
     for (char **folder = listed; *folder; folder++)
-        if (**folder)
-            g_ptr_array_add(folders, *folder);
-    g_ptr_array_add(folders, (char *)last);
+        add_folder(folders, *folder);
+    add_folder(folders, last);
 
     for (guint i = 0; i < folders->len; i++) {
         g_autofree char *path = g_build_filename(g_ptr_array_index(folders, i), name, NULL);

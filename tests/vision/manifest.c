@@ -127,7 +127,7 @@ static void test_search_order(void) {
     g_autofree char *manifest = fixture_file("own/m.json", "", 0);
     g_autofree char *listed = fixture_file("listed/w.onnx", "", 0);
     g_autofree char *folder = g_path_get_dirname(listed);
-    g_autofree char *variable = g_strconcat("/absent::", folder, NULL);
+    g_autofree char *variable = g_strconcat("/absent::/absent:", folder, NULL);
     g_setenv("DNNINFER_MODEL_PATH", variable, TRUE);
     g_autofree char *far = dnn_find_beside(manifest, "w.onnx", NULL);
     g_assert_cmpstr(far, ==, listed);
@@ -138,6 +138,7 @@ static void test_search_order(void) {
     g_autoptr(GError) error = NULL;
     g_assert_null(dnn_find_beside(manifest, "x.onnx", &error));
     fixture_assert_message(error, "x.onnx: no such file in */own, /absent, */listed, */models");
+    g_assert_null(strstr(error->message, "/absent, /absent"));
 }
 
 static void test_shipped(void) {

@@ -170,6 +170,37 @@ GST_START_TEST(a_flow_error_is_reported_once_however_short_the_stream) {
 }
 GST_END_TEST
 
+typedef struct {
+    gint may_answer, n_frames;
+} Refuser;
+
+static GstPadProbeReturn refuse(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+    Refuser *refuser = data;
+    wait_until(g_atomic_int_get(&refuser->may_answer));
+    g_atomic_int_inc(&refuser->n_frames);
+    gst_buffer_unref(info->data);
+    GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_ERROR;
+    return GST_PAD_PROBE_HANDLED;
+}
+
+/* Each further frame would make the element downstream post its error again. */
+GST_START_TEST(no_frame_follows_an_error_downstream) {
+    Refuser refuser = {0};
+    g_autoptr(Rig) rig = new_rig(0, "");
+    gulong probe =
+        gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, refuse, &refuser, NULL);
+    rig_push(rig, 0, 3);
+    g_atomic_int_set(&refuser.may_answer, TRUE);
+    g_autoptr(GstQuery) drain = gst_query_new_drain();
+    gst_pad_peer_query(rig->harness->srcpad, drain);
+    fail_unless_equals_int(g_atomic_int_get(&refuser.n_frames), 1);
+    fail_unless_equals_int(gst_harness_push(rig->harness, rig_frame(rig, 3)), GST_FLOW_ERROR);
+    gst_pad_remove_probe(rig->harness->sinkpad, probe);
+    rig_flush(rig);
+    rig_pass(rig, 4, 1);
+}
+GST_END_TEST
+
 GST_START_TEST(a_small_pool_upstream_is_enough) {
     g_autoptr(Rig) rig = new_rig(__i__, "batch-size=8");
     g_autoptr(GstBufferPool) pool = gst_buffer_pool_new();
@@ -199,6 +230,7 @@ static void add_tests(TCase *cases) {
     tcase_add_test(cases, static_images_carry_nothing_over);
     tcase_add_loop_test(cases, one_frame_gives_one_result_every_time, 0, N_BACKENDS);
     tcase_add_loop_test(cases, a_flow_error_is_reported_once_however_short_the_stream, 0, 2);
+    tcase_add_test(cases, no_frame_follows_an_error_downstream);
     tcase_add_loop_test(cases, a_small_pool_upstream_is_enough, 0, N_BACKENDS);
     if (DNN_HAVE_OPENCL) {
         tcase_add_test(cases, frames_overlap_up_to_the_limit);

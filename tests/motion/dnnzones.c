@@ -166,8 +166,9 @@ GST_START_TEST(mistakes_are_named) {
          "*zones.json: zone \"a\": *\"gren\"*red, green, blue"},
     };
     g_autofree char *zones = with_zones(cases[__i__][0], cases[__i__][1]);
+    /* A source that is still running would add a stream error of its own. */
     g_autofree char *description =
-        g_strdup_printf("videotestsrc num-buffers=3 pattern=black ! dnninfer model=spots.json "
+        g_strdup_printf("videotestsrc num-buffers=1 pattern=black ! dnninfer model=spots.json "
                         "backend=cpu ! dnntrack ! dnnzones %s ! fakesink",
                         zones);
     rig_assert_refused(description, cases[__i__][2]);

@@ -51,6 +51,8 @@ static void push_frame(GstDnnLane *lane, gpointer frame) {
         flow = gst_pad_push(lane->pad, buffer);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
+    /* Downstream has posted its error, and would post it again for each frame in flight. */
+    lane->failed = lane->failed || flow == GST_FLOW_ERROR;
     lane->flow = flow == GST_FLOW_EOS && lane->n_segments ? GST_FLOW_OK : flow;
 }
 

@@ -36,7 +36,7 @@ void gst_dnn_lane_close(GstDnnLane *lane);
 void gst_dnn_lane_empty(GstDnnLane *lane);
 
 /* Waits until fewer than `limit` frames are inside. Returns OK, FLUSHING or, once a frame has
- * failed, ERROR. */
+ * failed here or downstream, ERROR. */
 GstFlowReturn gst_dnn_lane_wait_for_room(GstDnnLane *lane, guint limit);
 /* Takes the frame, and returns what downstream last answered. */
 GstFlowReturn gst_dnn_lane_add_frame(GstDnnLane *lane, gpointer frame);

@@ -2,7 +2,7 @@
  *
  * DNNINFER_TEST_DEVICE names the OpenCL device. Without it the device is most likely a CPU driver,
  * and OpenCL gets a sample of the work. Beyond the core it needs the plugins png, jpeg,
- * videoconvertscale, isomp4, videoparsersbad, and libav or else openh264. */
+ * videoconvertscale, isomp4, and libav or else videoparsersbad and openh264. */
 #include <json-glib/json-glib.h>
 
 #include "config.h"
@@ -151,8 +151,7 @@ static void try_pictures(Trial *trial) {
 
 static void try_video(Trial *trial) {
     g_autoptr(GstElementFactory) libav = gst_element_factory_find("avdec_h264");
-    const char *decoder =
-        libav ? "qtdemux ! h264parse ! avdec_h264" : "qtdemux ! h264parse ! openh264dec";
+    const char *decoder = libav ? "qtdemux ! avdec_h264" : "qtdemux ! h264parse ! openh264dec";
     g_autoptr(GPtrArray) frames = play(trial, "reaching_hand", "mp4", decoder);
     g_autoptr(JsonNode) root = load_expected("reaching_hand");
     JsonArray *all = json_object_get_array_member(json_node_get_object(root), trial->key);

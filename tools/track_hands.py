@@ -131,8 +131,9 @@ class Report:
         self.window_closed = False
 
     def read(self, line: str) -> None:
-        if line.startswith("{"):
-            self.count(json.loads(line))
+        # A message is printed in two parts, and a frame's line can come between them.
+        if frame := re.match(r'(?:Got message [^{]*)?(\{"frame":.*)', line):
+            self.count(json.loads(frame[1]))
         elif "dnn-backend," in line:
             fields = re.findall(r'(\w+)=\(string\)("(?:\\.|[^"\\])*"|[^,;]*)', line)
             told = {key: re.sub(r'\\(.)|"', r"\1", value) for key, value in fields}

@@ -1,6 +1,7 @@
 """What tools/run does once it has built."""
 
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -14,6 +15,15 @@ RUN = (
     "--backend=cpu",
     "--model=hand-lite.json",
 )
+
+
+class Report(Case):
+    def test_a_frame_in_the_middle_of_a_message_counts(self):
+        report = runpy.run_path(str(ROOT / "tools/track_hands.py"))["Report"]()
+        report.read('{"frame":0,"objects":[]}\n')
+        report.read('Got message #7 from element "queue0" (tag): {"frame":1,"objects":[{}]}\n')
+        report.read('GstMessageTag, taglist=(taglist)"taglist";\n')
+        self.assertIn("2 frames, 1 with hands", report.summary())
 
 
 class Run(Case):

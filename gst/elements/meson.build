@@ -5,8 +5,6 @@ element_sources = files(
   'display.c',
   'dnnoverlay.c',
   'handtestsrc.c',
-  'json-line.c',
-  'json-writer.c',
   'overlay.c',
   'plugin.c',
   'transfer.c',

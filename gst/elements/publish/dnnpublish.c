@@ -6,7 +6,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "gst/elements/elements.h"
-#include "gst/elements/json-line.h"
+#include "gst/elements/publish/json-line.h"
 #include "gst/elements/publish/line-file.h"
 #include "gst/elements/publish/properties.h"
 #include "gst/elements/publish/reporter.h"

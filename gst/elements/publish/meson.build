@@ -2,6 +2,8 @@ element_sources += files(
   'broker.c',
   mqtt_dep.found() ? 'connection.c' : 'connection-absent.c',
   'dnnpublish.c',
+  'json-line.c',
+  'json-writer.c',
   'line-file.c',
   'outbox.c',
   'properties.c',

@@ -1,9 +1,9 @@
-#include "gst/elements/json-line.h"
+#include "gst/elements/publish/json-line.h"
 
 #include <math.h>
 #include <stdbool.h>
 
-#include "gst/elements/json-writer.h"
+#include "gst/elements/publish/json-writer.h"
 
 /* The last digits of a model's output are noise, and would double a line's length. */
 static void write_pixels(GString *json, const char *key, double value) {

@@ -1,4 +1,4 @@
-#include "gst/elements/json-writer.h"
+#include "gst/elements/publish/json-writer.h"
 
 #include <json-glib/json-glib.h>
 #include <math.h>

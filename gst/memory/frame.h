@@ -9,13 +9,10 @@
     "{ NV12, NV21, I420, YV12, YUY2, UYVY, Y42B, Y444, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, "       \
     "ARGB, ABGR, RGB, BGR, GRAY8 }"
 
+#define GST_DNN_SIDE_RANGE "(int) [ 1, " G_STRINGIFY(DNN_MAX_FRAME_SIDE) " ]"
 #define GST_DNN_CAPS_FIELDS                                                                        \
-    "format = (string) " GST_DNN_FORMATS ", width = (int) [ 1, " G_STRINGIFY(                      \
-        DNN_MAX_FRAME_SIDE) " ], height = (int) [ "                                                \
-                            "1, " G_STRINGIFY(DNN_MAX_FRAME_SIDE) " ], "                           \
-                                                                  "framerate "                     \
-                                                                  "="                              \
-                                                                  " " GST_VIDEO_FPS_RANGE
+    "format = (string) " GST_DNN_FORMATS ", width = " GST_DNN_SIDE_RANGE                           \
+    ", height = " GST_DNN_SIDE_RANGE ", framerate = " GST_VIDEO_FPS_RANGE
 
 #define GST_DNN_SYSTEM_CAPS "video/x-raw, " GST_DNN_CAPS_FIELDS
 

@@ -93,11 +93,16 @@ void gst_dnn_attach_results(GstBuffer *buffer, DnnResults *results) {
     store(buffer, results, gst_dnn_find_mirrors(buffer, results));
 }
 
+DnnResults *gst_dnn_empty_results(GstBuffer *buffer, const GstVideoInfo *info) {
+    GstVideoRectangle area = gst_dnn_visible_area(info, buffer);
+    return dnn_results_new(area.w, area.h, info->par_n, info->par_d);
+}
+
 DnnResults *gst_dnn_read_results(GstBuffer *buffer, const GstVideoInfo *info) {
     GstVideoRectangle area = gst_dnn_visible_area(info, buffer);
     const DnnResults *own = gst_dnn_peek_results(buffer);
     g_autoptr(DnnResults) results =
-        own ? dnn_results_copy(own) : dnn_results_new(area.w, area.h, info->par_n, info->par_d);
+        own ? dnn_results_copy(own) : gst_dnn_empty_results(buffer, info);
     stretch(results, area.w, area.h, info->par_n, info->par_d);
     g_autoptr(GHashTable) mirrors = gst_dnn_find_mirrors(buffer, results);
     gst_dnn_adopt_rois(buffer, results, mirrors);

@@ -12,6 +12,9 @@ void gst_dnn_attach_results(GstBuffer *buffer, DnnResults *results);
 /* The buffer's results, or NULL without a meta. They live as long as the meta. */
 const DnnResults *gst_dnn_peek_results(GstBuffer *buffer);
 
+/* Results without an object, for the buffer's visible picture. The caller frees them. */
+DnnResults *gst_dnn_empty_results(GstBuffer *buffer, const GstVideoInfo *info);
+
 /* A copy of all that was found upstream, for the buffer's visible picture: the meta's results, and
  * an object for each of other people's ROI metas, which make the classes unknown. Ids ascend, and
  * are the same in every call. NULL if the buffer has neither. */

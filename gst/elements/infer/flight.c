@@ -54,11 +54,6 @@ gboolean gst_dnn_flight_board(GstDnnFlight *flight, const DnnChoice *choice, GEr
     return in_place || (flight->uploaded = dnn_backend_upload(backend_of(flight), frame, error));
 }
 
-DnnResults *gst_dnn_flight_no_results(const GstDnnFlight *flight) {
-    GstVideoRectangle area = gst_dnn_visible_area(&flight->info, flight->buffer);
-    return dnn_results_new(area.w, area.h, flight->info.par_n, flight->info.par_d);
-}
-
 GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight) {
     GstBuffer *buffer = flight->buffer;
     DnnTask *task = &flight->ticket.task;

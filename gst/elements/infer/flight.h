@@ -33,8 +33,5 @@ GstDnnFlight *gst_dnn_flight_new(GstBuffer *buffer, const GstVideoInfo *info,
  * the ticket at its service. The ticket must not be running. */
 gboolean gst_dnn_flight_board(GstDnnFlight *flight, const DnnChoice *choice, GError **error);
 
-/* Results without objects, for its visible picture. */
-DnnResults *gst_dnn_flight_no_results(const GstDnnFlight *flight);
-
 /* Frees all but the buffer, which it returns. Results that are still in the ticket go too. */
 GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight);

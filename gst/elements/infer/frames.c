@@ -1,6 +1,7 @@
 /* A frame's way through dnninfer: in on the stream thread, out on the lane's. */
 #include "gst/elements/infer/infer.h"
 #include "gst/meta/results.h"
+#include "gst/meta/times.h"
 
 /* One frame uploads while another runs and a third leaves, with one to spare. */
 #define USUAL_IN_FLIGHT 4
@@ -38,10 +39,7 @@ static gboolean is_due(GstDnnInfer *self, GstBuffer *buffer) {
         return FALSE;
     }
     GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
-    GstClockTime time =
-        self->segment.format == GST_FORMAT_TIME
-            ? gst_segment_to_running_time(&self->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
-            : GST_CLOCK_TIME_NONE;
+    GstClockTime time = gst_dnn_frame_times(&self->segment, buffer).running_time;
     int backlog = dnn_stream_backlog(self->stream);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     if (self->restarts)
@@ -123,7 +121,7 @@ static GstDnnFlight *check_in(GstDnnInfer *self, GstBuffer *buffer) {
 static gboolean start_survey(GstDnnInfer *self, GstDnnFlight *flight) {
     g_autoptr(DnnResults) upstream = gst_dnn_read_results(flight->buffer, &flight->info);
     if (!upstream)
-        upstream = gst_dnn_flight_no_results(flight);
+        upstream = gst_dnn_empty_results(flight->buffer, &flight->info);
     g_autoptr(GError) error = NULL;
     if (self->object_classes &&
         !dnn_results_check_classes(upstream, self->object_classes, &error)) {

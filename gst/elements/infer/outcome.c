@@ -17,7 +17,7 @@ static DnnResults *conclude_frame(GstDnnInfer *self, GstDnnFlight *flight,
         results = dnn_history_predict(self->history, flight->time);
     if (!results) {
         GPtrArray *classes = dnn_instance_model(flight->instance)->classes;
-        results = gst_dnn_flight_no_results(flight);
+        results = gst_dnn_empty_results(flight->buffer, &flight->info);
         results->classes = classes ? g_ptr_array_ref(classes) : NULL;
     }
     return results;

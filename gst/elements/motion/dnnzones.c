@@ -123,14 +123,6 @@ static void post_events(GstDnnZones *self, const DnnResults *results, guint firs
                                                           &self->times));
 }
 
-static GstDnnFrameTimes times_of(const GstSegment *segment, GstBuffer *buffer) {
-    GstClockTime time = GST_BUFFER_PTS(buffer);
-    if (segment->format != GST_FORMAT_TIME)
-        return (GstDnnFrameTimes){time, GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE};
-    return (GstDnnFrameTimes){time, gst_segment_to_stream_time(segment, GST_FORMAT_TIME, time),
-                              gst_segment_to_running_time(segment, GST_FORMAT_TIME, time)};
-}
-
 static gboolean follow(GstDnnFollower *follower, const GstDnnFollowedFrame *frame) {
     GstDnnZones *self = GST_DNN_ZONES(follower);
     DnnResults *results = frame->results;
@@ -148,7 +140,7 @@ static gboolean follow(GstDnnFollower *follower, const GstDnnFollowedFrame *fram
         return FALSE;
     }
     warn_without_tracker(self, results);
-    self->times = times_of(&GST_BASE_TRANSFORM(self)->segment, frame->buffer);
+    self->times = gst_dnn_frame_times(&GST_BASE_TRANSFORM(self)->segment, frame->buffer);
     post_events(self, results, first_event);
     return TRUE;
 }

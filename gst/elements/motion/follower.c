@@ -1,7 +1,6 @@
 #include "gst/elements/motion/follower.h"
 
 #include "gst/elements/elements.h"
-#include "gst/memory/frame.h"
 #include "gst/meta/results.h"
 #include "src/vision/motion/tracker.h"
 
@@ -54,10 +53,8 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
     if (!info->width)
         return GST_FLOW_NOT_NEGOTIATED;
     g_autoptr(DnnResults) results = gst_dnn_read_results(buffer, info);
-    if (!results) {
-        GstVideoRectangle area = gst_dnn_visible_area(info, buffer);
-        results = dnn_results_new(area.w, area.h, info->par_n, info->par_d);
-    }
+    if (!results)
+        results = gst_dnn_empty_results(buffer, info);
     gint64 duration = duration_of(info, buffer);
     advance(base, buffer, duration);
     GstDnnFollowedFrame frame = {buffer, results, state->time, duration + duration / 2};

@@ -3,11 +3,8 @@
 
 #include <gst/gst.h>
 
+#include "gst/meta/times.h"
 #include "src/vision/results.h"
-
-typedef struct {
-    GstClockTime timestamp, stream_time, running_time;
-} GstDnnFrameTimes;
 
 /* The `dnn-zone` message for one of the results' events. */
 GstMessage *gst_dnn_zone_message_new(GstObject *source, const DnnResults *results,

@@ -10,8 +10,8 @@
 #include "gst/elements/publish/line-file.h"
 #include "gst/elements/publish/properties.h"
 #include "gst/elements/publish/reporter.h"
-#include "gst/memory/frame.h"
 #include "gst/meta/results.h"
+#include "gst/meta/times.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnPublish, gst_dnn_publish, GST, DNN_PUBLISH, GstBaseTransform)
 
@@ -136,12 +136,10 @@ static gboolean source_is_live(GstDnnPublish *self) {
 }
 
 /* A live source stamps a frame with the running time of its capture. */
-static char *wall_clock_time(GstDnnPublish *self, GstBuffer *buffer) {
-    const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
-    GstClockTime captured =
-        segment->format == GST_FORMAT_TIME && source_is_live(self)
-            ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
-            : GST_CLOCK_TIME_NONE;
+static char *wall_clock_time(GstDnnPublish *self, GstClockTime running_time) {
+    GstClockTime captured = GST_CLOCK_TIME_IS_VALID(running_time) && source_is_live(self)
+                                ? running_time
+                                : GST_CLOCK_TIME_NONE;
     GstClockTime running = gst_element_get_current_running_time(GST_ELEMENT(self));
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autoptr(GDateTime) then =
@@ -152,25 +150,20 @@ static char *wall_clock_time(GstDnnPublish *self, GstBuffer *buffer) {
 }
 
 static char *describe(GstDnnPublish *self, GstBuffer *buffer) {
-    const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
+    GstDnnFrameTimes times = gst_dnn_frame_times(&GST_BASE_TRANSFORM(self)->segment, buffer);
     const DnnResults *results = gst_dnn_peek_results(buffer);
     g_autoptr(DnnResults) none = NULL;
-    if (!results) {
-        GstVideoRectangle area = gst_dnn_visible_area(&self->info, buffer);
-        results = none = dnn_results_new(area.w, area.h, self->info.par_n, self->info.par_d);
-    }
+    if (!results)
+        results = none = gst_dnn_empty_results(buffer, &self->info);
     GST_OBJECT_LOCK(self);
     g_autofree char *source = g_value_dup_string(&self->values.of[GST_DNN_PUBLISH_SOURCE]);
     gboolean wall_clock = g_value_get_boolean(&self->values.of[GST_DNN_PUBLISH_WALL_CLOCK]);
     GST_OBJECT_UNLOCK(self);
-    g_autofree char *system_time = wall_clock ? wall_clock_time(self, buffer) : NULL;
+    g_autofree char *system_time = wall_clock ? wall_clock_time(self, times.running_time) : NULL;
     return gst_dnn_json_line(&(GstDnnFrameReport){
         .source = source,
         .number = self->frames++,
-        .stream_time =
-            segment->format == GST_FORMAT_TIME
-                ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
-                : GST_CLOCK_TIME_NONE,
+        .stream_time = times.stream_time,
         .system_time = system_time,
         .results = results,
     });

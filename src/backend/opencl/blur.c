@@ -30,7 +30,7 @@ static size_t count_painters(const DnnBlurArea *areas, int n_areas) {
     int rows = 1;
     for (int i = 0; i < n_areas; i++)
         rows = MAX(rows, areas[i].height);
-    return MIN(dnn_divide_up(rows, ROWS_PER_PAINTER), MAX_PAINTERS);
+    return MIN(dnn_cl_divide_up(rows, ROWS_PER_PAINTER), MAX_PAINTERS);
 }
 
 typedef struct {

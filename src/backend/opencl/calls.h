@@ -29,10 +29,10 @@ gboolean dnn_cl_pinned_init(DnnClPinned *pinned, cl_context context, cl_command_
                             size_t size, GError **error);
 void dnn_cl_pinned_clear(DnnClPinned *pinned, cl_command_queue queue);
 
-static inline size_t dnn_divide_up(size_t value, size_t divisor) {
+static inline size_t dnn_cl_divide_up(size_t value, size_t divisor) {
     return (value + divisor - 1) / divisor;
 }
 
-static inline size_t dnn_round_up(size_t value, size_t multiple) {
-    return dnn_divide_up(value, multiple) * multiple;
+static inline size_t dnn_cl_round_up(size_t value, size_t multiple) {
+    return dnn_cl_divide_up(value, multiple) * multiple;
 }

@@ -75,8 +75,8 @@ static Work work_of(const DnnClLayer *layer) {
 static Work expansion_work(const DnnClLayer *layer) {
     if (!layer->expansion)
         return (Work){0};
-    double runs = dnn_divide_up(dnn_cl_layer_halo(layer), EXPANSION_RUN);
-    double rounds = dnn_divide_up(layer->geometry.group_inputs / 4, layer->quads_at_once) *
+    double runs = dnn_cl_divide_up(dnn_cl_layer_halo(layer), EXPANSION_RUN);
+    double rounds = dnn_cl_divide_up(layer->geometry.group_inputs / 4, layer->quads_at_once) *
                     ceil(runs * layer->quads_at_once / dnn_cl_layer_group(layer));
     return (Work){.steps = rounds * layer->expansion->source_inputs / 4,
                   .loads = EXPANSION_RUN + 4,

@@ -46,7 +46,7 @@ cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
     if (status != CL_SUCCESS)
         return status;
     cl_event ready = frame->device.ready;
-    size_t global[3] = {dnn_round_up(launch->global[0], launch->group), launch->global[1],
+    size_t global[3] = {dnn_cl_round_up(launch->global[0], launch->group), launch->global[1],
                         launch->global[2]};
     return clEnqueueNDRangeKernel(queue, launch->kernel, 3, NULL, global,
                                   (size_t[]){launch->group, 1, 1}, ready ? 1 : 0,

@@ -64,20 +64,21 @@ static int images_of(const DnnClGeometry *g) {
 
 /* The rectangles of that size that cover the output. */
 static int count_tiles(const DnnClGeometry *g, int height, int width) {
-    return images_of(g) * dnn_divide_up(g->out_height, height) * dnn_divide_up(g->out_width, width);
+    return images_of(g) * dnn_cl_divide_up(g->out_height, height) *
+           dnn_cl_divide_up(g->out_width, width);
 }
 
 void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]) {
     const DnnClVariant *v = &layer->variant;
     const DnnClGeometry *g = &layer->geometry;
     if (v->kind == DNN_CL_DEPTHWISE) {
-        groups[0] = dnn_divide_up(count_tiles(g, 1, v->pixels) * (g->columns / 4), v->down);
+        groups[0] = dnn_cl_divide_up(count_tiles(g, 1, v->pixels) * (g->columns / 4), v->down);
         groups[1] = 1;
         return;
     }
     int rows = dnn_cl_variant_rows(v), width = dnn_cl_variant_tile_width(v);
     groups[0] = v->kind == DNN_CL_BOTTLENECK ? (size_t)count_tiles(g, rows / width, width)
-                                             : dnn_divide_up(g->pixels, rows);
+                                             : dnn_cl_divide_up(g->pixels, rows);
     groups[1] = (size_t)g->columns / dnn_cl_variant_columns(v) * layer->groups * g->slices;
 }
 
@@ -115,14 +116,14 @@ static void shrink_group(DnnClLayer *layer, int max_group) {
 static void slice(DnnClLayer *layer, const DnnClBackend *backend) {
     DnnClGeometry *g = &layer->geometry;
     size_t terms = (size_t)g->size[0] * g->size[1] * g->group_inputs;
-    size_t steps = dnn_divide_up(terms, layer->variant.depth);
+    size_t steps = dnn_cl_divide_up(terms, layer->variant.depth);
     size_t tiles[2];
     dnn_cl_layer_grid(layer, tiles);
     size_t wanted = (size_t)layer->variant.waves * backend->context->device.compute_units;
     size_t slices = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
     slices = MAX(1, MIN(slices, terms / LEAST_SLICE_TERMS));
-    g->slice_steps = (int)dnn_divide_up(steps, slices);
-    g->slices = (int)dnn_divide_up(steps, g->slice_steps);
+    g->slice_steps = (int)dnn_cl_divide_up(steps, slices);
+    g->slices = (int)dnn_cl_divide_up(steps, g->slice_steps);
     if (g->slices > 1)
         layer->partial_bytes = sizeof(float) * g->slices * g->pixels * g->columns;
 }
@@ -139,11 +140,11 @@ static bool lay_out_product(DnnClLayer *layer, const DnnClNetwork *network) {
      */
     if (layer->variant.half_math && g->size[0] * g->size[1] == 1)
         return false;
-    g->group_inputs = (int)dnn_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
+    g->group_inputs = (int)dnn_cl_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
     if (g->group_inputs != layer->source_inputs)
-        layer->widened_bytes = dnn_round_up(element_size * input->shape.dims[0] * g->in_height *
-                                                g->in_width * g->group_inputs,
-                                            SCRATCH_ALIGNMENT);
+        layer->widened_bytes = dnn_cl_round_up(element_size * input->shape.dims[0] * g->in_height *
+                                                   g->in_width * g->group_inputs,
+                                               SCRATCH_ALIGNMENT);
     slice(layer, network->backend);
     bool needs_scratch = layer->widened_bytes || layer->partial_bytes;
     return (layer->variant.waves > 0) == (g->slices > 1) &&
@@ -168,7 +169,7 @@ static bool lay_out_winograd(DnnClLayer *layer, const DnnClBackend *backend) {
     int side = dnn_winograd_outputs(layer->points, g->size[0]);
     int tiles = count_tiles(g, side, side);
     int slices = layer->points * layer->points;
-    int steps = dnn_divide_up(g->group_inputs, layer->variant.depth);
+    int steps = dnn_cl_divide_up(g->group_inputs, layer->variant.depth);
     size_t terms = (size_t)slices * steps * layer->variant.depth;
     layer->widened_bytes = sizeof(float) * tiles * terms;
     layer->partial_bytes = sizeof(float) * tiles * slices * g->columns;
@@ -232,7 +233,7 @@ static bool lay_out_expansion(DnnClLayer *layer, const DnnClNetwork *network, in
     int most = spare / dnn_cl_layer_halo(layer);
     if (!layer->expansion || most < LEAST_QUADS_AT_ONCE)
         return false;
-    layer->quads_at_once = dnn_divide_up(quads, dnn_divide_up(quads, most));
+    layer->quads_at_once = dnn_cl_divide_up(quads, dnn_cl_divide_up(quads, most));
     return true;
 }
 
@@ -280,7 +281,7 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
     }
     if (variant->kind < DNN_CL_TILED)
         shrink_group(layer, network->max_group);
-    g->columns = dnn_round_up(g->group_outputs, dnn_cl_variant_columns(&layer->variant));
+    g->columns = dnn_cl_round_up(g->group_outputs, dnn_cl_variant_columns(&layer->variant));
     if (dnn_cl_layer_group(layer) > network->max_group)
         return false;
     if (variant->winograd)

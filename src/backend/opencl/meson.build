@@ -16,6 +16,7 @@ if opencl_dep.found()
     'layer.c',
     'network.c',
     'probe.c',
+    'profile.c',
     'program.c',
     'request.c',
     'select.c',

@@ -86,7 +86,9 @@ gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values
 gboolean dnn_cl_run(DnnRequest *base, GError **error);
 gboolean dnn_cl_request_wait(DnnRequest *base, GError **error);
 gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error);
-gboolean dnn_cl_profile(DnnRequest *base, GArray *steps, GError **error);
+
+/* profile.c */
+gboolean dnn_cl_profile(DnnRequest *base, GArray *times, GError **error);
 
 /* select.c */
 gboolean dnn_cl_select(DnnRequest *base, const DnnSelection *selections, int n_selections,

@@ -6,8 +6,6 @@
 /* Mali drivers start nothing until a flush, so one now and then lets the device work while the
  * rest is being queued. */
 #define STEPS_PER_FLUSH 24
-/* Some 20 us on a fast GPU: longer than the host takes to queue a step. */
-#define DELAY_ROUNDS_PER_STEP 10000
 
 static const DnnClStep *step_at(const DnnClRequest *request, guint index) {
     return g_ptr_array_index(request->network->steps, index);
@@ -144,59 +142,4 @@ gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GErr
                                             CL_TRUE, offset_in_slot(request, &tensor, slot), size,
                                             values, 0, NULL, NULL),
                         "reading an output", error);
-}
-
-static DnnStepTime time_of(const DnnClStep *step, cl_event event) {
-    cl_ulong start = 0;
-    cl_ulong end = 0;
-    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    DnnStepTime time = {.node = step->node,
-                        .multiply_adds = step->multiply_adds,
-                        .milliseconds = (double)(end - start) * 1e-6};
-    g_strlcpy(time.kernel, step->label, sizeof time.kernel);
-    return time;
-}
-
-static cl_int hold_queue(DnnClRequest *request, cl_command_queue queue, cl_mem result) {
-    cl_program program =
-        dnn_cl_program_get(request->network->backend->context, "delay.cl", "", NULL);
-    cl_kernel kernel = program ? dnn_cl_kernel_new(program, "delay", NULL) : NULL;
-    if (!kernel)
-        return CL_BUILD_PROGRAM_FAILURE;
-    cl_int rounds = DELAY_ROUNDS_PER_STEP * (cl_int)request->network->steps->len;
-    cl_int status = clSetKernelArg(kernel, 0, sizeof(cl_mem), &result);
-    if (status == CL_SUCCESS)
-        status = clSetKernelArg(kernel, 1, sizeof rounds, &rounds);
-    if (status == CL_SUCCESS)
-        status = clEnqueueTask(queue, kernel, 0, NULL, NULL);
-    clReleaseKernel(kernel);
-    return status;
-}
-
-/* On a queue of its own, since profiling slows a queue down. */
-gboolean dnn_cl_profile(DnnRequest *base, GArray *steps, GError **error) {
-    DnnClRequest *request = (DnnClRequest *)base;
-    if (!dnn_cl_request_wait(base, error))
-        return FALSE;
-    cl_command_queue queue =
-        dnn_cl_queue_new(request->network->backend->context, CL_QUEUE_PROFILING_ENABLE, error);
-    if (!queue)
-        return FALSE;
-    guint count = request->network->steps->len;
-    g_autofree cl_event *events = g_new0(cl_event, count);
-    cl_mem result =
-        dnn_cl_buffer_new(request->network->backend->context, sizeof(float), NULL, NULL);
-    cl_int status = result ? hold_queue(request, queue, result) : CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    for (guint i = 0; i < count && status == CL_SUCCESS; i++)
-        status = dnn_cl_step_launch(step_at(request, i), request->kernels[i], queue, 1, &events[i]);
-    cl_int finished = clFinish(queue);
-    for (guint i = 0; i < count && events[i]; i++) {
-        DnnStepTime time = time_of(step_at(request, i), events[i]);
-        g_array_append_val(steps, time);
-        clReleaseEvent(events[i]);
-    }
-    g_clear_pointer(&result, clReleaseMemObject);
-    clReleaseCommandQueue(queue);
-    return dnn_cl_check(status != CL_SUCCESS ? status : finished, "profiling", error);
 }

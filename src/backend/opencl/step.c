@@ -63,7 +63,7 @@ void dnn_cl_step_add_bytes(DnnClStep *step, const void *value, size_t size) {
 }
 
 void dnn_cl_step_cover(DnnClStep *step, size_t items) {
-    step->groups[0] = dnn_divide_up(items, step->group);
+    step->groups[0] = dnn_cl_divide_up(items, step->group);
 }
 
 char *dnn_cl_step_options(const DnnClStep *step) {

@@ -56,7 +56,7 @@ static gboolean allocate_host(DnnClSurface *surface, GError **error) {
         dnn_cl_pinned_init(&surface->pinned, context->handle, context->queue, surface->size, NULL))
         surface->host = surface->pinned.data;
     else
-        surface->host = aligned_alloc(PAGE, dnn_round_up(surface->size, PAGE));
+        surface->host = aligned_alloc(PAGE, dnn_cl_round_up(surface->size, PAGE));
     return surface->host ||
            dnn_fail(error, DNN_ERROR_LIMIT, "no memory for a frame of %zu bytes", surface->size);
 }
@@ -70,7 +70,7 @@ static gboolean allocate_device(DnnClSurface *surface, GError **error) {
     if (!surface->context->device.unified_memory)
         return (surface->device =
                     dnn_cl_buffer_new(surface->context, surface->size, NULL, error)) != NULL;
-    size_t size = dnn_round_up(surface->size, PAGE);
+    size_t size = dnn_cl_round_up(surface->size, PAGE);
     if (!dnn_cl_check_size(surface->context, size, error) || !allocate_host(surface, error))
         return FALSE;
     cl_int status = CL_SUCCESS;

@@ -58,7 +58,7 @@ gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error) {
     *device = (DnnDeviceFrame){0};
     for (int p = 0; p < picture->n_planes; p++) {
         device->plane_offsets[p] = size;
-        size += dnn_round_up(picture->plane_sizes[p], PLANE_ALIGNMENT);
+        size += dnn_cl_round_up(picture->plane_sizes[p], PLANE_ALIGNMENT);
     }
     Slot *slot = take_slot(backend, size, error);
     if (!slot)

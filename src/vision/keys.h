@@ -9,7 +9,6 @@
 
 #include "src/graph/error.h"
 
-#define DNN_MAX_JSON_DEPTH 32
 #define DNN_MAX_JSON_STRINGS 65536 /* in one array */
 
 typedef struct DnnKeys DnnKeys;

@@ -1,7 +1,31 @@
-engine_sources += files('cascade.c', 'decoder.c', 'instance.c', 'keys.c', 'labels.c',
-  'manifest.c', 'model.c', 'nms.c', 'paths.c', 'race.c', 'region.c', 'results.c', 'service.c',
-  'stage.c', 'stream.c', 'text.c')
-engine_sources += files('draft.c', 'export.c', 'mask.c', 'report.c')
-engine_sources += files('classes.c', 'history.c', 'roster.c', 'smoother.c', 'survey.c')
+engine_sources += files(
+  'cascade.c',
+  'classes.c',
+  'decoder.c',
+  'draft.c',
+  'export.c',
+  'history.c',
+  'instance.c',
+  'json.c',
+  'keys.c',
+  'labels.c',
+  'manifest.c',
+  'mask.c',
+  'model.c',
+  'nms.c',
+  'paths.c',
+  'race.c',
+  'region.c',
+  'report.c',
+  'results.c',
+  'roster.c',
+  'service.c',
+  'smoother.c',
+  'stage.c',
+  'stream.c',
+  'survey.c',
+  'text.c',
+)
+
 subdir('decoders')
 subdir('motion')

@@ -19,12 +19,6 @@ void dnn_mask_unref(DnnMask *mask) {
     g_atomic_rc_box_release(mask);
 }
 
-DnnPixelBox dnn_box_round(DnnBox box) {
-    int x = (int)lroundf(box.x0);
-    int y = (int)lroundf(box.y0);
-    return (DnnPixelBox){x, y, MAX((int)lroundf(box.x1) - x, 0), MAX((int)lroundf(box.y1) - y, 0)};
-}
-
 /* Two neighbouring cells on one axis, and their shares of ONE. */
 typedef struct {
     int first, second;

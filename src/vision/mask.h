@@ -5,15 +5,9 @@
 
 #include <glib.h>
 
+#include "src/vision/box.h"
+
 #define DNN_MASK_INSIDE 128
-
-typedef struct {
-    float x0, y0, x1, y1;
-} DnnBox;
-
-typedef struct {
-    int x, y, width, height;
-} DnnPixelBox;
 
 typedef struct {
     int width, height;
@@ -37,6 +31,3 @@ guint8 *dnn_mask_render(const DnnMask *mask, DnnBox area, DnnPixelBox window);
 /* The mask as an affine transform leaves it, for a grid that is stretched over `*area`, which
  * becomes the new grid's. */
 DnnMask *dnn_mask_warp(DnnMask *mask, DnnBox *area, const float transform[2][3]);
-
-/* The box with its edges rounded to whole pixels. */
-DnnPixelBox dnn_box_round(DnnBox box);

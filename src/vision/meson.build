@@ -1,4 +1,5 @@
 engine_sources += files(
+  'box.c',
   'cascade.c',
   'classes.c',
   'decoder.c',

@@ -1,17 +1,6 @@
 #include "src/vision/nms.h"
 
-#include <math.h>
 #include <stdbool.h>
-
-static float area(DnnBox box) {
-    return fmaxf(box.x1 - box.x0, 0) * fmaxf(box.y1 - box.y0, 0);
-}
-
-float dnn_box_overlap(DnnBox a, DnnBox b) {
-    float shared =
-        area((DnnBox){fmaxf(a.x0, b.x0), fmaxf(a.y0, b.y0), fminf(a.x1, b.x1), fminf(a.y1, b.y1)});
-    return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
-}
 
 static int best_first(gconstpointer a, gconstpointer b) {
     float first = (*(DnnObject *const *)a)->confidence;

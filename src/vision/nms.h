@@ -10,9 +10,6 @@ typedef enum {
     DNN_NMS_NONE,
 } DnnNmsKind;
 
-/* Intersection over union. */
-float dnn_box_overlap(DnnBox a, DnnBox b);
-
 /* Leaves the best `most` objects that overlap no better one by more than `overlap`, best first.
  * The others are removed from the array, which frees them if it owns them. */
 void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most);

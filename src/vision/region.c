@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "src/vision/nms.h"
+#include "src/vision/box.h"
 
 typedef struct {
     float x, y;

@@ -123,9 +123,7 @@ void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute);
 void dnn_object_set_mask(DnnObject *object, DnnMask *mask, DnnBox area);
 /* Replaces a stay in the same zone. */
 void dnn_object_set_presence(DnnObject *object, const DnnPresence *presence);
-/* Dense rows for the pixels of dnn_box_round(object->box): 255 within the mask, else 0. To be
- * freed.
- */
+/* New dense rows for the pixels of dnn_box_round(object->box): 255 within the mask, else 0. */
 guint8 *dnn_object_render_mask(const DnnObject *object);
 /* x becomes x * scale_x + shift_x, and likewise y. The scales are positive. */
 void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,

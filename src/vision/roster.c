@@ -1,6 +1,6 @@
 #include "src/vision/roster.h"
 
-#include "src/vision/nms.h"
+#include "src/vision/box.h"
 
 #define LEAST_OVERLAP 0.3f
 

@@ -1,7 +1,7 @@
 /* The sparse search and assignment against trying everything. */
 #include "src/vision/motion/assignment.h"
 
-#include "src/vision/nms.h"
+#include "src/vision/box.h"
 
 #define SIDE 7
 

@@ -1,9 +1,9 @@
 /* Decides which object continues which track, in rounds from the best evidence to the weakest. */
 #include <math.h>
 
+#include "src/vision/box.h"
 #include "src/vision/motion/assignment.h"
 #include "src/vision/motion/track.h"
-#include "src/vision/nms.h"
 
 /* A weak detection, or one of another class, has to fit this well. */
 #define CLOSE_OVERLAP 0.5F

@@ -1,2 +1,10 @@
-engine_sources += files('assignment.c', 'kalman.c', 'matching.c', 'pairs.c', 'tracker.c')
-engine_sources += files('counter.c', 'outline.c', 'zone-file.c')
+engine_sources += files(
+  'assignment.c',
+  'counter.c',
+  'kalman.c',
+  'matching.c',
+  'outline.c',
+  'pairs.c',
+  'tracker.c',
+  'zone-file.c',
+)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "src/vision/nms.h"
+#include "src/vision/box.h"
 
 #define MOST_CELLS_ACROSS 64
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "src/vision/box.h"
 #include "src/vision/motion/pairs.h"
 #include "src/vision/motion/track.h"
-#include "src/vision/nms.h"
 
 /* Motion is extrapolated no further than this, in seconds. */
 #define LONGEST_PREDICTION 2.0F

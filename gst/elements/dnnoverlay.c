@@ -215,7 +215,12 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
         return TRUE;
     GstVideoRectangle area = gst_dnn_visible_area(&self->info, *buffer);
     g_auto(DnnCanvas) canvas = dnn_canvas_new(area.w, area.h, self->info.par_n, self->info.par_d);
+    gboolean lacked_font = dnn_painter_lacks_font(self->painter);
     dnn_painter_draw(self->painter, &canvas, results, g_atomic_int_get(&self->parts));
+    if (!lacked_font && dnn_painter_lacks_font(self->painter))
+        GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND,
+                            ("drawing no labels: no font is installed; try fonts-dejavu-core"),
+                            (NULL));
     if (!canvas.patches->len)
         return TRUE;
 

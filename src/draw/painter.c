@@ -12,6 +12,7 @@
 
 struct DnnPainter {
     PangoLayout *layout; /* made for the first label, since finding fonts takes a while */
+    gboolean lacks_font;
 };
 
 DnnPainter *dnn_painter_new(void) {
@@ -21,6 +22,10 @@ DnnPainter *dnn_painter_new(void) {
 void dnn_painter_free(DnnPainter *painter) {
     g_clear_object(&painter->layout);
     g_free(painter);
+}
+
+gboolean dnn_painter_lacks_font(const DnnPainter *painter) {
+    return painter->lacks_font;
 }
 
 /* All are light enough to carry dark text. */
@@ -213,8 +218,13 @@ void dnn_painter_draw(DnnPainter *painter, DnnCanvas *canvas, const DnnResults *
         if (parts & DNN_DRAW_KEYPOINTS && object->skeleton)
             draw_keypoints(&sheet, object);
     }
+    guint n_labels = parts & DNN_DRAW_LABELS ? count : 0;
+    if ((n_labels || n_zones) && !painter->layout)
+        painter->lacks_font = !dnn_sheet_has_font(&sheet);
+    if (painter->lacks_font)
+        return;
     /* Labels go over all lines, and that of the first object, which is the best, over the rest. */
-    for (guint i = count; parts & DNN_DRAW_LABELS && i-- > 0;)
+    for (guint i = n_labels; i-- > 0;)
         draw_label(&sheet, dnn_results_object(results, i));
     for (guint i = 0; i < n_zones; i++)
         dnn_draw_zone_counts(&sheet, dnn_results_zone(results, i));

@@ -23,6 +23,9 @@ void dnn_painter_free(DnnPainter *painter);
 void dnn_painter_draw(DnnPainter *painter, DnnCanvas *canvas, const DnnResults *results,
                       DnnDrawParts parts);
 
+/* Whether it has left text out, because no font is installed. */
+gboolean dnn_painter_lacks_font(const DnnPainter *painter);
+
 /* The text of an object's label, such as "hand #3 91% · left", to be freed. */
 char *dnn_object_caption(const DnnObject *object);
 

@@ -62,6 +62,13 @@ static PangoLayout *layout_of(const DnnSheet *sheet) {
     return layout;
 }
 
+gboolean dnn_sheet_has_font(const DnnSheet *sheet) {
+    PangoLayout *layout = layout_of(sheet);
+    g_autoptr(PangoFont) font = pango_context_load_font(pango_layout_get_context(layout),
+                                                        pango_layout_get_font_description(layout));
+    return font != NULL;
+}
+
 static DnnPoint padding(const DnnSheet *sheet) {
     return (DnnPoint){roundf(0.4F * sheet->font), roundf(0.12F * sheet->font)};
 }
@@ -72,9 +79,7 @@ DnnPoint dnn_sheet_set_tag(const DnnSheet *sheet, const char *text) {
     int width = 0;
     int height = 0;
     pango_layout_get_pixel_size(layout, &width, &height);
-    /* With no font installed, Pango makes up a height of thousands of pixels. */
-    return (DnnPoint){(float)width + 2 * padding(sheet).x,
-                      fminf((float)height, 2 * sheet->font) + 2 * padding(sheet).y};
+    return (DnnPoint){(float)width + 2 * padding(sheet).x, (float)height + 2 * padding(sheet).y};
 }
 
 void dnn_sheet_draw_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size, guint32 ground,

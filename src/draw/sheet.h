@@ -20,6 +20,9 @@ typedef struct {
 /* The first tag makes `*layout` if it is NULL; the caller keeps it for later frames. */
 DnnSheet dnn_sheet_new(DnnCanvas *canvas, const DnnResults *results, PangoLayout **layout);
 
+/* Whether any font is installed. Without one, Pango's sizes are arbitrary: set no tag. */
+gboolean dnn_sheet_has_font(const DnnSheet *sheet);
+
 /* Lays out the next tag, whose text is UTF-8 and not markup, and returns its size. */
 DnnPoint dnn_sheet_set_tag(const DnnSheet *sheet, const char *text);
 /* Draws it from its top left corner, or as near to that as keeps it in the frame. */

@@ -1,3 +1,5 @@
+#include <glib/gstdio.h>
+
 #include "gst/meta/results.h"
 #include "tests/support/results.h"
 #include "tests/support/video.h"
@@ -209,6 +211,32 @@ GST_START_TEST(refuses_a_short_buffer) {
 }
 GST_END_TEST
 
+/* Each test has a process of its own, in which Fontconfig has yet to start. */
+GST_START_TEST(without_a_font_draws_all_but_text_and_warns_once) {
+    g_autofree char *settings = NULL;
+    g_close(g_file_open_tmp(NULL, &settings, NULL), NULL);
+    fail_unless(g_file_set_contents(settings, "<fontconfig/>", -1, NULL));
+    g_setenv("FONTCONFIG_FILE", settings, TRUE);
+    GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_RGB, 320, 240);
+    g_autoptr(GstHarness) all = test_harness_new("dnnoverlay", &info);
+    g_autoptr(GstHarness) mute = test_harness_new("dnnoverlay show-labels=false", &info);
+    g_autoptr(GstBuffer) actual =
+        gst_harness_push_and_pull(all, test_buffer_with_results(&info, FILL));
+    g_autoptr(GstBuffer) expected =
+        gst_harness_push_and_pull(mute, test_buffer_with_results(&info, FILL));
+    g_autofree guint8 *pixels = test_to_rgba(&info, actual);
+    g_autofree guint8 *expected_pixels = test_to_rgba(&info, expected);
+    fail_if(memcmp(pixels, expected_pixels, 4 * 320 * 240));
+
+    g_autoptr(GstElement) pipeline = gst_parse_launch(
+        "handtestsrc num-buffers=3 attach-truth=true ! dnnoverlay ! fakesink", NULL);
+    int n_warnings = 0;
+    fail_if(test_play(pipeline, &n_warnings));
+    fail_unless_equals_int(n_warnings, 1);
+    g_remove(settings);
+}
+GST_END_TEST
+
 static Suite *dnnoverlay_suite(void) {
     Suite *suite = suite_create("dnnoverlay");
     TCase *cases = tcase_create("all");
@@ -222,6 +250,7 @@ static Suite *dnnoverlay_suite(void) {
     tcase_add_test(cases, composition_shows_the_same_picture);
     tcase_add_test(cases, passes_allocation_queries_on);
     tcase_add_test(cases, refuses_a_short_buffer);
+    tcase_add_test(cases, without_a_font_draws_all_but_text_and_warns_once);
     return suite;
 }
 

@@ -150,7 +150,7 @@ static gboolean apply_on_device(GstDnnOverlay *self, GstBuffer *buffer, Edit edi
     if (context != self->context) {
         leave_device(self);
         self->context = dnn_cl_context_ref(context);
-        self->opencl = dnn_cl_backend_new(context, &(DnnBackendOptions){0}, &error);
+        self->opencl = dnn_cl_backend_new(context, NULL, &error);
     }
     if (self->opencl && apply(self, self->opencl, buffer, edit, &error))
         return TRUE;

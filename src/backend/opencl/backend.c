@@ -54,7 +54,8 @@ static const DnnBackendTable table = {
 
 DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *options,
                                G_GNUC_UNUSED GError **error) {
-    DnnBackendInfo info = {"opencl", g_strdup(context->device.name), *options};
+    DnnBackendInfo info = {"opencl", g_strdup(context->device.name),
+                           options ? *options : (DnnBackendOptions){0}};
     if (info.options.precision == DNN_PRECISION_AUTO)
         info.options.precision =
             dnn_cl_device_is_gpu(&context->device) ? DNN_PRECISION_FP16 : DNN_PRECISION_FP32;
@@ -63,7 +64,8 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
     DnnClBackend *backend = g_new0(DnnClBackend, 1);
     dnn_backend_init(&backend->base, &table, &info);
     backend->context = dnn_cl_context_ref(context);
-    dnn_cl_probe(backend);
+    if (options)
+        dnn_cl_probe(backend);
     g_mutex_init(&backend->lock);
     return &backend->base;
 }

@@ -33,6 +33,7 @@ const char *dnn_cl_context_identity(const DnnClContext *context);
 /* Lines on each platform and device, to be freed. */
 char *dnn_cl_describe(void);
 
-/* Keeps a reference to the context. Builds nothing yet. */
+/* Keeps a reference to the context. It tries small kernels to learn what networks may use; NULL
+ * `options` spare that to a caller who only draws. */
 DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *options,
                                GError **error);

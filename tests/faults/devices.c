@@ -52,6 +52,19 @@ GST_START_TEST(an_arena_is_split_into_buffers_that_the_device_allows) {
 }
 GST_END_TEST
 
+/* They would be four times as large for Winograd's convolution. */
+GST_START_TEST(weights_are_not_enlarged_past_the_devices_memory) {
+    networks_write_deep("deep");
+    test_cl.small = devices[1];
+    test_cl.launches_idle = TRUE;
+    g_autoptr(Outcome) outcome =
+        outcome_new(STILL "dnninfer model=deep.json precision=fp32 backend=opencl max-in-flight=1");
+    fail_if(outcome->errors->len, "%s", (char *)outcome->errors->pdata[0]);
+    fail_unless(test_cl.launches > 27);
+    assert_kept_to_limits();
+}
+GST_END_TEST
+
 static const char *const too_large[] = {
     STILL "dnninfer model=huge.json precision=fp32",
     VIDEO("num-buffers=1 pattern=red",
@@ -139,6 +152,7 @@ static void add_tests(TCase *cases) {
     tcase_add_test(cases, the_small_device_enforces_its_limits);
     tcase_add_loop_test(cases, a_small_device_gives_the_cpus_results, 0, G_N_ELEMENTS(devices));
     tcase_add_test(cases, an_arena_is_split_into_buffers_that_the_device_allows);
+    tcase_add_test(cases, weights_are_not_enlarged_past_the_devices_memory);
     tcase_add_loop_test(cases, what_fits_no_buffer_is_refused_or_left_to_the_cpu, 0, 3);
     tcase_add_test(cases, a_restart_gives_a_lost_device_a_new_context);
 }

@@ -82,6 +82,13 @@ void networks_write_layers(const char *name) {
     save(&chain, name, 32, "'mean': [127.5, 127.5, 127.5], 'std': [63.75, 63.75, 63.75]", RAW);
 }
 
+void networks_write_deep(const char *name) {
+    Chain chain = chain_start();
+    for (int i = 0; i <= 27; i++)
+        add_seeded_layer(&chain, 384, 3, 1);
+    save(&chain, name, 68, BYTES, RAW);
+}
+
 void networks_write_average(const char *name, float offset) {
     Chain chain = chain_start();
     add_conv(&chain, 4, 1, 1, (float[12]){1});

@@ -7,6 +7,9 @@
 /* Every kind of convolution, with 3, 5 and 17 channels among others, on 32x32. */
 void networks_write_layers(const char *name);
 
+/* 3x3 convolutions with 143 MB of weights in all. */
+void networks_write_deep(const char *name);
+
 /* The average of a 64x64 picture's red bytes, plus `offset`, between two convolutions. */
 void networks_write_average(const char *name, float offset);
 

@@ -160,11 +160,12 @@ static int winograd_points(const DnnClGeometry *g) {
     return dnn_winograd_outputs(points, g->size[0]) ? points : 0;
 }
 
-static bool lay_out_winograd(DnnClLayer *layer, const DnnClBackend *backend) {
+static bool lay_out_winograd(DnnClLayer *layer, const DnnClNetwork *network) {
+    const DnnClBackend *backend = network->backend;
     DnnClGeometry *g = &layer->geometry;
     layer->points = winograd_points(g);
     if (!layer->points || layer->groups > 1 || g->group_inputs < LEAST_WINOGRAD_INPUTS ||
-        backend->base.info.options.low_memory)
+        !network->may_enlarge_weights)
         return false;
     int side = dnn_winograd_outputs(layer->points, g->size[0]);
     int tiles = count_tiles(g, side, side);
@@ -285,7 +286,7 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
     if (dnn_cl_layer_group(layer) > network->max_group)
         return false;
     if (variant->winograd)
-        return lay_out_winograd(layer, network->backend);
+        return lay_out_winograd(layer, network);
     if (variant->kind >= DNN_CL_TILED)
         return lay_out_product(layer, network);
     return variant->kind <= DNN_CL_DIRECT || lay_out_projection(layer, network);

@@ -4,6 +4,7 @@
 #include "src/backend/opencl/program.h"
 #include "src/backend/opencl/step.h"
 #include "src/graph/edit.h"
+#include "src/graph/shape.h"
 
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
@@ -26,6 +27,18 @@ static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precisio
     for (guint i = 0; i < graph->outputs->len; i++)
         sizes[dnn_graph_output(graph, i)->tensor->index] = sizeof(float);
     return sizes;
+}
+
+/* Winograd's convolution holds up to four times the weights. They get a quarter of the device. */
+static bool may_enlarge_weights(const DnnClBackend *backend, const DnnGraph *graph) {
+    size_t bytes = 0;
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        if (node->op == DNN_OP_CONV)
+            bytes += sizeof(float) * dnn_shape_count(&node->inputs[DNN_CONV_WEIGHTS]->shape);
+    }
+    return !backend->base.info.options.low_memory &&
+           4 * bytes <= backend->context->device.global_memory / 4;
 }
 
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
@@ -96,6 +109,7 @@ static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int m
     DnnClNetwork *network = g_new0(DnnClNetwork, 1);
     network->backend = backend;
     network->max_group = max_group;
+    network->may_enlarge_weights = may_enlarge_weights(backend, graph);
     network->element_sizes = choose_element_sizes(graph, backend->base.info.options.precision);
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
     network->buffers = g_ptr_array_new();

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     DnnNetwork base;
     DnnClBackend *backend;
-    int max_group;             /* work-items; a power of two */
+    int max_group; /* work-items; a power of two */
+    bool may_enlarge_weights;
     guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
     int *readers;              /* by tensor index: the nodes and ports that read it */
     struct DnnClLayer *layers; /* by node index; convolutions only */

@@ -6,6 +6,10 @@
 
 #include "tests/infer/rig.h"
 
+#if DNN_HAVE_OPENCL
+#include "src/backend/opencl/context.h"
+#endif
+
 #define INFER "dnninfer model=colors.json precision=fp32"
 
 static int count_entries(const char *folder) {
@@ -98,6 +102,23 @@ GST_START_TEST(a_second_start_compiles_nothing_unless_the_cache_is_unfit) {
 }
 GST_END_TEST
 
+#if DNN_HAVE_OPENCL
+GST_START_TEST(parallel_builds_compile_each_program_once) {
+    rig_use_empty_cache();
+    long n_programs = start_afresh();
+    truncate_programs();
+    g_autoptr(DnnClContext) context = dnn_cl_context_open(NULL, NULL);
+    context->device.builds_in_parallel = true;
+    g_autoptr(Rig) first = rig_new(INFER " backend=opencl");
+    g_autoptr(Rig) second = rig_new(INFER " backend=opencl");
+    rig_pass(first, 0, 2);
+    rig_pass(second, 0, 2);
+    fail_unless_equals_int(test_cl.contexts, 2);
+    fail_unless_equals_int(test_cl.source_builds, 2 * n_programs);
+}
+GST_END_TEST
+#endif
+
 /* A file in the folder's place stops even root. */
 GST_START_TEST(runs_without_a_cache_that_it_can_write) {
     rig_use_empty_cache();
@@ -144,6 +165,9 @@ static void add_tests(TCase *cases) {
     if (!DNN_HAVE_OPENCL)
         return;
     tcase_add_test(cases, a_second_start_compiles_nothing_unless_the_cache_is_unfit);
+#if DNN_HAVE_OPENCL
+    tcase_add_test(cases, parallel_builds_compile_each_program_once);
+#endif
     tcase_add_test(cases, runs_without_a_cache_that_it_can_write);
     tcase_add_test(cases, two_processes_fill_one_cache_at_once);
     if (rig_has_hand_weights())

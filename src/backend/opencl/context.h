@@ -14,7 +14,7 @@ struct DnnClContext {
     /* Work that the driver had taken has failed. Some drivers go on taking commands that they will
      * never run, so from then on no frame has its only copy on the device. */
     _Atomic bool has_failed;
-    GMutex programs_lock;
+    GMutex programs_lock; /* held while building, so that nothing is built twice */
     GHashTable *programs; /* file and options -> cl_program */
 };
 

@@ -53,6 +53,7 @@ DnnClDevice dnn_cl_device_query(cl_device_id id) {
     device.max_group = MIN(device.max_group, item_sizes[0]);
     device.unified_memory = unified;
     device.nvidia = g_str_has_prefix(device.platform, "NVIDIA");
+    device.builds_in_parallel = device.nvidia;
     device.has_local_memory = local_type == CL_LOCAL;
     device.lanes = guess_lanes(&device);
     device.usable = available && has_compiler && device.max_group && device.max_allocation &&

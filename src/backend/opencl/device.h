@@ -16,8 +16,9 @@ typedef struct {
     bool unified_memory;   /* it shares the host's memory */
     bool has_local_memory; /* of its own, and not just a part of the global one */
     bool nvidia;
-    int lanes;   /* multiply-adds that a compute unit does each cycle; a guess */
-    bool usable; /* available, with a compiler, and OpenCL 1.2 or later */
+    bool builds_in_parallel; /* not every driver survives two builds at once */
+    int lanes;               /* multiply-adds that a compute unit does each cycle; a guess */
+    bool usable;             /* available, with a compiler, and OpenCL 1.2 or later */
 } DnnClDevice;
 
 DnnClDevice dnn_cl_device_query(cl_device_id id);

@@ -95,13 +95,28 @@ static gboolean build_step(DnnClContext *context, DnnClStep *step, bool *fits, G
     return dnn_cl_check(status, "asking for a kernel's limits", error) && *fits;
 }
 
+static void build_ahead(DnnClContext *context, const GPtrArray *steps) {
+    g_autoptr(GPtrArray) options = g_ptr_array_new_with_free_func(g_free);
+    g_autofree DnnClProgramName *names = g_new(DnnClProgramName, steps->len);
+    for (guint i = 0; i < steps->len; i++) {
+        const DnnClStep *step = g_ptr_array_index(steps, i);
+        g_ptr_array_add(options, dnn_cl_step_options(step));
+        names[i] = (DnnClProgramName){step->file, g_ptr_array_index(options, i)};
+    }
+    dnn_cl_programs_build_ahead(context, names, (int)steps->len);
+}
+
 static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
     DnnClContext *context = network->backend->context;
-    for (guint i = 0; i < network->steps->len; i++)
-        if (!build_step(context, g_ptr_array_index(network->steps, i), fits, error))
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    g_ptr_array_extend(steps, network->steps, NULL, NULL);
+    g_ptr_array_add(steps, network->sample);
+    g_ptr_array_add(steps, network->select);
+    build_ahead(context, steps);
+    for (guint i = 0; i < steps->len; i++)
+        if (!build_step(context, g_ptr_array_index(steps, i), fits, error))
             return FALSE;
-    return build_step(context, network->sample, fits, error) &&
-           build_step(context, network->select, fits, error);
+    return TRUE;
 }
 
 static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int max_group,

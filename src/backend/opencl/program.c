@@ -8,6 +8,7 @@
 #define CACHE_KIND "programs"
 /* Warnings are off because PoCL prints them on the application's terminal. */
 #define COMMON_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -w"
+#define BUILD_HELPERS 3
 
 static const char *source_of(const char *file) {
     const DnnClSource *source = dnn_cl_sources;
@@ -86,15 +87,69 @@ static cl_program build(DnnClContext *context, const char *file, const char *def
     return program;
 }
 
+static char *key_of(DnnClProgramName name) {
+    return g_strconcat(name.file, name.defines, NULL);
+}
+
 cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
                               GError **error) {
-    g_autofree char *name = g_strconcat(file, defines, NULL);
-    /* One build at a time: not every driver survives two. */
+    g_autofree char *name = key_of((DnnClProgramName){file, defines});
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
     cl_program program = g_hash_table_lookup(context->programs, name);
     if (!program && (program = build(context, file, defines, error)))
         g_hash_table_insert(context->programs, g_steal_pointer(&name), program);
     return program;
+}
+
+typedef struct {
+    DnnClProgramName name;
+    cl_program program;
+} Job;
+
+typedef struct {
+    DnnClContext *context;
+    GArray *jobs;
+    _Atomic guint next;
+} Batch;
+
+static gpointer build_jobs(gpointer data) {
+    Batch *batch = data;
+    for (guint i; (i = batch->next++) < batch->jobs->len;) {
+        Job *job = &g_array_index(batch->jobs, Job, i);
+        job->program = build(batch->context, job->name.file, job->name.defines, NULL);
+    }
+    return NULL;
+}
+
+static GArray *missing_programs(DnnClContext *context, const DnnClProgramName *names, int count) {
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < count; i++) {
+        char *key = key_of(names[i]);
+        bool is_built = g_hash_table_contains(context->programs, key);
+        if (g_hash_table_add(seen, key) && !is_built)
+            g_array_append_vals(jobs, &(Job){.name = names[i]}, 1);
+    }
+    return jobs;
+}
+
+void dnn_cl_programs_build_ahead(DnnClContext *context, const DnnClProgramName *names, int count) {
+    if (!context->device.builds_in_parallel)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
+    g_autoptr(GArray) jobs = missing_programs(context, names, count);
+    Batch batch = {.context = context, .jobs = jobs};
+    GThread *helpers[BUILD_HELPERS] = {0};
+    for (guint i = 0; i < BUILD_HELPERS && i + 1 < jobs->len; i++)
+        helpers[i] = g_thread_try_new("dnn-build", build_jobs, &batch, NULL);
+    build_jobs(&batch);
+    for (guint i = 0; i < BUILD_HELPERS; i++)
+        g_clear_pointer(&helpers[i], g_thread_join);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = &g_array_index(jobs, Job, i);
+        if (job->program)
+            g_hash_table_insert(context->programs, key_of(job->name), job->program);
+    }
 }
 
 cl_kernel dnn_cl_kernel_new(cl_program program, const char *name, GError **error) {

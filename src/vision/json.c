@@ -109,8 +109,9 @@ static gboolean parse(JsonParser *parser, const char *name, const char *text, GE
                         repeats.line, repeated);
     if (!fault)
         return TRUE;
-    /* The message is "<data>:LINE:COLUMN: what". */
-    const char *place = strchr(fault->message, ':');
+    /* The message is "<data>:LINE:COLUMN: what". It may cut a long string inside a character. */
+    g_autofree char *message = g_utf8_make_valid(fault->message, -1);
+    const char *place = strchr(message, ':');
     return dnn_fail(error, DNN_ERROR_INVALID, "%s%s%s", name, place ? place : ": not JSON",
                     fault->code == JSON_PARSER_ERROR_TRAILING_COMMA ? " (a trailing comma)" : "");
 }

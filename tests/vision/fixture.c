@@ -77,6 +77,7 @@ DnnModel *fixture_model(const char *keys, DnnGraph *const *graphs, GError **erro
 void fixture_assert_message(const GError *error, const char *pattern) {
     g_autofree char *glob = fixture_json(pattern);
     g_assert_nonnull(error);
+    g_assert_true(g_utf8_validate(error->message, -1, NULL));
     if (!g_pattern_match_simple(glob, error->message))
         g_assert_cmpstr(error->message, ==, glob);
 }

@@ -28,6 +28,7 @@ static const struct {
     {"{'\\udc00': 1}", "m.json:1: JSON has no such escape*"},
     {"{'\\ud83d\\ude00\\u00e9\\/': 1, " PLAIN "}", "*unknown key '😀é/'*"},
     {"{" PLAIN, "m.json:*"},
+    {"{'左手の人差し指と親指でつまむジェスチャー' 1}", "m.json:1:*左手の*"},
     {"{" PLAIN "} {'version': 2}", "m.json:1: *after the closing }*"},
     {"{'model': 'a', 'decoder': {'type': 'landmarks'}}", "m.json: 'version' is missing"},
     {"{'version': 2, 'new': 1}", "m.json: 'version' is 2; this release reads up to 1"},

@@ -13,15 +13,13 @@
 static char *folder;
 
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-#include <sanitizer/lsan_interface.h>
-
 /* GLib leaks its table of interned strings on purpose whenever that grows. It has no frame
- * pointers, so no suppression could tell this leak from others. */
+ * pointers, so no suppression could tell this leak from others; the fuzzers keep their own. */
 __attribute__((visibility("default"))) const char *g_intern_string(const char *string) {
-    __lsan_disable();
-    GQuark quark = g_quark_from_string(string);
-    __lsan_enable();
-    return g_quark_to_string(quark);
+    static GStringChunk *strings;
+    if (!strings)
+        strings = g_string_chunk_new(4096);
+    return string ? g_string_chunk_insert_const(strings, string) : NULL;
 }
 #endif
 

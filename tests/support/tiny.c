@@ -1,6 +1,7 @@
 #include "tests/support/tiny.h"
 
 #include <ftw.h>
+#include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -96,6 +97,7 @@ char *tiny_path(const char *name) {
 void tiny_write(const char *name, const void *contents, gssize length) {
     g_autofree char *path = tiny_path(name);
     g_autoptr(GError) error = NULL;
+    g_unlink(path); /* GLib 2.74 does not truncate when it writes in place */
     g_file_set_contents_full(path, contents, length, G_FILE_SET_CONTENTS_NONE, 0600, &error);
     g_assert_no_error(error);
 }

@@ -75,7 +75,7 @@ static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error)
     decoder->n_classes = self->kind == CLASS_NUMBERS ? 0 : MAX(self->map.channels, 2);
     decoder->default_threshold = is_foreground ? 0.5f : 0;
     if (is_foreground && decoder->labels && decoder->labels->len == 1)
-        g_ptr_array_insert(decoder->labels, 0, (char *)g_intern_static_string("background"));
+        g_ptr_array_insert(decoder->labels, 0, (char *)g_intern_string("background"));
     dnn_output_take(&self->output, decoder);
     return TRUE;
 }

@@ -11,6 +11,8 @@ test_env.set('XDG_CACHE_HOME', meson.current_build_dir() / 'cache')
 test_env.set('XDG_DATA_HOME', meson.current_build_dir() / 'data')
 test_env.set('DNNINFER_MODEL_PATH', meson.project_source_root() / 'models')
 test_env.set('CK_DEFAULT_TIMEOUT', '300')
+# PoCL would compile each kernel a second time for its work-group size.
+test_env.set('POCL_WORK_GROUP_SPECIALIZATION', '0')
 
 subdir('support')
 foreach folder : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool',

@@ -66,8 +66,8 @@ KERNEL bottleneck(PROJECTION_ARGUMENTS, EARLIER(expansion), uint quads_at_once) 
     Geometry f = filter.geometry;
     uint quads = g.group_inputs / 4;
     Halo halo;
-    halo.corner =
-        corner_of(pixel_in_tile(get_group_id(0), TILE_ROWS / TILE_WIDTH, TILE_WIDTH, 0, f), f);
+    find_corner(&halo.corner,
+                pixel_in_tile(get_group_id(0), TILE_ROWS / TILE_WIDTH, TILE_WIDTH, 0, f), f);
     halo.width = (TILE_WIDTH - 1) * f.stride_x + SIZE_X;
     halo.count = ((TILE_ROWS / TILE_WIDTH - 1) * f.stride_y + SIZE_Y) * halo.width;
     halo.values = filtered + TILE_ROWS * quads;

@@ -31,9 +31,8 @@ KERNEL depthwise(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights)) {
     int top = (line - image * g.out_height) * g.stride_y - g.pad_y;
     Quad quads[PIXELS];
     UNROLL for (int p = 0; p < PIXELS; p++) {
-        Quad quad = {(float4)0, out_x + p < g.out_width ? line * g.out_width + out_x + p : g.pixels,
-                     channel};
-        quads[p] = quad;
+        int pixel = out_x + p < g.out_width ? line * g.out_width + out_x + p : g.pixels;
+        set_quad(&quads[p], 0, pixel, channel);
     }
     UNROLL for (int j = 0; j < SIZE_Y; j++) {
         uint y = top + j * g.dilation_y;

@@ -63,7 +63,7 @@ INLINE void add_window(Block *b, Tensor input, Tensor weights, Geometry g) {
     add_tap(b, input, rows, weights, tap_start, g);
 #else
     Corner corners[PIXELS];
-    UNROLL for (int p = 0; p < PIXELS; p++) corners[p] = corner_of(b->pixel + p * DOWN, g);
+    UNROLL for (int p = 0; p < PIXELS; p++) find_corner(&corners[p], b->pixel + p * DOWN, g);
 #pragma unroll 1
     for (int j = 0; j < g.size_y; j++) {
 #if STEM_WIDTH

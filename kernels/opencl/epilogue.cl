@@ -48,6 +48,13 @@ typedef struct {
     int pixel, column;
 } Quad;
 
+/* Field by field, for the reason given at find_corner(). */
+INLINE void set_quad(Quad *quad, float4 sum, int pixel, int column) {
+    quad->sum = sum;
+    quad->pixel = pixel;
+    quad->column = column;
+}
+
 /* Four neighbouring elements, of which only the first `count` exist. The aligned form does not
  * branch, so that several such loads can be in flight. */
 INLINE float4 load_some(Tensor t, int at, int count) {

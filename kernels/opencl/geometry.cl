@@ -18,14 +18,15 @@ typedef struct {
     int row; /* in the input tensor, were the pixel inside it */
 } Corner;
 
-INLINE Corner corner_of(int pixel, Geometry g) {
+/* It fills the fields in place. Mesa 25.0 drops the stores when a whole struct is copied to an
+ * array's element in an unrolled loop. */
+INLINE void find_corner(Corner *corner, int pixel, Geometry g) {
     uint valid = min(pixel, g.pixels - 1);
     uint line = valid / g.out_width;
     uint image = line / g.out_height;
-    int x = (valid - line * g.out_width) * g.stride_x - g.pad_x;
-    int y = (line - image * g.out_height) * g.stride_y - g.pad_y;
-    Corner corner = {x, y, ((int)image * g.in_height + y) * g.in_width + x};
-    return corner;
+    corner->x = (valid - line * g.out_width) * g.stride_x - g.pad_x;
+    corner->y = (line - image * g.out_height) * g.stride_y - g.pad_y;
+    corner->row = ((int)image * g.in_height + corner->y) * g.in_width + corner->x;
 }
 
 INLINE bool is_inside(Corner corner, int right, int down, Geometry g) {

@@ -45,8 +45,12 @@ INLINE void start_walk(Walker *w, Tile tile, Geometry g) {
     w->tap_x = tap - w->tap_y * g.size_x;
     UNROLL for (int f = 0; f < FETCHES; f++) {
         int pixel = tile.pixel + item / CHUNKS + f * ROWS_APART;
-        Corner same = {0, 0, min(pixel, g.pixels - 1)};
-        w->corners[f] = POINTWISE ? same : corner_of(pixel, g);
+#if POINTWISE
+        w->corners[f].x = w->corners[f].y = 0;
+        w->corners[f].row = min(pixel, g.pixels - 1);
+#else
+        find_corner(&w->corners[f], pixel, g);
+#endif
     }
 }
 

@@ -4,7 +4,8 @@
 
 INLINE float4 filter_quad(Earlier filter, Tensor input, int pixel, int channel) {
     Geometry g = filter.geometry;
-    Corner corner = corner_of(pixel, g);
+    Corner corner;
+    find_corner(&corner, pixel, g);
     int start = corner.row * input.pitch + channel;
     float4 sum = 0;
     UNROLL for (int j = 0; j < SIZE_Y; j++) {

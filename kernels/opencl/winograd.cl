@@ -66,7 +66,8 @@ KERNEL winograd_input(TENSOR(points), TENSOR(input), int tiles, Geometry g) {
     uint tile = get_global_id(0) / channels, channel = get_global_id(0) % channels;
     if (tile >= (uint)tiles)
         return;
-    Corner corner = corner_of(pixel_in_tile(tile, OUTPUTS, OUTPUTS, 0, g), g);
+    Corner corner;
+    find_corner(&corner, pixel_in_tile(tile, OUTPUTS, OUTPUTS, 0, g), g);
     float values[POINTS * POINTS];
     UNROLL for (int i = 0; i < POINTS * POINTS; i++) {
         int right = i % POINTS, down = i / POINTS;
@@ -101,9 +102,9 @@ KERNEL winograd_output(EPILOGUE_ARGUMENTS, TENSOR(products), int tiles) {
     UNROLL for (int j = 0; j < OUTPUTS; j++) {
         from_points(rows[j], result);
         UNROLL for (int i = 0; i < OUTPUTS; i++) {
-            Quad quad = {result[i], pixel_in_tile(tile, OUTPUTS, OUTPUTS, j * OUTPUTS + i, g),
-                         at - tile * g.columns};
-            quads[j * OUTPUTS + i] = quad;
+            int index = j * OUTPUTS + i;
+            set_quad(&quads[index], result[i], pixel_in_tile(tile, OUTPUTS, OUTPUTS, index, g),
+                     at - tile * g.columns);
         }
     }
     finish(epilogue, quads, 0, g);

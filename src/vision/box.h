@@ -2,6 +2,10 @@
 #pragma once
 
 typedef struct {
+    float x, y;
+} DnnPoint;
+
+typedef struct {
     float x0, y0, x1, y1;
 } DnnBox;
 
@@ -13,3 +17,21 @@ typedef struct {
 DnnPixelBox dnn_box_round(DnnBox box);
 /* Intersection over union. */
 float dnn_box_overlap(DnnBox a, DnnBox b);
+
+/* A pixel's width over its height; 1 if that is not known. */
+static inline float dnn_pixel_aspect(int par_n, int par_d) {
+    return par_n > 0 && par_d > 0 ? (float)par_n / (float)par_d : 1;
+}
+
+static inline DnnPoint dnn_point_warp(DnnPoint p, const float m[2][3]) {
+    return (DnnPoint){m[0][0] * p.x + m[0][1] * p.y + m[0][2],
+                      m[1][0] * p.x + m[1][1] * p.y + m[1][2]};
+}
+
+/* For a map that keeps boxes upright. */
+DnnBox dnn_box_warp(DnnBox box, const float matrix[2][3]);
+/* The map that takes one rectangle to another, and a box moved by it. */
+void dnn_box_map(DnnBox from, DnnBox to, float matrix[2][3]);
+DnnBox dnn_box_reframe(DnnBox box, DnnBox from, DnnBox to);
+/* To a frame of that size. */
+DnnBox dnn_box_clip(DnnBox box, int width, int height);

@@ -68,7 +68,7 @@ static void every_meeting_pair_is_found_once(void) {
         int found[MOST][MOST] = {0};
         scatter(rows, MOST, random);
         scatter(columns, count, random);
-        dnn_pairs_find(rows, MOST, columns, count, pairs);
+        dnn_pairs_find(rows, MOST, columns, columns, count, pairs);
         for (guint i = 0; i < pairs->len; i++)
             found[g_array_index(pairs, DnnPair, i).row][g_array_index(pairs, DnnPair, i).column]++;
         for (int row = 0; row < MOST; row++)
@@ -84,10 +84,24 @@ static void a_heap_keeps_the_nearest(void) {
     for (int i = 0; i < COUNT; i++)
         columns[i] = (DnnBox){(float)(COUNT - 1 - i), 0, (float)(2 * COUNT - 1 - i), 9};
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(DnnPair));
-    dnn_pairs_find(&columns[COUNT - 1], 1, columns, COUNT, pairs);
+    dnn_pairs_find(&columns[COUNT - 1], 1, columns, columns, COUNT, pairs);
     g_assert_cmpuint(pairs->len, ==, DNN_MAX_PAIRS_PER_ROW);
     for (guint i = 0; i < pairs->len; i++)
         g_assert_cmpint(g_array_index(pairs, DnnPair, i).column, >=, COUNT - DNN_MAX_PAIRS_PER_ROW);
+}
+
+static void a_crowd_keeps_few_pairs_and_the_right_ones(void) {
+    enum { COUNT = 5000 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autofree DnnBox *boxes = g_new(DnnBox, COUNT);
+    scatter(boxes, COUNT, random);
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(DnnPair));
+    dnn_pairs_find(boxes, COUNT, boxes, boxes, COUNT, pairs);
+    g_assert_cmpuint(pairs->len, <=, (gsize)COUNT * DNN_MIN_PAIRS_PER_ROW);
+    int n_own = 0;
+    for (guint i = 0; i < pairs->len; i++)
+        n_own += g_array_index(pairs, DnnPair, i).row == g_array_index(pairs, DnnPair, i).column;
+    g_assert_cmpint(n_own, ==, COUNT);
 }
 
 int main(int argc, char **argv) {
@@ -95,5 +109,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/assignment/optimal", assignment_is_optimal);
     g_test_add_func("/pairs/all", every_meeting_pair_is_found_once);
     g_test_add_func("/pairs/heap", a_heap_keeps_the_nearest);
+    g_test_add_func("/pairs/crowd", a_crowd_keeps_few_pairs_and_the_right_ones);
     return g_test_run();
 }

@@ -15,12 +15,18 @@ static float bounce(double position, double extent) {
     return (float)fabs(fmod(fabs(position), 2 * extent) - extent);
 }
 
-/* The boxes together cover about a quarter of the frame, however many they are. */
-static DnnResults *frame_of(int n_objects, int frame, GRand *noise) {
+/* In a crowd, the boxes keep their size and pile up. Otherwise they cover about a quarter of the
+ * frame, however many they are. */
+typedef struct {
+    int n_objects;
+    bool is_crowd;
+} Scene;
+
+static DnnResults *frame_of(Scene kind, int frame, GRand *noise) {
     DnnResults *results = dnn_results_new(WIDTH, HEIGHT, 1, 1);
     g_autoptr(GRand) scene = g_rand_new_with_seed(1);
-    float size = sqrtf(WIDTH * HEIGHT / 8.0F / (float)n_objects);
-    for (int i = 0; i < n_objects; i++) {
+    float size = kind.is_crowd ? 30 : sqrtf(WIDTH * HEIGHT / 8.0F / (float)kind.n_objects);
+    for (int i = 0; i < kind.n_objects; i++) {
         double x = g_rand_double_range(scene, 0, 2 * WIDTH);
         double y = g_rand_double_range(scene, 0, 2 * HEIGHT);
         x += size * (g_rand_double_range(scene, -0.1, 0.1) * frame + g_rand_double(noise) / 10);
@@ -39,12 +45,12 @@ static DnnResults *frame_of(int n_objects, int frame, GRand *noise) {
 }
 
 /* Microseconds a frame. */
-static double time_engine(int n_objects) {
+static double time_engine(Scene scene) {
     g_autoptr(GRand) noise = g_rand_new_with_seed(2);
     g_autoptr(DnnTracker) tracker = dnn_tracker_new();
     gint64 spent = 0;
     for (int frame = 0; frame < N_FRAMES; frame++) {
-        g_autoptr(DnnResults) results = frame_of(n_objects, frame, noise);
+        g_autoptr(DnnResults) results = frame_of(scene, frame, noise);
         gint64 start = g_get_monotonic_time();
         dnn_tracker_update(tracker, &dnn_tracker_defaults, results, frame * DNN_SECOND / RATE);
         spent += g_get_monotonic_time() - start;
@@ -52,7 +58,7 @@ static double time_engine(int n_objects) {
     return (double)spent / N_FRAMES;
 }
 
-static double time_element(int n_objects) {
+static double time_element(Scene scene) {
     g_autoptr(GRand) noise = g_rand_new_with_seed(2);
     g_autoptr(GstHarness) harness = gst_harness_new("dnntrack");
     gst_harness_set_src_caps_str(harness,
@@ -61,7 +67,7 @@ static double time_element(int n_objects) {
     for (int frame = 0; frame < N_FRAMES; frame++) {
         GstBuffer *buffer = gst_buffer_new();
         GST_BUFFER_PTS(buffer) = frame * GST_SECOND / RATE;
-        gst_dnn_attach_results(buffer, frame_of(n_objects, frame, noise));
+        gst_dnn_attach_results(buffer, frame_of(scene, frame, noise));
         gint64 start = g_get_monotonic_time();
         gst_harness_push(harness, buffer);
         spent += g_get_monotonic_time() - start;
@@ -74,10 +80,10 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_ms(double (*measure)(int), int n_objects) {
+static double median_ms(double (*measure)(Scene), Scene scene) {
     double runs[N_RUNS];
     for (int i = 0; i < N_RUNS; i++)
-        runs[i] = measure(n_objects);
+        runs[i] = measure(scene);
     qsort(runs, N_RUNS, sizeof *runs, ascending);
     return runs[N_RUNS / 2] / 1000;
 }
@@ -85,8 +91,9 @@ static double median_ms(double (*measure)(int), int n_objects) {
 int main(int argc, char **argv) {
     gst_init(&argc, &argv);
     printf("%7s %12s %12s\n", "objects", "tracker, ms", "element, ms");
-    for (int n_objects = 10; n_objects <= 1000; n_objects *= 10)
-        printf("%7d %12.3f %12.3f\n", n_objects, median_ms(time_engine, n_objects),
-               median_ms(time_element, n_objects));
+    const Scene scenes[] = {{10, false}, {100, false}, {1000, false}, {500, true}, {5000, true}};
+    for (const Scene *scene = scenes; scene < scenes + G_N_ELEMENTS(scenes); scene++)
+        printf("%7d %12.3f %12.3f%s\n", scene->n_objects, median_ms(time_engine, *scene),
+               median_ms(time_element, *scene), scene->is_crowd ? "  in a crowd" : "");
     return 0;
 }

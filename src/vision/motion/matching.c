@@ -119,6 +119,7 @@ static bool may_continue(const DnnTrackingFrame *frame, const DnnSighting *sight
 static void find_candidates(const DnnTrackingFrame *frame, int depth, GArray *candidates) {
     int n_tracks = (int)frame->tracks->len;
     g_autofree DnnBox *boxes = g_new0(DnnBox, frame->n_sightings);
+    g_autofree DnnBox *expected = g_new(DnnBox, n_tracks);
     g_autofree DnnBox *areas = g_new(DnnBox, n_tracks);
     for (int i = 0; i < frame->n_sightings; i++) {
         const DnnSighting *sighting = &frame->sightings[i];
@@ -127,12 +128,16 @@ static void find_candidates(const DnnTrackingFrame *frame, int depth, GArray *ca
         boxes[i] =
             takes_part ? sighting->object->box : (DnnBox){INFINITY, INFINITY, -INFINITY, -INFINITY};
     }
-    for (int i = 0; i < n_tracks; i++)
+    for (int i = 0; i < n_tracks; i++) {
+        expected[i] = dnn_frame_track(frame, i)->expected;
         areas[i] = search_area(dnn_frame_track(frame, i));
-    dnn_pairs_find(boxes, frame->n_sightings, areas, n_tracks, candidates);
+    }
+    dnn_pairs_find(boxes, frame->n_sightings, expected, areas, n_tracks, candidates);
 }
 
-static void play(const DnnTrackingFrame *frame, Round round, const GArray *candidates) {
+/* Candidates that an earlier round has settled are removed, so later rounds cost little. */
+static void play(const DnnTrackingFrame *frame, Round round, GArray *candidates) {
+    guint n_open = 0;
     g_autofree DnnPair *pairs = g_new(DnnPair, candidates->len);
     int n_pairs = 0;
     for (guint i = 0; i < candidates->len; i++) {
@@ -141,10 +146,12 @@ static void play(const DnnTrackingFrame *frame, Round round, const GArray *candi
         const DnnTrack *track = dnn_frame_track(frame, pair.column);
         if (!may_continue(frame, sighting, track))
             continue;
+        g_array_index(candidates, DnnPair, n_open++) = pair;
         pair.gain = round(frame->options, sighting->object, track);
         if (pair.gain > 0)
             pairs[n_pairs++] = pair;
     }
+    g_array_set_size(candidates, n_open);
     g_autofree int *chosen = g_new(int, frame->n_sightings);
     dnn_assign(pairs, n_pairs, frame->n_sightings, (int)frame->tracks->len, chosen);
     for (int i = 0; i < frame->n_sightings; i++) {

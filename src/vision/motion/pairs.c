@@ -1,123 +1,163 @@
+/* A k-d tree over the four edges of the columns. Unlike a grid, it keeps its pace where boxes heap
+ * up or differ in size. */
 #include "src/vision/motion/pairs.h"
 
 #include <math.h>
 #include <stdbool.h>
 
-#include "src/vision/box.h"
+#define LEAF_SIZE 16
+/* What all rows together may keep, within the limits for one row. */
+#define PAIRS_IN_ALL 16384
 
-#define MOST_CELLS_ACROSS 64
-
-/* The columns, listed under each cell that they touch. */
-typedef struct {
-    float x, y, cells_per_x, cells_per_y;
-    int across, down;
-    int *starts; /* of each cell's part of `members`, and the end of the last */
-    int *members;
-} Grid;
+typedef float Edges __attribute__((vector_size(16), aligned(4)));
 
 typedef struct {
-    int x0, y0, x1, y1; /* inclusive */
-} Cells;
-
-static int cell_at(float position, int count) {
-    return position > 0 ? (int)MIN(position, (float)(count - 1)) : 0;
-}
-
-static Cells cells_of(const Grid *grid, DnnBox box) {
-    return (Cells){cell_at((box.x0 - grid->x) * grid->cells_per_x, grid->across),
-                   cell_at((box.y0 - grid->y) * grid->cells_per_y, grid->down),
-                   cell_at((box.x1 - grid->x) * grid->cells_per_x, grid->across),
-                   cell_at((box.y1 - grid->y) * grid->cells_per_y, grid->down)};
-}
-
-/* Cells are as large as the mean box, so that a box touches about four. */
-static Grid lay_out(const DnnBox *boxes, int count) {
-    DnnBox bounds = boxes[0];
-    float width = 0;
-    float height = 0;
-    for (const DnnBox *box = boxes; box < boxes + count; box++) {
-        bounds = (DnnBox){MIN(bounds.x0, box->x0), MIN(bounds.y0, box->y0), MAX(bounds.x1, box->x1),
-                          MAX(bounds.y1, box->y1)};
-        width += (box->x1 - box->x0) / (float)count;
-        height += (box->y1 - box->y0) / (float)count;
-    }
-    float extent_x = MAX(bounds.x1 - bounds.x0, 1);
-    float extent_y = MAX(bounds.y1 - bounds.y0, 1);
-    int most = MIN(count, MOST_CELLS_ACROSS);
-    int across = cell_at(extent_x / MAX(width, 1), most) + 1;
-    int down = cell_at(extent_y / MAX(height, 1), most) + 1;
-    return (Grid){
-        bounds.x0, bounds.y0, (float)across / extent_x, (float)down / extent_y, across, down,
-        NULL,      NULL};
-}
-
-static Grid build_grid(const DnnBox *boxes, int count) {
-    Grid grid = lay_out(boxes, count);
-    int n_cells = grid.across * grid.down;
-    grid.starts = g_new0(int, n_cells + 1);
-    for (int i = 0; i < count; i++) {
-        Cells cells = cells_of(&grid, boxes[i]);
-        for (int y = cells.y0; y <= cells.y1; y++)
-            for (int x = cells.x0; x <= cells.x1; x++)
-                grid.starts[y * grid.across + x]++;
-    }
-    for (int cell = 0; cell < n_cells; cell++)
-        grid.starts[cell + 1] += grid.starts[cell];
-    grid.members = g_new(int, grid.starts[n_cells]);
-    for (int i = count - 1; i >= 0; i--) {
-        Cells cells = cells_of(&grid, boxes[i]);
-        for (int y = cells.y0; y <= cells.y1; y++)
-            for (int x = cells.x0; x <= cells.x1; x++)
-                grid.members[--grid.starts[y * grid.across + x]] = i;
-    }
-    return grid;
-}
+    Edges edges;
+    DnnBox area;
+    int index;
+} Column;
 
 typedef struct {
-    DnnPair pairs[DNN_MAX_PAIRS_PER_ROW];
-    int count;
-    int worst; /* once it is full */
-} Shortlist;
+    Edges least, most;
+    DnnBox area; /* around those of its columns */
+    int first, count;
+    int children; /* the first of two nodes; 0 until a search has split it */
+} Node;
 
-static void consider(Shortlist *list, DnnPair pair) {
-    if (list->count < DNN_MAX_PAIRS_PER_ROW)
-        list->pairs[list->count++] = pair;
-    else if (pair.gain > list->pairs[list->worst].gain)
-        list->pairs[list->worst] = pair;
-    else
-        return;
-    for (int i = 0; list->count == DNN_MAX_PAIRS_PER_ROW && i < list->count; i++)
-        if (list->pairs[i].gain < list->pairs[list->worst].gain)
-            list->worst = i;
+typedef struct {
+    float distance;
+    int column;
+} Neighbour;
+
+typedef struct {
+    Column *columns;
+    Node *nodes;
+    int n_nodes;
+    DnnBox box;                               /* of the row in hand */
+    Neighbour nearest[DNN_MAX_PAIRS_PER_ROW]; /* the farthest last */
+    int n_nearest, capacity;
+} Search;
+
+static Edges edges_of(DnnBox box) {
+    return (Edges){box.x0, box.y0, box.x1, box.y1};
+}
+
+static Edges lesser(Edges a, Edges b) {
+    for (int i = 0; i < 4; i++)
+        a[i] = MIN(a[i], b[i]);
+    return a;
+}
+
+static Edges greater(Edges a, Edges b) {
+    for (int i = 0; i < 4; i++)
+        a[i] = MAX(a[i], b[i]);
+    return a;
+}
+
+static void add_node(Search *search, int first, int count) {
+    Edges far = {INFINITY, INFINITY, INFINITY, INFINITY};
+    Edges least = far, most = -far, area_least = far, area_most = -far;
+    for (const Column *at = search->columns + first; at < search->columns + first + count; at++) {
+        least = lesser(at->edges, least);
+        most = greater(at->edges, most);
+        area_least = lesser(edges_of(at->area), area_least);
+        area_most = greater(edges_of(at->area), area_most);
+    }
+    DnnBox area = {area_least[0], area_least[1], area_most[2], area_most[3]};
+    search->nodes[search->n_nodes++] = (Node){least, most, area, first, count, 0};
+}
+
+/* At the middle of the edge that varies most. */
+static void split(Search *search, Node *node) {
+    Edges range = node->most - node->least;
+    int edge = 0;
+    for (int i = 1; i < 4; i++)
+        edge = range[i] > range[edge] ? i : edge;
+    float middle = node->least[edge] + range[edge] / 2;
+    Column *columns = search->columns + node->first;
+    int below = 0;
+    for (int i = 0; i < node->count; i++) {
+        Column column = columns[i];
+        columns[i] = columns[below];
+        columns[below] = column;
+        below += column.edges[edge] < middle;
+    }
+    if (below == 0 || below == node->count)
+        below = node->count / 2;
+    node->children = search->n_nodes;
+    add_node(search, node->first, below);
+    add_node(search, node->first + below, node->count - below);
 }
 
 static bool meet(DnnBox a, DnnBox b) {
-    return a.x0 < b.x1 && b.x0 < a.x1 && a.y0 < b.y1 && b.y0 < a.y1;
+    return (a.x0 < b.x1) & (b.x0 < a.x1) & (a.y0 < b.y1) & (b.y0 < a.y1);
 }
 
-void dnn_pairs_find(const DnnBox *rows, int n_rows, const DnnBox *columns, int n_columns,
-                    GArray *pairs) {
+/* The squared distance from the row to the nearest edges within these bounds. */
+static inline float distance_to(const Search *search, Edges least, Edges most) {
+    Edges edges = edges_of(search->box);
+    Edges gap = edges - lesser(greater(edges, least), most);
+    gap *= gap;
+    return gap[0] + gap[1] + gap[2] + gap[3];
+}
+
+static bool is_near_enough(const Search *search, float distance) {
+    return search->n_nearest < search->capacity ||
+           distance < search->nearest[search->capacity - 1].distance;
+}
+
+static void consider(Search *search, const Column *column) {
+    float distance = distance_to(search, column->edges, column->edges);
+    if (!is_near_enough(search, distance))
+        return;
+    search->n_nearest += search->n_nearest < search->capacity;
+    Neighbour *at = &search->nearest[search->n_nearest - 1];
+    for (; at > search->nearest && at[-1].distance > distance; at--)
+        at[0] = at[-1];
+    *at = (Neighbour){distance, column->index};
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level halves a range of floats, or a count. */
+static void visit(Search *search, Node *node, float distance) {
+    if (!meet(search->box, node->area) || !is_near_enough(search, distance))
+        return;
+    if (node->count <= LEAF_SIZE) {
+        for (int i = node->first; i < node->first + node->count; i++)
+            if (meet(search->box, search->columns[i].area))
+                consider(search, &search->columns[i]);
+        return;
+    }
+    if (!node->children)
+        split(search, node);
+    Node *children = &search->nodes[node->children];
+    float distances[] = {distance_to(search, children[0].least, children[0].most),
+                         distance_to(search, children[1].least, children[1].most)};
+    int nearer = distances[1] < distances[0];
+    visit(search, &children[nearer], distances[nearer]);
+    visit(search, &children[!nearer], distances[!nearer]);
+}
+
+void dnn_pairs_find(const DnnBox *rows, int n_rows, const DnnBox *columns, const DnnBox *areas,
+                    int n_columns, GArray *pairs) {
     g_array_set_size(pairs, 0);
     if (!n_rows || !n_columns)
         return;
-    Grid grid = build_grid(columns, n_columns);
-    g_autofree int *tried_by = g_new0(int, n_columns); /* a row, counted from 1 */
-    Shortlist list;
+    Search search = {
+        .columns = g_new(Column, n_columns),
+        .nodes = g_new(Node, 2 * (gsize)n_columns),
+        .capacity = CLAMP(PAIRS_IN_ALL / n_rows, DNN_MIN_PAIRS_PER_ROW, DNN_MAX_PAIRS_PER_ROW)};
+    for (int i = 0; i < n_columns; i++)
+        search.columns[i] = (Column){edges_of(columns[i]), areas[i], i};
+    add_node(&search, 0, n_columns);
     for (int row = 0; row < n_rows; row++) {
-        list.count = list.worst = 0;
-        Cells cells = cells_of(&grid, rows[row]);
-        for (int y = cells.y0; y <= cells.y1; y++) {
-            const int *starts = grid.starts + (ptrdiff_t)y * grid.across;
-            for (int i = starts[cells.x0]; i < starts[cells.x1 + 1]; i++) {
-                int column = grid.members[i];
-                if (tried_by[column] != row + 1 && meet(rows[row], columns[column]))
-                    consider(&list,
-                             (DnnPair){row, column, dnn_box_overlap(rows[row], columns[column])});
-                tried_by[column] = row + 1;
-            }
-        }
-        g_array_append_vals(pairs, list.pairs, list.count);
+        search.box = rows[row];
+        search.n_nearest = 0;
+        visit(&search, search.nodes, 0);
+        DnnPair found[DNN_MAX_PAIRS_PER_ROW];
+        for (int i = 0; i < search.n_nearest; i++)
+            found[i] = (DnnPair){row, search.nearest[i].column, 0};
+        g_array_append_vals(pairs, found, search.n_nearest);
     }
-    g_free(grid.starts);
-    g_free(grid.members);
+    g_free(search.columns);
+    g_free(search.nodes);
 }

@@ -1,17 +1,20 @@
-/* Finds the boxes of two lists that meet, without trying every pair. */
+/* Finds, for each box of one list, the most alike of another, without trying every pair. */
 #pragma once
 
 #include "src/vision/mask.h"
 
-/* In a heap of boxes, pairs would grow with the square of their number. */
+/* In a crowd, the pairs that meet grow with the square of the boxes. So a row keeps only so many:
+ * the most while there are few rows, and fewer as they grow into the thousands. */
 #define DNN_MAX_PAIRS_PER_ROW 64
+#define DNN_MIN_PAIRS_PER_ROW 6
 
 typedef struct {
     int row, column;
     float gain; /* what matching the two is worth */
 } DnnPair;
 
-/* Replaces the contents of `pairs` (DnnPair), in the order of the rows. The gain is the boxes'
- * intersection over union; a row that meets too many columns keeps those with the highest. */
-void dnn_pairs_find(const DnnBox *rows, int n_rows, const DnnBox *columns, int n_columns,
-                    GArray *pairs);
+/* Replaces the contents of `pairs` (DnnPair, with no gain yet), in the order of the rows. A row is
+ * paired with the columns whose `areas` it meets; of too many, with those whose edges are nearest
+ * to its own. */
+void dnn_pairs_find(const DnnBox *rows, int n_rows, const DnnBox *columns, const DnnBox *areas,
+                    int n_columns, GArray *pairs);

@@ -100,10 +100,7 @@ static float seconds_unseen(const DnnTrackingFrame *frame, const DnnTrack *track
 }
 
 static DnnBox clipped(DnnBox box, const DnnResults *results) {
-    float width = (float)results->width;
-    float height = (float)results->height;
-    return (DnnBox){CLAMP(box.x0, 0, width), CLAMP(box.y0, 0, height), CLAMP(box.x1, 0, width),
-                    CLAMP(box.y1, 0, height)};
+    return dnn_box_clip(box, results->width, results->height);
 }
 
 static void expect(const DnnTrackingFrame *frame, DnnTrack *track, const DnnResults *results) {
@@ -176,8 +173,9 @@ static void start_track(DnnTracker *tracker, const DnnTrackingFrame *frame, int 
 static bool repeats(const DnnTrackingFrame *frame, const DnnSighting *sighting,
                     const DnnPair *pair) {
     const DnnSighting *other = &frame->sightings[pair->column];
-    return pair->gain >= DUPLICATE_OVERLAP && other->track >= 0 &&
-           other->parent == sighting->parent && other->object->label != sighting->object->label;
+    return other->track >= 0 && other->parent == sighting->parent &&
+           other->object->label != sighting->object->label &&
+           dnn_box_overlap(sighting->object->box, other->object->box) >= DUPLICATE_OVERLAP;
 }
 
 static void start_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int depth) {
@@ -192,7 +190,7 @@ static void start_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int
     }
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(DnnPair));
     if (!frame->options->match_classes)
-        dnn_pairs_find(boxes, count, all, frame->n_sightings, pairs);
+        dnn_pairs_find(boxes, count, all, all, frame->n_sightings, pairs);
     guint next = 0;
     for (int i = 0; i < count && frame->tracks->len < DNN_MAX_TRACKS; i++) {
         bool duplicate = false;

@@ -14,8 +14,16 @@ test_env.set('CK_DEFAULT_TIMEOUT', '300')
 # PoCL would compile each kernel a second time for its work-group size.
 test_env.set('POCL_WORK_GROUP_SPECIALIZATION', '0')
 
+test_env.set('PYTHONPATH', meson.current_source_dir() / 'support', meson.current_source_dir() / 'api')
+test_env.set('PYTHONDONTWRITEBYTECODE', '1')
+# A program on the rig has two sets of tests: see rig_hand_cases().
+hands_env = test_env
+hands_env.set('CK_RUN_CASE', 'hands')
+rig_env = test_env
+rig_env.set('CK_RUN_CASE', 'all')
+
 subdir('support')
 foreach folder : ['graph', 'import', 'kernels', 'backend', 'vision', 'draw', 'meta', 'elements', 'tool',
-    'infer', 'system', 'motion', 'publish', 'api', 'faults', 'fuzz', 'bench']
+    'infer', 'system', 'motion', 'publish', 'api', 'faults', 'drivers', 'fuzz', 'bench']
   subdir(folder)
 endforeach

@@ -21,16 +21,36 @@ enum {
     PROP_IOU_THRESHOLD,
     PROP_MAX_DETECTIONS,
     PROP_STATIC_IMAGES,
+    PROP_VIDEO_DIRECTION,
     PROP_ATTACH_TENSORS,
     PROP_ACTIVE_BACKEND,
     N_PROPS,
 };
 
 static void unload(GstDnnAnalyzer *self) {
-    g_clear_pointer(&self->classes, g_ptr_array_unref);
+    g_clear_pointer(&self->classes, dnn_class_filter_unref);
     g_clear_pointer(&self->instance, dnn_instance_unref);
     self->choice = NULL;
     self->device_failed = self->followed = FALSE;
+}
+
+/* The old objects cannot even be freed, since that would wait for threads that are not there. */
+static void recover_from_fork(GstDnnAnalyzer *self) {
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (g_atomic_int_get(&self->process) == getpid())
+        return;
+    g_mutex_init(&self->lock);
+    self->instance = NULL;
+    self->stream = dnn_stream_new();
+    unload(self);
+    g_atomic_int_set(&self->process, getpid());
+}
+
+GMutexLocker *gst_dnn_analyzer_lock(GstDnnAnalyzer *self) {
+    if (g_atomic_int_get(&self->process) != getpid())
+        recover_from_fork(self);
+    return g_mutex_locker_new(&self->lock);
 }
 
 static void set_text(char **setting, const GValue *value) {
@@ -42,11 +62,11 @@ static void set_text(char **setting, const GValue *value) {
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec) {
     GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(self);
     if (id <= LAST_PROP_THAT_RELOADS)
         unload(self);
     if (id == PROP_CLASSES)
-        g_clear_pointer(&self->classes, g_ptr_array_unref);
+        g_clear_pointer(&self->classes, dnn_class_filter_unref);
     /* clang-format off */
     switch (id) {
     case PROP_MODEL: set_text(&self->model, value); break;
@@ -61,6 +81,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
     case PROP_IOU_THRESHOLD: self->limits.iou_threshold = g_value_get_float(value); break;
     case PROP_MAX_DETECTIONS: self->limits.max_detections = g_value_get_int(value); break;
     case PROP_STATIC_IMAGES: self->static_images = g_value_get_boolean(value); break;
+    case PROP_VIDEO_DIRECTION: self->direction = g_value_get_enum(value); self->followed = FALSE; break;
     default: self->attach_tensors = g_value_get_boolean(value); break;
     }
     /* clang-format on */
@@ -74,7 +95,7 @@ static const char *active_backend(const GstDnnAnalyzer *self) {
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
     GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(self);
     /* clang-format off */
     switch (id) {
     case PROP_MODEL: g_value_set_string(value, self->model); break;
@@ -89,6 +110,7 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     case PROP_IOU_THRESHOLD: g_value_set_float(value, self->limits.iou_threshold); break;
     case PROP_MAX_DETECTIONS: g_value_set_int(value, self->limits.max_detections); break;
     case PROP_STATIC_IMAGES: g_value_set_boolean(value, self->static_images); break;
+    case PROP_VIDEO_DIRECTION: g_value_set_enum(value, (gint)self->direction); break;
     case PROP_ATTACH_TENSORS: g_value_set_boolean(value, self->attach_tensors); break;
     default: g_value_set_string(value, active_backend(self)); break;
     }
@@ -97,6 +119,7 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 
 static void finalize(GObject *object) {
     GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
+    recover_from_fork(self);
     dnn_stream_free(self->stream);
     unload(self);
     g_free(self->model);
@@ -137,6 +160,9 @@ static void gst_dnn_analyzer_class_init(GstDnnAnalyzerClass *class) {
                                                  DNN_MAX_DETECTIONS, -1, SETTABLE),
         [PROP_STATIC_IMAGES] =
             g_param_spec_boolean("static-images", NULL, "Frames are unrelated", FALSE, SETTABLE),
+        [PROP_VIDEO_DIRECTION] = g_param_spec_enum(
+            "video-direction", NULL, "How to turn frames for the model",
+            GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_IDENTITY, SETTABLE),
         [PROP_ATTACH_TENSORS] = g_param_spec_boolean("attach-tensors", NULL,
                                                      "Results get raw outputs", FALSE, SETTABLE),
         [PROP_ACTIVE_BACKEND] =
@@ -148,6 +174,7 @@ static void gst_dnn_analyzer_class_init(GstDnnAnalyzerClass *class) {
 }
 
 static void gst_dnn_analyzer_init(GstDnnAnalyzer *self) {
+    self->process = getpid();
     g_mutex_init(&self->lock);
     self->stream = dnn_stream_new();
 }
@@ -158,6 +185,6 @@ GstDnnAnalyzer *gst_dnn_analyzer_new(const gchar *model) {
 
 void gst_dnn_analyzer_reset(GstDnnAnalyzer *analyzer) {
     g_return_if_fail(GST_DNN_IS_ANALYZER(analyzer));
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analyzer->lock);
+    g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(analyzer);
     analyzer->followed = FALSE;
 }

@@ -1,6 +1,10 @@
 /* A frame's way through a GstDnnAnalyzer. */
 #include "gst/analyzer/analyzer.h"
 #include "gst/memory/frame.h"
+#include "gst/meta/orientation.h"
+
+/* The most bytes by which rows are padded to align them. */
+#define MOST_PADDING 256
 
 static gboolean load(GstDnnAnalyzer *self, GError **error) {
     if (!self->model)
@@ -9,11 +13,9 @@ static gboolean load(GstDnnAnalyzer *self, GError **error) {
         self->instance = dnn_instance_open(NULL, self->model, self->labels_file, error);
     if (!self->instance)
         return FALSE;
-    if (!self->class_list || self->classes)
-        return TRUE;
-    self->classes =
-        dnn_model_parse_classes(dnn_instance_model(self->instance), self->class_list, error);
-    return self->classes != NULL;
+    return !self->class_list || self->classes ||
+           dnn_model_parse_classes(dnn_instance_model(self->instance), self->class_list,
+                                   &self->classes, error);
 }
 
 static void give_up_device(GstDnnAnalyzer *self, const GError *cause) {
@@ -30,21 +32,27 @@ static gboolean choose(GstDnnAnalyzer *self, DnnClContext *context, GError **err
         wish.context = context;
         wish.frames_on_device = context != NULL;
     }
-    self->choice = dnn_instance_choose(self->instance, &wish, error);
-    if (self->choice && self->choice->setback)
+    const DnnChoice *before = self->choice;
+    if (!(self->choice = dnn_instance_choose(self->instance, &wish, error)))
+        return FALSE;
+    const char *warning = dnn_service_cascade(self->choice->service)->warning;
+    if (warning && self->choice != before)
+        g_message("%s: %s", self->model, warning);
+    if (self->choice->setback)
         give_up_device(self, self->choice->setback);
-    return self->choice != NULL;
+    return TRUE;
 }
 
 gboolean gst_dnn_analyzer_prepare(GstDnnAnalyzer *analyzer, GError **error) {
     g_return_val_if_fail(GST_DNN_IS_ANALYZER(analyzer), FALSE);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&analyzer->lock);
+    g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(analyzer);
     return load(analyzer, error) && choose(analyzer, NULL, error);
 }
 
 static DnnResults *infer(GstDnnAnalyzer *self, const DnnFrame *frame, GError **error) {
     DnnTicket ticket = {
         .task.job = {.frame = *frame,
+                     .orientation = gst_dnn_orientation_of(self->direction),
                      .limits = self->limits,
                      .classes = self->classes,
                      .attach_tensors = self->attach_tensors},
@@ -108,7 +116,7 @@ static gboolean may_fall_back(const GstDnnAnalyzer *self, const GError *cause) {
 
 static GstDnnResults *run(GstDnnAnalyzer *self, const GstVideoInfo *info, GstBuffer *buffer,
                           DnnClContext *context, GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(self);
     if (!check_format(GST_VIDEO_INFO_FORMAT(info), info->width, info->height, error) ||
         !load(self, error))
         return NULL;
@@ -148,6 +156,27 @@ GstDnnResults *gst_dnn_analyzer_run_frame(GstDnnAnalyzer *analyzer, const GstVid
     return run(analyzer, &frame->info, frame->buffer, NULL, error);
 }
 
+/* Spare bytes after the picture do no harm, unless they show that its rows are laid out otherwise.
+ */
+static gboolean check_surplus(const GstVideoInfo *info, gsize size, GError **error) {
+    gsize row = info->stride[0];
+    gsize found = size / info->height;
+    if (size % info->height || found == row)
+        return TRUE;
+    if (found % info->width == 0)
+        return dnn_fail(
+            error, DNN_ERROR_INVALID,
+            "%dx%d %s has %zu bytes, but there are %zu, which is %zu a pixel; pass the format "
+            "that the pixels have, with one byte a channel",
+            info->width, info->height, GST_VIDEO_INFO_NAME(info), info->size, size,
+            found / info->width);
+    return found >= row + MOST_PADDING || found % 4 ||
+           dnn_fail(
+               error, DNN_ERROR_INVALID,
+               "%dx%d %s has %zu bytes, but there are %zu; if rows are padded, pass the stride %zu",
+               info->width, info->height, GST_VIDEO_INFO_NAME(info), info->size, size, found);
+}
+
 static gboolean describe_pixels(GstVideoInfo *info, gsize size, GstVideoFormat format, int width,
                                 int height, int stride, GError **error) {
     /* The other calls take objects that nobody can have before that. */
@@ -171,7 +200,7 @@ static gboolean describe_pixels(GstVideoInfo *info, gsize size, GstVideoFormat f
     if (size < info->size)
         return dnn_fail(error, DNN_ERROR_INVALID, "%dx%d %s needs %zu bytes, but there are %zu",
                         width, height, GST_VIDEO_INFO_NAME(info), info->size, size);
-    return TRUE;
+    return info->stride[0] != row || check_surplus(info, size, error);
 }
 
 GstDnnResults *gst_dnn_analyzer_run_pixels(GstDnnAnalyzer *analyzer, const guint8 *pixels,

@@ -1,5 +1,8 @@
 #include "gst/elements/display.h"
 
+#include "gst/elements/upstream/direction.h"
+#include "gst/meta/orientation.h"
+
 /* Not autovideosink: with no desktop it goes on to sinks that take over the console, or that start
  * and show nothing. */
 static const struct {
@@ -47,14 +50,37 @@ static GstElement *open_window_sink(GError **error) {
     return NULL;
 }
 
+/* A videoflip in `auto` would turn a picture again that one upstream has turned already. */
+static GstPadProbeReturn set_direction(GstPad *pad, GstPadProbeInfo *info, gpointer direction) {
+    g_autoptr(GstElement) flip = gst_pad_get_parent_element(pad);
+    GstDnnDirection *state = direction;
+    DnnOrientation before = state->orientation;
+    gst_dnn_direction_hear(state, pad, GST_PAD_PROBE_INFO_EVENT(info));
+    if (state->orientation != before)
+        g_object_set(flip, "video-direction", gst_dnn_method_of(state->orientation), NULL);
+    return GST_PAD_PROBE_OK;
+}
+
+static void show_upright(GstElement *bin) {
+    g_autoptr(GstElement) flip = gst_bin_get_by_name(GST_BIN(bin), "flip");
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(flip, "sink");
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, set_direction,
+                      g_new0(GstDnnDirection, 1), g_free);
+}
+
 GstElement *gst_dnn_display_new(GstElement *chosen, GError **error) {
     /* The queue lets a frame be converted and wait for its time while the next is analysed. */
-    g_autoptr(GstElement) bin = gst_parse_launch_full(
+    g_autoptr(GstElementFactory) flip = chosen ? NULL : gst_element_factory_find("videoflip");
+    g_autofree char *description = g_strdup_printf(
         "bin.( name=display queue name=first max-size-buffers=2 max-size-bytes=0 max-size-time=0 "
-        "! cldownload ! videoconvert ! videoscale name=last )",
-        NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+        "! cldownload ! videoconvert %s ! videoscale name=last )",
+        flip ? "! videoflip name=flip ! videoconvert" : "");
+    g_autoptr(GstElement) bin =
+        gst_parse_launch_full(description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
     if (!bin)
         return NULL;
+    if (flip)
+        show_upright(bin);
     GstElement *sink = chosen ? chosen : open_window_sink(error);
     if (!sink)
         return NULL;

@@ -4,13 +4,16 @@
  *       autovideosink */
 #include "gst/elements/dnnoverlay.h"
 
+#include "gst/elements/blur-policy.h"
 #include "gst/elements/composition.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/upstream/borders.h"
+#include "gst/elements/upstream/direction.h"
 #include "gst/memory/frame.h"
 #include "gst/memory/sharing.h"
 #include "gst/meta/results.h"
 #include "src/backend/cpu/cpu.h"
-#include "src/draw/blur.h"
+#include "src/backend/verify/verify.h"
 #include "src/draw/painter.h"
 
 #define COMPOSITION_CAPS                                                                           \
@@ -23,17 +26,18 @@ struct _GstDnnOverlay {
     int peer_has_changed; /* atomic */
     /* Under the object lock. */
     char *blur_list;
-    GPtrArray *blur_classes; /* the list, parsed */
     float blur_margin;
 
     GstVideoInfo info;
     gboolean on_device; /* by the caps: CLMemory may also serve as pinned system memory */
     gboolean peer_draws;
-    gboolean has_warned; /* of a frame that was blurred whole */
+    GstDnnDirection direction;
+    GstDnnBlurPolicy blur_policy;
     gboolean has_dropped;
     DnnPainter *painter;
     DnnBackend *cpu, *opencl;
     DnnClContext *context; /* of the last device frame; `opencl` is NULL if drawing failed there */
+    gboolean is_verified[2]; /* on that device, by DnnDrawing */
 };
 
 G_DEFINE_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSFORM)
@@ -60,9 +64,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     if (id == PROP_BLUR_CLASSES) {
         g_free(self->blur_list);
-        g_clear_pointer(&self->blur_classes, g_ptr_array_unref);
         self->blur_list = g_value_dup_string(value);
-        self->blur_classes = dnn_blur_parse_classes(self->blur_list);
     } else if (id == PROP_BLUR_MARGIN) {
         self->blur_margin = g_value_get_float(value);
     } else if (g_value_get_boolean(value)) {
@@ -97,6 +99,14 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED Gs
     g_atomic_int_set(&self->peer_has_changed, TRUE);
     self->on_device = gst_dnn_caps_on_device(caps);
     return gst_video_info_from_caps(&self->info, caps);
+}
+
+static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
+    GstDnnOverlay *self = GST_DNN_OVERLAY(base);
+    gst_dnn_direction_hear(&self->direction, base->sinkpad, event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
+        gst_dnn_blur_policy_end(&self->blur_policy, GST_ELEMENT(self));
+    return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->sink_event(base, event);
 }
 
 static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
@@ -139,6 +149,18 @@ static gboolean apply_on_host(GstDnnOverlay *self, GstBuffer *buffer, Edit edit,
 static void leave_device(GstDnnOverlay *self) {
     g_clear_pointer(&self->opencl, dnn_backend_unref);
     g_clear_pointer(&self->context, dnn_cl_context_unref);
+    self->is_verified[DNN_DRAWING_BLUR] = self->is_verified[DNN_DRAWING_BLEND] = FALSE;
+}
+
+static gboolean verify(GstDnnOverlay *self, DnnDrawing drawing, GError **error) {
+    if (self->is_verified[drawing])
+        return TRUE;
+    g_autofree char *fault = NULL;
+    if (!dnn_judge_drawing(self->opencl, drawing, &fault, error))
+        return FALSE;
+    if (fault)
+        GST_ELEMENT_WARNING(self, RESOURCE, FAILED, ("drawing on the CPU: %s", fault), (NULL));
+    return self->is_verified[drawing] = !fault;
 }
 
 /* Says whether it drew. A device that fails gets one warning, and no further frame. */
@@ -152,7 +174,8 @@ static gboolean apply_on_device(GstDnnOverlay *self, GstBuffer *buffer, Edit edi
         self->context = dnn_cl_context_ref(context);
         self->opencl = dnn_cl_backend_new(context, NULL, &error);
     }
-    if (self->opencl && apply(self, self->opencl, buffer, edit, &error))
+    if (self->opencl && verify(self, edit.areas ? DNN_DRAWING_BLUR : DNN_DRAWING_BLEND, &error) &&
+        apply(self, self->opencl, buffer, edit, &error))
         return TRUE;
     g_clear_pointer(&self->opencl, dnn_backend_unref);
     /* The picture is the same, and a lost device has its one warning from dnninfer. */
@@ -168,55 +191,39 @@ static gboolean edit_pixels(GstDnnOverlay *self, GstBuffer **buffer, Edit edit, 
     return apply_on_device(self, *buffer, edit) || apply_on_host(self, *buffer, edit, error);
 }
 
-static void warn_of_whole_blur(GstDnnOverlay *self, const DnnResults *results,
-                               GstVideoRectangle frame) {
-    if (self->has_warned)
-        return;
-    self->has_warned = TRUE;
-    if (results)
-        GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                            ("blurring whole frames: they are %dx%d, but their results are for "
-                             "%dx%d; crop or rotate before dnninfer",
-                             frame.w, frame.h, results->width, results->height),
-                            (NULL));
-    else
-        GST_ELEMENT_WARNING(self, STREAM, FAILED,
-                            ("blurring whole frames: they carry no results; dnninfer or dnntrack "
-                             "must come first, and nothing in between may drop metas"),
-                            (NULL));
-}
-
 static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     GST_OBJECT_LOCK(self);
-    g_autoptr(GPtrArray) classes = self->blur_classes ? g_ptr_array_ref(self->blur_classes) : NULL;
+    g_autofree char *list = g_strdup(self->blur_list);
     float margin = self->blur_margin;
     GST_OBJECT_UNLOCK(self);
-    if (!classes)
-        return TRUE;
-    const DnnResults *results = gst_dnn_peek_results(*buffer);
-    if (results && !dnn_results_check_classes(results, classes, error))
-        return FALSE;
-
-    GstVideoRectangle frame = gst_dnn_visible_area(&self->info, *buffer);
     g_autoptr(GArray) areas = g_array_new(FALSE, FALSE, sizeof(DnnBlurArea));
-    if (results && results->width == frame.w && results->height == frame.h) {
-        dnn_blur_find_areas(classes, results, margin, areas);
-    } else {
-        /* What must be hidden could be anywhere. */
-        warn_of_whole_blur(self, results, frame);
-        g_array_append_vals(areas, &(DnnBlurArea){.width = frame.w, .height = frame.h}, 1);
-    }
-    return !areas->len || edit_pixels(self, buffer, (Edit){.areas = areas}, error);
+    const GstDnnBlurRequest request = {list, margin, gst_dnn_peek_results(*buffer),
+                                       gst_dnn_visible_area(&self->info, *buffer)};
+    return gst_dnn_blur_policy_find_areas(&self->blur_policy, GST_ELEMENT(self), &request, areas,
+                                          error) &&
+           (!areas->len || edit_pixels(self, buffer, (Edit){.areas = areas}, error));
+}
+
+/* It draws on the picture as a player shows it, so that labels read upright there. */
+static DnnCanvas paint(GstDnnOverlay *self, const DnnResults *results, GstVideoRectangle area) {
+    DnnOrientation orientation = self->direction.orientation;
+    g_autoptr(DnnResults) upright = orientation != DNN_UPRIGHT ? dnn_results_copy(results) : NULL;
+    if (upright)
+        dnn_results_turn(upright, orientation);
+    DnnCanvas canvas = dnn_canvas_new(area.w, area.h, self->info.par_n, self->info.par_d);
+    dnn_canvas_turn(&canvas, orientation);
+    dnn_painter_draw(self->painter, &canvas, upright ? upright : results,
+                     g_atomic_int_get(&self->parts));
+    dnn_canvas_turn(&canvas, dnn_orientation_invert(orientation));
+    return canvas;
 }
 
 static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     const DnnResults *results = gst_dnn_peek_results(*buffer);
     if (!results)
         return TRUE;
-    GstVideoRectangle area = gst_dnn_visible_area(&self->info, *buffer);
-    g_auto(DnnCanvas) canvas = dnn_canvas_new(area.w, area.h, self->info.par_n, self->info.par_d);
     gboolean lacked_font = dnn_painter_lacks_font(self->painter);
-    dnn_painter_draw(self->painter, &canvas, results, g_atomic_int_get(&self->parts));
+    g_auto(DnnCanvas) canvas = paint(self, results, gst_dnn_visible_area(&self->info, *buffer));
     if (!lacked_font && dnn_painter_lacks_font(self->painter))
         GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND,
                             ("drawing no labels: no font is installed; try fonts-dejavu-core"),
@@ -249,6 +256,7 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
     *buffer = g_steal_pointer(&base->queued_buf);
     if (!*buffer)
         return GST_FLOW_OK;
+    *buffer = gst_dnn_settle_buffer(base->sinkpad, *buffer);
     gboolean blurred = blur(self, buffer, &error);
     if (blurred && draw(self, buffer, &error))
         return GST_FLOW_OK;
@@ -263,14 +271,15 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
 static gboolean stop(GstBaseTransform *base) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     leave_device(self);
-    self->has_warned = self->has_dropped = FALSE;
+    gst_dnn_blur_policy_clear(&self->blur_policy);
+    self->direction = (GstDnnDirection){0};
+    self->has_dropped = FALSE;
     return TRUE;
 }
 
 static void finalize(GObject *object) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(object);
     g_free(self->blur_list);
-    g_clear_pointer(&self->blur_classes, g_ptr_array_unref);
     dnn_painter_free(self->painter);
     g_clear_pointer(&self->cpu, dnn_backend_unref);
     G_OBJECT_CLASS(gst_dnn_overlay_parent_class)->finalize(object);
@@ -321,6 +330,7 @@ static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
     transform->transform_caps = transform_caps;
     transform->stop = stop;
     transform->set_caps = set_caps;
+    transform->sink_event = sink_event;
     transform->src_event = src_event;
     transform->generate_output = generate_output;
 }

@@ -4,6 +4,7 @@
 #include <gst/base/gstpushsrc.h>
 
 #include "gst/elements/elements.h"
+#include "gst/elements/upstream/detectors.h"
 #include "gst/memory/frame.h"
 #include "gst/meta/results.h"
 #include "src/draw/hand-scene.h"
@@ -174,6 +175,8 @@ static void get_times(GstBaseSrc *base, GstBuffer *buffer, GstClockTime *start, 
 }
 
 static gboolean query(GstBaseSrc *base, GstQuery *query) {
+    if (gst_dnn_is_results_query(query))
+        return g_atomic_int_get(&((GstHandTestSrc *)base)->attach_truth);
     if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY || !gst_base_src_is_live(base))
         return GST_BASE_SRC_CLASS(gst_hand_test_src_parent_class)->query(base, query);
     const GstVideoInfo *info = &GST_HAND_TEST_SRC(base)->info;

@@ -1,4 +1,5 @@
 element_sources = files(
+  'blur-policy.c',
   'cldownload.c',
   'clupload.c',
   'composition.c',
@@ -12,9 +13,11 @@ element_sources = files(
 subdir('infer')
 subdir('motion')
 subdir('publish')
+subdir('upstream')
 
 gstdnninfer_plugin = shared_library('gstdnninfer', element_sources,
-  dependencies: [gstdnn_private_dep, draw_dep, mqtt_dep],
+  dependencies: [gstdnn_private_dep, draw_dep, mqtt_dep,
+    cc.find_library('dl', required: false)],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',
   install_rpath: installed_rpath)

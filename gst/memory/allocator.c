@@ -49,9 +49,14 @@ static gpointer map(GstMemory *memory, GstMapInfo *info, G_GNUC_UNUSED gsize max
     return data;
 }
 
+/* GStreamer has added the memory's offset to the address that map() gave. */
 static void unmap(GstMemory *memory, GstMapInfo *info) {
-    dnn_cl_surface_unmap(gst_dnn_cl_memory_surface(memory), info->flags & GST_DNN_MAP_CL,
-                         info->flags & GST_MAP_WRITE);
+    DnnClSurface *surface = gst_dnn_cl_memory_surface(memory);
+    if (info->flags & GST_DNN_MAP_CL)
+        dnn_cl_surface_unmap_device(surface);
+    else
+        dnn_cl_surface_unmap_host(surface, info->data - memory->offset,
+                                  info->flags & GST_MAP_WRITE);
 }
 
 static gsize size_of_part(const GstMemory *memory, gssize offset, gssize size) {

@@ -30,6 +30,18 @@ static void describe_colors(DnnPicture *picture, const GstVideoInfo *info) {
     }
 }
 
+/* The field that comes first is the one that the timestamp belongs to. */
+static DnnField field_of(const GstVideoInfo *info, GstBuffer *buffer) {
+    GstVideoInterlaceMode mode = GST_VIDEO_INFO_INTERLACE_MODE(info);
+    if (mode != GST_VIDEO_INTERLACE_MODE_INTERLEAVED &&
+        !(mode == GST_VIDEO_INTERLACE_MODE_MIXED &&
+          GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)))
+        return DNN_WHOLE_FRAME;
+    gboolean top_first = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF) ||
+                         GST_VIDEO_INFO_FIELD_ORDER(info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+    return top_first ? DNN_TOP_FIELD : DNN_BOTTOM_FIELD;
+}
+
 /* Everything but where the planes are. */
 static void describe(DnnFrame *frame, const GstVideoInfo *info, const int *strides,
                      GstBuffer *buffer) {
@@ -44,6 +56,7 @@ static void describe(DnnFrame *frame, const GstVideoInfo *info, const int *strid
                     .height = area.h},
         .par_n = info->par_n,
         .par_d = info->par_d,
+        .field = field_of(info, buffer),
     };
     DnnPicture *picture = &frame->picture;
     for (int c = 0; c < picture->n_components; c++) {
@@ -92,9 +105,13 @@ static gboolean explain_failed_map(GstBuffer *buffer, GError **error) {
 
 /* Brings a CLMemory's host side up to date, or gives the driver's reason why not. */
 static gboolean reach_host(GstBuffer *buffer, GError **error) {
-    return !gst_dnn_buffer_context(buffer) ||
-           dnn_cl_surface_map_host(gst_dnn_cl_memory_surface(gst_buffer_peek_memory(buffer, 0)),
-                                   false, error);
+    if (!gst_dnn_buffer_context(buffer))
+        return TRUE;
+    DnnClSurface *surface = gst_dnn_cl_memory_surface(gst_buffer_peek_memory(buffer, 0));
+    void *host = dnn_cl_surface_map_host(surface, false, error);
+    if (host)
+        dnn_cl_surface_unmap_host(surface, host, false);
+    return host != NULL;
 }
 
 static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,

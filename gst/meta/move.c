@@ -2,9 +2,7 @@
 
 #include "gst/meta/results.h"
 
-/* Where a scaler puts the picture. It does not say, so assume videoscale's default: the displayed
- * shape is kept, between borders. Its rounding is followed too. */
-static GstVideoRectangle scaled_area(const GstVideoInfo *in, const GstVideoInfo *out) {
+GstVideoRectangle gst_dnn_area_between_borders(const GstVideoInfo *in, const GstVideoInfo *out) {
     GstVideoRectangle area = {0, 0, out->width, out->height};
     guint64 wide = (guint64)in->width * in->par_n * out->par_d;
     guint64 high = (guint64)in->height * in->par_d * out->par_n;
@@ -22,8 +20,11 @@ static GstVideoRectangle scaled_area(const GstVideoInfo *in, const GstVideoInfo 
 
 static DnnResults *scale_results(const DnnResults *source, const GstVideoMetaTransform *scale) {
     const GstVideoInfo *out = scale->out_info;
-    GstVideoRectangle area = scaled_area(scale->in_info, out);
+    /* A scaler does not say whether it added borders, so assume videoscale's default. */
+    GstVideoRectangle area = gst_dnn_area_between_borders(scale->in_info, out);
     DnnResults *results = dnn_results_copy(source);
+    if ((area.w != out->width || area.h != out->height) && !dnn_results_guess_borders(results))
+        results->guessed_area = (DnnBox){0, 0, (float)results->width, (float)results->height};
     gst_dnn_place_results(results, &area, out->width, out->height);
     results->par_n = out->par_n;
     results->par_d = out->par_d;
@@ -36,11 +37,6 @@ typedef struct {
     float rows[2][3];
     DnnBox visible; /* in the new frame */
 } Warp;
-
-static DnnPoint warp_point(const Warp *warp, float x, float y) {
-    const float(*m)[3] = warp->rows;
-    return (DnnPoint){m[0][0] * x + m[0][1] * y + m[0][2], m[1][0] * x + m[1][1] * y + m[1][2]};
-}
 
 /* Fails unless boxes stay boxes. */
 static gboolean make_warp(Warp *warp, const DnnResults *source,
@@ -67,23 +63,10 @@ static gboolean make_warp(Warp *warp, const DnnResults *source,
 }
 
 /* Says whether any of it is still visible. */
-static gboolean warp_object(DnnObject *object, const Warp *warp) {
-    DnnPoint a = warp_point(warp, object->box.x0, object->box.y0);
-    DnnPoint b = warp_point(warp, object->box.x1, object->box.y1);
-    DnnBox visible = warp->visible;
-    object->box = (DnnBox){MAX(MIN(a.x, b.x), visible.x0), MAX(MIN(a.y, b.y), visible.y0),
-                           MIN(MAX(a.x, b.x), visible.x1), MIN(MAX(a.y, b.y), visible.y1)};
-    float depth_scale = ABS(warp->rows[0][0] + warp->rows[0][1]);
-    for (int i = 0; object->skeleton && i < object->skeleton->n_points; i++) {
-        DnnKeypoint *point = &object->keypoints[i];
-        DnnPoint moved = warp_point(warp, point->x, point->y);
-        *point = (DnnKeypoint){moved.x, moved.y, point->z * depth_scale, point->confidence};
-    }
-    if (object->mask) {
-        DnnBox area = object->mask_area;
-        g_autoptr(DnnMask) mask = dnn_mask_warp(object->mask, &area, warp->rows);
-        dnn_object_set_mask(object, mask, area);
-    }
+static gboolean clip_object(DnnObject *object, DnnBox visible) {
+    DnnBox box = object->box;
+    object->box = (DnnBox){MAX(box.x0, visible.x0), MAX(box.y0, visible.y0),
+                           MIN(box.x1, visible.x1), MIN(box.y1, visible.y1)};
     return object->box.x0 < object->box.x1 && object->box.y0 < object->box.y1;
 }
 
@@ -101,26 +84,16 @@ static void drop_object(DnnResults *results, guint index) {
             dnn_results_event(results, i)->object_id = 0;
 }
 
-/* A mirror swaps a line's left and right, and taking its points backward swaps them again. */
-static void warp_zone(const DnnZone *zone, const DnnZone *source, const Warp *warp) {
-    gboolean mirrors = warp->rows[0][0] * warp->rows[1][1] < warp->rows[0][1] * warp->rows[1][0];
-    for (int i = 0; i < zone->n_points; i++) {
-        DnnPoint point = source->points[mirrors ? zone->n_points - 1 - i : i];
-        zone->points[i] = warp_point(warp, point.x, point.y);
-    }
-}
-
 static DnnResults *warp_results(const DnnResults *source,
                                 const GstVideoMetaTransformMatrix *transform) {
     Warp warp;
     if (!make_warp(&warp, source, transform))
         return NULL;
     DnnResults *results = dnn_results_copy(source);
+    dnn_results_warp(results, warp.rows, ABS(warp.rows[0][0] + warp.rows[0][1]));
     for (guint i = results->objects->len; i-- > 0;)
-        if (!warp_object(dnn_results_object(results, i), &warp))
+        if (!clip_object(dnn_results_object(results, i), warp.visible))
             drop_object(results, i);
-    for (guint i = 0; i < results->zones->len; i++)
-        warp_zone(dnn_results_zone(results, i), dnn_results_zone(source, i), &warp);
     results->width = transform->out_info->width;
     results->height = transform->out_info->height;
     results->par_n = transform->out_info->par_n;

@@ -120,7 +120,7 @@ gint gst_dnn_results_add_object(GstDnnResults *results, const GstDnnObject *obje
     DnnObject *copy = dnn_object_copy((const DnnObject *)object);
     dnn_results_add((DnnResults *)results, copy);
     /* Its label need not be one of a model's. */
-    g_clear_pointer(&((DnnResults *)results)->classes, g_ptr_array_unref);
+    g_clear_pointer(&((DnnResults *)results)->classes, g_array_unref);
     return copy->id;
 }
 

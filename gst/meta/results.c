@@ -18,17 +18,15 @@ void gst_dnn_place_results(DnnResults *results, const GstVideoRectangle *area, i
                            int height) {
     dnn_results_transform(results, (float)area->w / (float)results->width,
                           (float)area->h / (float)results->height, (float)area->x, (float)area->y);
-    /* Rounding can carry an edge past the frame's. */
-    for (guint i = 0; i < results->objects->len; i++) {
-        DnnBox *box = &dnn_results_object(results, i)->box;
-        *box = (DnnBox){MIN(box->x0, (float)width), MIN(box->y0, (float)height),
-                        MIN(box->x1, (float)width), MIN(box->y1, (float)height)};
-    }
     results->width = width;
     results->height = height;
+    /* Rounding can carry an edge past the frame's. */
+    dnn_results_clip(results);
 }
 
 static void stretch(DnnResults *results, int width, int height, int par_n, int par_d) {
+    if (width != results->width || height != results->height)
+        results->doubts |= DNN_DOUBT_STRETCHED;
     gst_dnn_place_results(results, &(GstVideoRectangle){0, 0, width, height}, width, height);
     results->par_n = par_n;
     results->par_d = par_d;
@@ -71,6 +69,11 @@ static void shift_ids(DnnResults *results, int shift) {
 /* Takes `later`. */
 static void append(DnnResults *results, DnnResults *later) {
     stretch(results, later->width, later->height, later->par_n, later->par_d);
+    /* Results that only stand in for lost ones add no classes, known or unknown. */
+    if (results->doubts & DNN_DOUBT_LOST && !results->objects->len && !results->classes)
+        results->classes = dnn_classes_new();
+    results->doubts = (results->doubts & ~DNN_DOUBT_UNREPORTED) | later->doubts;
+    results->orientation = later->orientation;
     for (guint i = 0; i < later->objects->len; i++)
         g_ptr_array_add(results->objects, dnn_object_copy(dnn_results_object(later, i)));
     for (guint i = 0; i < later->tensors->len; i++)
@@ -106,6 +109,8 @@ DnnResults *gst_dnn_read_results(GstBuffer *buffer, const GstVideoInfo *info) {
     stretch(results, area.w, area.h, info->par_n, info->par_d);
     g_autoptr(GHashTable) mirrors = gst_dnn_find_mirrors(buffer, results);
     gst_dnn_adopt_rois(buffer, results, mirrors);
+    if (results->objects->len)
+        results->doubts &= ~DNN_DOUBT_UNREPORTED;
     return own || results->objects->len ? g_steal_pointer(&results) : NULL;
 }
 
@@ -118,6 +123,11 @@ void gst_dnn_replace_results(GstBuffer *buffer, DnnResults *results) {
     GHashTable *mirrors = gst_dnn_find_mirrors(buffer, old);
     gst_dnn_adopt_rois(buffer, old, mirrors);
     store(buffer, results, mirrors);
+}
+
+void gst_dnn_update_results(GstBuffer *buffer, DnnResults *results) {
+    dnn_results_free(detach_results(buffer));
+    store(buffer, results, gst_dnn_find_mirrors(buffer, results));
 }
 
 void gst_dnn_carry_results(GstBuffer *buffer, const DnnResults *source, DnnResults *moved) {

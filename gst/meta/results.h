@@ -25,6 +25,10 @@ DnnResults *gst_dnn_read_results(GstBuffer *buffer, const GstVideoInfo *info);
  * loses it, and must be nobody's parent. */
 void gst_dnn_replace_results(GstBuffer *buffer, DnnResults *results);
 
+/* Takes `results`, a copy of a writable buffer's own that has been moved, and puts them in their
+ * place. */
+void gst_dnn_update_results(GstBuffer *buffer, DnnResults *results);
+
 /* For a buffer that has just got the other metas of a frame with the results `source`: takes
  * `moved`, which is those results in this buffer's frame, and mends the mirrors. They go after any
  * results that the buffer has from another frame. */

@@ -129,7 +129,7 @@ void gst_dnn_adopt_rois(GstBuffer *buffer, DnnResults *results, GHashTable *mirr
     }
     if (results->objects->len > n_own) {
         g_ptr_array_sort(results->objects, compare_ids);
-        g_clear_pointer(&results->classes, g_ptr_array_unref);
+        g_clear_pointer(&results->classes, g_array_unref);
     }
 }
 

@@ -1,5 +1,6 @@
 """Prints the given OpenCL files as the C table that sources.h declares."""
 
+import hashlib
 import re
 import sys
 from pathlib import Path
@@ -22,6 +23,8 @@ def main() -> None:
     for index, path in enumerate(paths):
         print(f'    {{"{path.name}", text_{index}}},')
     print("    {0, 0}};")
+    digest = hashlib.sha256("".join(expand(path) for path in paths).encode()).hexdigest()
+    print(f'const char dnn_cl_sources_digest[] = "{digest}";')
 
 
 if __name__ == "__main__":

@@ -8,3 +8,5 @@ typedef struct {
 
 /* Ends with a NULL file. */
 extern const DnnClSource dnn_cl_sources[];
+/* Changes whenever one of them does. */
+extern const char dnn_cl_sources_digest[];

@@ -43,6 +43,10 @@ void dnn_backend_release(DnnBackend *backend, DnnFrame *frame) {
         backend->table->release(backend, frame);
 }
 
+gboolean dnn_backend_download(DnnBackend *backend, DnnFrame *frame, GError **error) {
+    return !backend->table->download || backend->table->download(backend, frame, error);
+}
+
 gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches,
                            int n_patches, GError **error) {
     return n_patches == 0 || backend->table->blend(backend, frame, patches, n_patches, error);
@@ -93,6 +97,10 @@ const DnnGraph *dnn_network_graph(const DnnNetwork *network) {
     return network->graph;
 }
 
+DnnBackend *dnn_network_backend(const DnnNetwork *network) {
+    return network->backend;
+}
+
 char *dnn_network_host_operators(const DnnNetwork *network) {
     if (network->table != &dnn_tail_table)
         return NULL;
@@ -137,7 +145,10 @@ gboolean dnn_request_sample(DnnRequest *request, int slot, const DnnFrame *frame
     g_return_val_if_fail(slot >= 0 && slot < request->n_slots, FALSE);
     g_return_val_if_fail(
         dnn_shape_count(&input->shape) == channels * sampling->width * sampling->height, FALSE);
-    return table_of(request)->sample(request, slot, frame, sampling, error);
+    DnnFrame rows = *frame;
+    DnnSampling adjusted = *sampling;
+    dnn_frame_keep_field(&rows, &adjusted);
+    return table_of(request)->sample(request, slot, &rows, &adjusted, error);
 }
 
 static float *to_channels_last(const DnnShape *nchw, const float *values) {

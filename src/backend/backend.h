@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     const char *name; /* "cpu" or "opencl" */
     char *device;
+    const char *driver;        /* its name and version, interned; empty for the CPU */
     DnnBackendOptions options; /* with the precision and threads settled */
 } DnnBackendInfo;
 
@@ -42,6 +43,10 @@ void dnn_backend_unref(DnnBackend *backend);
 const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend);
 DnnTraffic dnn_backend_traffic(DnnBackend *backend);
 
+static inline const char *dnn_precision_name(DnnPrecision precision) {
+    return precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
+}
+
 static inline bool dnn_backend_is_opencl(const DnnBackend *backend) {
     return g_str_equal(dnn_backend_info(backend)->name, "opencl");
 }
@@ -51,6 +56,9 @@ static inline bool dnn_backend_is_opencl(const DnnBackend *backend) {
  * owes after success. */
 gboolean dnn_backend_upload(DnnBackend *backend, DnnFrame *frame, GError **error);
 void dnn_backend_release(DnnBackend *backend, DnnFrame *frame);
+
+/* Copies an uploaded frame back over its host pixels, once it has been drawn on. */
+gboolean dnn_backend_download(DnnBackend *backend, DnnFrame *frame, GError **error);
 
 /* Lays the patches over the frame, in order: on its host copy for the CPU, and on its device copy
  * for OpenCL. The caller may free the patches on return. */
@@ -67,6 +75,7 @@ DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error
 DnnNetwork *dnn_network_ref(DnnNetwork *network);
 void dnn_network_unref(DnnNetwork *network);
 const DnnGraph *dnn_network_graph(const DnnNetwork *network);
+DnnBackend *dnn_network_backend(const DnnNetwork *network);
 /* What a device's network leaves to the host, as in "top-k, gather", to be freed; else NULL. */
 char *dnn_network_host_operators(const DnnNetwork *network);
 

@@ -62,3 +62,29 @@ DnnFrame dnn_frame_from_rgb(guint8 *pixels, int width, int height) {
     dnn_picture_set_rgb(&frame.picture);
     return frame;
 }
+
+void dnn_frame_keep_field(DnnFrame *frame, DnnSampling *sampling) {
+    DnnPicture *picture = &frame->picture;
+    int parity = frame->field == DNN_BOTTOM_FIELD;
+    int last_row = picture->top + picture->height - 1;
+    int top = (picture->top - parity + 1) / 2;
+    int end = (last_row - parity) / 2 + 1;
+    /* Subsampled rows alternate between the fields too, and the bottom field may lack its last. */
+    for (int c = 0; c < picture->n_components; c++) {
+        int shift = picture->components[c].shift_y;
+        end = MIN(end, (((last_row >> shift) + 2 - parity) / 2) << shift);
+    }
+    if (frame->field == DNN_WHOLE_FRAME || end <= top || last_row < parity)
+        return;
+    for (int c = 0; c < picture->n_components; c++) {
+        picture->components[c].offset += parity * picture->components[c].stride;
+        picture->components[c].stride *= 2;
+    }
+    float *row = sampling->transform[1];
+    row[0] /= 2;
+    row[1] /= 2;
+    row[2] = (row[2] + (float)(picture->top - parity) + 0.5F) / 2 - (float)top;
+    picture->top = top;
+    picture->height = end - top;
+    frame->field = DNN_WHOLE_FRAME;
+}

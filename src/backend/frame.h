@@ -15,10 +15,14 @@ typedef struct {
     void *owner; /* dnn_backend_upload()'s */
 } DnnDeviceFrame;
 
+/* The two fields of an interlaced frame show different moments, so networks see one of them. */
+typedef enum { DNN_WHOLE_FRAME, DNN_TOP_FIELD, DNN_BOTTOM_FIELD } DnnField;
+
 typedef struct {
     DnnPicture picture;
     DnnDeviceFrame device;
     int par_n, par_d; /* a pixel's width over its height */
+    DnnField field;   /* the rows that are sampled */
     bool pinned;      /* the host planes are page-locked for the device that will read them */
 } DnnFrame;
 
@@ -29,3 +33,6 @@ void dnn_picture_set_yuv(DnnPicture *picture, double kr, double kb, gboolean ful
 
 /* Views dense R, G, B bytes as a frame with square pixels. */
 DnnFrame dnn_frame_from_rgb(guint8 *pixels, int width, int height);
+
+/* Narrows a frame to the rows of its `field`, and adjusts a sampling of the whole frame to that. */
+void dnn_frame_keep_field(DnnFrame *frame, DnnSampling *sampling);

@@ -6,11 +6,17 @@
 
 #include "src/backend/backend.h"
 
+/* Takes the dense values of a tensor, and the names of the kernels that have just computed it;
+ * these are NULL for an input. Returns whether to go on. */
+typedef bool (*DnnTraceFunc)(const DnnTensor *tensor, float *values, const char *kernels,
+                             gpointer data);
+
 typedef struct {
     void (*free_backend)(DnnBackend *backend);
     /* Optional: NULL for a backend that samples host memory. */
     gboolean (*upload)(DnnBackend *backend, DnnFrame *frame, GError **error);
     void (*release)(DnnBackend *backend, DnnFrame *frame);
+    gboolean (*download)(DnnBackend *backend, DnnFrame *frame, GError **error);
     gboolean (*blend)(DnnBackend *backend, DnnFrame *frame, const DnnPatch *patches, int n_patches,
                       GError **error);
     gboolean (*blur)(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
@@ -38,6 +44,13 @@ typedef struct {
     /* Optional. */
     gboolean (*tune)(DnnBackend *backend, DnnGraph *graph, DnnTuneProgress progress,
                      GError **error);
+
+    /* For verify/, on a device. Runs slot 0 a node at a time. It reports the inputs, then the
+     * result of each node that has a launch, then the outputs that have none. */
+    gboolean (*trace)(DnnRequest *request, DnnTraceFunc report, gpointer data, GError **error);
+    /* Appends all that decides which code runs: device, driver and kernels, and the launches of
+     * `network` unless that is NULL. */
+    void (*identify)(const DnnBackend *backend, const DnnNetwork *network, GString *text);
 } DnnBackendTable;
 
 struct DnnBackend {

@@ -61,6 +61,10 @@ DnnNetwork *dnn_tail_network_new(DnnBackend *backend, DnnGraph *graph, GError **
     return NULL;
 }
 
+DnnNetwork *dnn_tail_trunk(const DnnNetwork *network) {
+    return ((const Network *)network)->trunk;
+}
+
 const DnnGraph *dnn_tail_graph(const DnnNetwork *network) {
     return ((const Network *)network)->tail->graph;
 }

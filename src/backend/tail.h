@@ -8,4 +8,5 @@
 extern const DnnBackendTable dnn_tail_table;
 
 DnnNetwork *dnn_tail_network_new(DnnBackend *backend, DnnGraph *graph, GError **error);
+DnnNetwork *dnn_tail_trunk(const DnnNetwork *network);
 const DnnGraph *dnn_tail_graph(const DnnNetwork *network);

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-#include "src/vision/classes.h"
-
-GPtrArray *dnn_blur_parse_classes(const char *list) {
-    g_autoptr(GPtrArray) classes = dnn_classes_parse(list ? list : "");
-    if (g_ptr_array_find(classes, g_intern_string("*"), NULL))
-        return g_ptr_array_new();
-    return classes->len ? g_steal_pointer(&classes) : NULL;
+/* Borders are centred, so with several scalers the true box lies between these two in any case. */
+static DnnBox with_or_without_borders(const DnnResults *results, DnnBox box) {
+    if (!dnn_results_guess_borders(results))
+        return box;
+    DnnBox other = dnn_box_reframe(box, results->guessed_area,
+                                   (DnnBox){0, 0, (float)results->width, (float)results->height});
+    return (DnnBox){fminf(box.x0, other.x0), fminf(box.y0, other.y0), fmaxf(box.x1, other.x1),
+                    fmaxf(box.y1, other.y1)};
 }
 
 static DnnBlurArea area_of(const DnnResults *results, DnnBox box, float margin) {
@@ -27,12 +28,12 @@ static int larger_first(const void *a, const void *b) {
     return second->width * second->height - first->width * first->height;
 }
 
-void dnn_blur_find_areas(GPtrArray *classes, const DnnResults *results, float margin,
+void dnn_blur_find_areas(const DnnClassFilter *classes, const DnnResults *results, float margin,
                          GArray *areas) {
     for (guint i = 0; i < results->objects->len; i++) {
         const DnnObject *object = dnn_results_object(results, i);
-        DnnBlurArea area = area_of(results, object->box, margin);
-        gboolean chosen = !classes->len || g_ptr_array_find(classes, object->label, NULL);
+        DnnBlurArea area = area_of(results, with_or_without_borders(results, object->box), margin);
+        gboolean chosen = dnn_class_filter_has(classes, object->label, object->label_id);
         if (chosen && area.width > 0 && area.height > 0)
             g_array_append_val(areas, area);
     }

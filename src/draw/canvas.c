@@ -7,7 +7,7 @@ static void clear_patch(gpointer patch) {
 }
 
 DnnCanvas dnn_canvas_new(int width, int height, int par_n, int par_d) {
-    DnnCanvas canvas = {width, height, par_n > 0 && par_d > 0 ? (float)par_n / (float)par_d : 1,
+    DnnCanvas canvas = {width, height, dnn_pixel_aspect(par_n, par_d),
                         g_array_new(FALSE, FALSE, sizeof(DnnPatch))};
     g_array_set_clear_func(canvas.patches, clear_patch);
     return canvas;
@@ -47,4 +47,32 @@ cairo_t *dnn_canvas_add_patch(DnnCanvas *canvas, DnnBox area) {
     cairo_translate(cairo, -patch.x, -patch.y);
     cairo_scale(cairo, 1 / canvas->pixel_width, 1);
     return cairo;
+}
+
+static void turn_patch(DnnPatch *patch, DnnOrientation orientation, const float matrix[2][3]) {
+    DnnBox area = {(float)patch->x, (float)patch->y, (float)(patch->x + patch->width),
+                   (float)(patch->y + patch->height)};
+    DnnPixelBox box = dnn_box_round(dnn_box_warp(area, matrix));
+    uint32_t *pixels = g_new(uint32_t, (size_t)box.width * box.height);
+    for (int j = 0; j < patch->height; j++) {
+        for (int i = 0; i < patch->width; i++) {
+            int x = orientation & DNN_TRANSPOSE ? j : i;
+            int y = orientation & DNN_TRANSPOSE ? i : j;
+            x = orientation & DNN_FLIP_X ? box.width - 1 - x : x;
+            y = orientation & DNN_FLIP_Y ? box.height - 1 - y : y;
+            pixels[(size_t)y * box.width + x] = patch->pixels[(size_t)j * patch->width + i];
+        }
+    }
+    g_free(patch->pixels);
+    *patch = (DnnPatch){box.x, box.y, box.width, box.height, pixels};
+}
+
+void dnn_canvas_turn(DnnCanvas *canvas, DnnOrientation orientation) {
+    float matrix[2][3];
+    dnn_orientation_matrix(orientation, canvas->width, canvas->height, matrix);
+    for (guint i = 0; orientation != DNN_UPRIGHT && i < canvas->patches->len; i++)
+        turn_patch(&g_array_index(canvas->patches, DnnPatch, i), orientation, matrix);
+    dnn_orientation_swap(orientation, &canvas->width, &canvas->height);
+    if (orientation & DNN_TRANSPOSE)
+        canvas->pixel_width = 1 / canvas->pixel_width;
 }

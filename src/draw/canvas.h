@@ -31,4 +31,7 @@ uint32_t *dnn_canvas_add_pixels(DnnCanvas *canvas, DnnPixelBox box);
  * the nearest pixel, so areas that share an edge neither overlap nor leave a gap. */
 cairo_t *dnn_canvas_add_patch(DnnCanvas *canvas, DnnBox area);
 
+/* Turns the canvas with all that is drawn on it. */
+void dnn_canvas_turn(DnnCanvas *canvas, DnnOrientation orientation);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DnnCanvas, dnn_canvas_clear)

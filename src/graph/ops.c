@@ -137,6 +137,14 @@ guint64 dnn_node_multiply_adds(const DnnNode *node) {
     return results * (dnn_shape_count(weights) / weights->dims[0]);
 }
 
+bool dnn_node_is_discontinuous(const DnnNode *node) {
+    DnnUnaryKind unary = node->op == DNN_OP_UNARY ? node->params.unary.kind : DNN_UNARY_NONE;
+    DnnBinaryKind binary = node->op == DNN_OP_BINARY ? node->params.binary.kind : DNN_BINARY_ADD;
+    return unary == DNN_UNARY_FLOOR || unary == DNN_UNARY_ROUND || unary == DNN_UNARY_TRUNCATE ||
+           binary == DNN_BINARY_EQUAL || binary == DNN_BINARY_LESS || binary == DNN_BINARY_MASK ||
+           dnn_op_needs_host(node->op);
+}
+
 guint64 dnn_node_work(const DnnNode *node) {
     guint64 results = dnn_shape_count(&node->output->shape);
     if (node->op == DNN_OP_POOL)

@@ -15,6 +15,9 @@ gboolean dnn_node_infer_shape(const DnnNode *node, DnnShape *shape, GError **err
 /* Multiply-adds of a convolution or matrix product; 0 for other nodes. */
 guint64 dnn_node_multiply_adds(const DnnNode *node);
 
+/* Whether the least change of an input can change the result by a whole step, as in rounding. */
+bool dnn_node_is_discontinuous(const DnnNode *node);
+
 /* Roughly how many steps the reference takes for a node. */
 guint64 dnn_node_work(const DnnNode *node);
 

@@ -20,17 +20,20 @@ bool dnn_graph_needs_host(const DnnGraph *graph) {
     return false;
 }
 
+static DnnTensor *borrow_constant(DnnGraph *part, const DnnTensor *whole, GError **error) {
+    DnnTensor *own = dnn_graph_add_tensor(part, &whole->shape, error);
+    if (own)
+        own->data = whole->data;
+    return own;
+}
+
 /* A part's own tensor for one of the whole graph, made on first use. */
 static DnnTensor *import_tensor(Split *split, Part *part, const DnnTensor *whole) {
     DnnTensor **own = &part->tensors[whole->index];
     if (*own)
         return *own;
-    if (whole->data) {
-        *own = dnn_graph_add_tensor(part->graph, &whole->shape, split->error);
-        if (*own)
-            (*own)->data = whole->data;
-        return *own;
-    }
+    if (whole->data)
+        return *own = borrow_constant(part->graph, whole, split->error);
     const char *name = whole->producer ? whole->producer->name : "input";
     dnn_graph_add_output(split->trunk.graph, name, DNN_TYPE_FLOAT32,
                          split->trunk.tensors[whole->index]);
@@ -99,4 +102,52 @@ gboolean dnn_graph_split(DnnGraph *graph, DnnGraph **trunk, DnnGraph **tail, GEr
     *trunk = g_steal_pointer(&first);
     *tail = g_steal_pointer(&second);
     return TRUE;
+}
+
+typedef struct {
+    DnnGraph *part;
+    const bool *is_known;
+    GPtrArray *operands;
+    GHashTable *copies; /* the whole graph's tensors -> the part's */
+    GError **error;
+} Extraction;
+
+static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole);
+
+static DnnTensor *extract_node(Extraction *extraction, const DnnNode *node) {
+    g_autofree DnnTensor **inputs = g_new0(DnnTensor *, node->n_inputs);
+    for (int slot = 0; slot < node->n_inputs; slot++)
+        if (node->inputs[slot] && !(inputs[slot] = extract_tensor(extraction, node->inputs[slot])))
+            return NULL;
+    return dnn_graph_append_node(extraction->part, node->name, node->op, &node->params, inputs,
+                                 node->n_inputs, extraction->error);
+}
+
+static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole) {
+    DnnTensor *own = g_hash_table_lookup(extraction->copies, whole);
+    if (own)
+        return own;
+    if (whole->data) {
+        own = borrow_constant(extraction->part, whole, extraction->error);
+    } else if (extraction->is_known[whole->index]) {
+        g_ptr_array_add(extraction->operands, (gpointer)whole);
+        own = dnn_graph_add_input(extraction->part, "operand", DNN_TYPE_FLOAT32, &whole->shape,
+                                  extraction->error);
+    } else {
+        own = extract_node(extraction, whole->producer);
+    }
+    g_hash_table_insert(extraction->copies, (gpointer)whole, own);
+    return own;
+}
+
+DnnGraph *dnn_graph_extract(DnnGraph *graph, const DnnTensor *result, const bool *is_known,
+                            GPtrArray *operands, GError **error) {
+    g_autoptr(DnnGraph) part = new_part(graph);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    DnnTensor *output =
+        extract_tensor(&(Extraction){part, is_known, operands, copies, error}, result);
+    if (!output)
+        return NULL;
+    dnn_graph_add_output(part, "result", DNN_TYPE_FLOAT32, output);
+    return g_steal_pointer(&part);
 }

@@ -63,6 +63,11 @@ gboolean dnn_check_for_impostor(const char *data, size_t size, const char *expec
         memcpy(head, data, MIN(size, sizeof head - 1));
     const char *text = head + (g_str_has_prefix(head, "\xef\xbb\xbf") ? 3 : 0);
     text += strspn(text, " \t\r\n");
+    if (*text == '<' && strstr(text, "<net "))
+        return dnn_fail(
+            error, DNN_ERROR_INVALID,
+            "this is an OpenVINO IR file, which cannot be read; use the ONNX, TFLite or "
+            "Caffe model that it was converted from, and `dnntool init` to draft its manifest");
     for (size_t i = 0; i < G_N_ELEMENTS(impostors); i++)
         if (g_ascii_strncasecmp(text, impostors[i].start, strlen(impostors[i].start)) == 0)
             return dnn_fail(error, DNN_ERROR_INVALID, "this is %s, not %s; %s", impostors[i].kind,

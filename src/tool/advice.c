@@ -86,7 +86,8 @@ static const DnnIcd *find_driver(const DnnIcdSetup *setup, const DnnGpuMaker *ma
     return NULL;
 }
 
-static void advise_driver(GPtrArray *advice, const DnnGpuMaker *maker, const char *name) {
+static void advise_driver(GPtrArray *advice, const DnnGpu *gpu, const char *name) {
+    const DnnGpuMaker *maker = gpu->maker;
     g_autofree char *fault = maker->bare_icd ? dnn_icd_find_fault(maker->bare_icd) : NULL;
     if (maker->bare_icd && !fault)
         advise(advice,
@@ -94,7 +95,7 @@ static void advise_driver(GPtrArray *advice, const DnnGpuMaker *maker, const cha
                "line \"%s\" into %s/gpu.icd.",
                name, maker->bare_icd, DNN_ICD_FOLDER);
     else
-        advise(advice, "%s has no working OpenCL driver. Install %s.", name, maker->package);
+        advise(advice, "%s has no working OpenCL driver. Install %s.", name, gpu->package);
 }
 
 static void check_gpu(GPtrArray *advice, const DnnIcdSetup *setup, const DnnGpu *gpu) {
@@ -102,7 +103,7 @@ static void check_gpu(GPtrArray *advice, const DnnIcdSetup *setup, const DnnGpu 
     const DnnIcd *driver = find_driver(setup, gpu->maker);
     guint before = advice->len;
     if (!driver)
-        advise_driver(advice, gpu->maker, name);
+        advise_driver(advice, gpu, name);
     if (gpu->module && g_regex_match_simple(gpu->maker->modules, gpu->module, 0, 0))
         check_node(advice, gpu, name);
     else

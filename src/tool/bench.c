@@ -66,7 +66,7 @@ static double percentile(const Report *report, guint percent) {
 }
 
 static const char *precision_name(const Report *report) {
-    return report->info->options.precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
+    return dnn_precision_name(report->info->options.precision);
 }
 
 static JsonObject *step_to_json(const DnnStepTime *step) {

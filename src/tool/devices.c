@@ -7,6 +7,7 @@
 #include "src/backend/opencl/opencl.h"
 #include "src/tool/advice.h"
 #include "src/tool/commands.h"
+#include "src/tool/self-test.h"
 
 #define COLUMNS 80
 
@@ -50,7 +51,10 @@ static void print_opencl(const char *root) {
 
 int dnn_command_devices(int argc, char **argv) {
     g_autofree char *root = NULL;
+    gboolean checks = FALSE;
     const GOptionEntry entries[] = {
+        {"check", 0, 0, G_OPTION_ARG_NONE, &checks,
+         "Also test whether each device computes rightly", NULL},
         {"root", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &root,
          "For tests: a folder with another machine's sys and dev", "DIR"},
         {0},
@@ -66,9 +70,9 @@ int dnn_command_devices(int argc, char **argv) {
     printf("CPU level: %s\n", level);
     if (DNN_HAVE_OPENCL) {
         print_opencl(root ? root : "/");
-        return DNN_EXIT_DONE;
+    } else {
+        g_autofree char *absent = dnn_cl_describe();
+        fputs(absent, stdout);
     }
-    g_autofree char *absent = dnn_cl_describe();
-    fputs(absent, stdout);
-    return DNN_EXIT_DONE;
+    return !checks || dnn_run_self_test() ? DNN_EXIT_DONE : DNN_EXIT_FAILED;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define PCI_DISPLAY_CLASS 0x03
+#define INTEL_WITH_MESA "mesa-opencl-icd and set RUSTICL_ENABLE=iris"
 
 static const DnnGpuMaker makers[] = {
     {.name = "NVIDIA",
@@ -19,10 +20,13 @@ static const DnnGpuMaker makers[] = {
     {.name = "Intel",
      .pci_id = 0x8086,
      .modules = "^(i915|xe)$",
-     .libraries = "libigdrcl",
-     .package = "intel-opencl-icd",
-     .last_hint = "Each release of the driver serves some generations only: a new GPU needs a "
-                  "newer one, and those from Broadwell to Ice Lake need Intel's legacy release."},
+     .libraries = "libigdrcl|libRusticlOpenCL",
+     .package = "intel-opencl-icd or, where there is no such package, " INTEL_WITH_MESA,
+     .debian_13_package = INTEL_WITH_MESA,
+     .last_hint =
+         "Mesa offers it only with RUSTICL_ENABLE=iris. Each release of Intel's own driver "
+         "serves some generations only: a new GPU needs a "
+         "newer one, and those from Broadwell to Ice Lake need Intel's legacy release."},
     {.name = "AMD",
      .pci_id = 0x1002,
      .modules = "^(amdgpu|radeon)$",
@@ -76,6 +80,14 @@ static char *find_node(const char *root, const char *folder, const DnnGpuMaker *
     return NULL;
 }
 
+static const char *package_for(const char *root, const DnnGpuMaker *maker) {
+    g_autofree char *path = g_build_filename(root, "etc", "os-release", NULL);
+    g_autofree char *release = NULL;
+    gboolean is_debian_13 = g_file_get_contents(path, &release, NULL, NULL) &&
+                            strstr(release, "VERSION_CODENAME=trixie");
+    return is_debian_13 && maker->debian_13_package ? maker->debian_13_package : maker->package;
+}
+
 static void gpu_free(gpointer data) {
     DnnGpu *gpu = data;
     g_free(gpu->address);
@@ -94,7 +106,7 @@ static void list_bus(const char *root, const char *bus, GPtrArray *gpus) {
         if (!maker)
             continue;
         DnnGpu *gpu = g_new(DnnGpu, 1);
-        *gpu = (DnnGpu){maker, g_strdup(name), g_steal_pointer(&module),
+        *gpu = (DnnGpu){maker, package_for(root, maker), g_strdup(name), g_steal_pointer(&module),
                         find_node(root, folder, maker)};
         g_ptr_array_add(gpus, gpu);
     }

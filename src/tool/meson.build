@@ -14,7 +14,9 @@ tool_sources = files(
   'model.c',
   'npy.c',
   'run.c',
+  'self-test.c',
   'session.c',
+  'test-network.c',
   'tune.c',
 )
 tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]

@@ -1,5 +1,10 @@
 #include "src/tool/session.h"
 
+#include <stdio.h>
+
+#include "src/backend/cpu/cpu.h"
+#include "src/backend/verify/verify.h"
+
 #define MAX_THREADS 1024
 
 static int choose(const char *option, const char *value, const char *const words[3],
@@ -65,12 +70,46 @@ GOptionContext *dnn_session_new_context(DnnSession *session, const GOptionEntry 
     return context;
 }
 
+static DnnNetwork *prepare_on_cpu(const DnnSession *session, DnnGraph *graph, GError **error) {
+    g_autoptr(DnnBackend) cpu = dnn_cpu_backend_new(&session->options, error);
+    return cpu ? dnn_network_new(cpu, graph, error) : NULL;
+}
+
+static DnnNetwork *prepare_on_device(const DnnSession *session, DnnGraph *graph, GError **error) {
+    g_autoptr(DnnClContext) context = dnn_cl_context_open(session->device, error);
+    g_autofree char *warning = NULL;
+    g_autoptr(GPtrArray) networks =
+        context ? dnn_prepare_verified(context, &session->options, &(DnnWorkload){&graph, NULL, 1},
+                                       &warning, error)
+                : NULL;
+    if (warning)
+        fprintf(stderr, "%s: warning: %s\n", g_get_prgname(), warning);
+    return networks ? dnn_network_ref(networks->pdata[0]) : NULL;
+}
+
+static DnnNetwork *prepare(const DnnSession *session, DnnGraph *graph, GError **error) {
+    const char *reason = NULL;
+    if (!dnn_backend_takes_opencl(session->kind, session->device, &reason))
+        return prepare_on_cpu(session, graph, error);
+    g_autoptr(GError) fault = NULL;
+    DnnNetwork *network = prepare_on_device(session, graph, &fault);
+    if (network)
+        return network;
+    if (session->kind != DNN_BACKEND_AUTO || fault->code != DNN_ERROR_DEVICE) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return NULL;
+    }
+    fprintf(stderr, "%s: warning: going on on the CPU. OpenCL failed: %s\n", g_get_prgname(),
+            fault->message);
+    return prepare_on_cpu(session, graph, error);
+}
+
 gboolean dnn_session_open(DnnSession *session, DnnGraph *graph, GError **error) {
-    session->backend =
-        dnn_backend_open(session->kind, session->device, &session->options, NULL, error);
-    g_autoptr(DnnNetwork) network =
-        session->backend ? dnn_network_new(session->backend, graph, error) : NULL;
-    session->request = network ? dnn_request_new(network, 1, error) : NULL;
+    g_autoptr(DnnNetwork) network = prepare(session, graph, error);
+    if (!network)
+        return FALSE;
+    session->backend = dnn_backend_ref(dnn_network_backend(network));
+    session->request = dnn_request_new(network, 1, error);
     return session->request != NULL;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
 /* A context for "MODEL", with a command's own options and those that fill `session`. */
 GOptionContext *dnn_session_new_context(DnnSession *session, const GOptionEntry *entries);
 
+/* A device is verified first. Warnings go to standard error. */
 gboolean dnn_session_open(DnnSession *session, DnnGraph *graph, GError **error);
 
 /* Fills every input of the one slot. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "src/backend/verify/verify.h"
 #include "src/graph/plan.h"
 #include "src/graph/shape.h"
 #include "src/vision/report.h"
@@ -33,17 +34,41 @@ static int count_crowd_slots(const DnnGraph *graph) {
     return n_slots;
 }
 
-DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error) {
-    g_autoptr(DnnCascade) cascade = g_atomic_rc_box_new0(DnnCascade);
+static DnnCascade *assemble(DnnModel *model, const GPtrArray *networks) {
+    DnnCascade *cascade = g_atomic_rc_box_new0(DnnCascade);
     cascade->model = dnn_model_ref(model);
-    cascade->backend = dnn_backend_ref(backend);
-    for (int i = 0; i < model->manifest->n_stages; i++) {
-        if (!(cascade->networks[i] = dnn_network_new(backend, model->graphs[i], error)))
-            return NULL;
+    cascade->backend = dnn_backend_ref(dnn_network_backend(networks->pdata[0]));
+    for (guint i = 0; i < networks->len; i++) {
+        cascade->networks[i] = dnn_network_ref(networks->pdata[i]);
         cascade->crowd_slots[i] =
-            dnn_backend_is_opencl(backend) ? count_crowd_slots(model->graphs[i]) : 1;
+            dnn_backend_is_opencl(cascade->backend) ? count_crowd_slots(model->graphs[i]) : 1;
     }
-    return g_steal_pointer(&cascade);
+    return cascade;
+}
+
+DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error) {
+    g_autoptr(GPtrArray) networks =
+        g_ptr_array_new_with_free_func((GDestroyNotify)dnn_network_unref);
+    for (int i = 0; i < model->manifest->n_stages; i++) {
+        DnnNetwork *network = dnn_network_new(backend, model->graphs[i], error);
+        if (!network)
+            return NULL;
+        g_ptr_array_add(networks, network);
+    }
+    return assemble(model, networks);
+}
+
+DnnCascade *dnn_cascade_new_verified(DnnModel *model, DnnClContext *context,
+                                     const DnnBackendOptions *options, GError **error) {
+    const DnnWorkload workload = {model->graphs, model->samplings, model->manifest->n_stages};
+    char *warning = NULL;
+    g_autoptr(GPtrArray) networks =
+        dnn_prepare_verified(context, options, &workload, &warning, error);
+    if (!networks)
+        return NULL;
+    DnnCascade *cascade = assemble(model, networks);
+    cascade->warning = warning;
+    return cascade;
 }
 
 DnnCascade *dnn_cascade_ref(DnnCascade *cascade) {
@@ -56,6 +81,7 @@ static void clear_cascade(gpointer data) {
         g_clear_pointer(&cascade->networks[i], dnn_network_unref);
     dnn_backend_unref(cascade->backend);
     dnn_model_unref(cascade->model);
+    g_free(cascade->warning);
 }
 
 void dnn_cascade_unref(DnnCascade *cascade) {

@@ -1,6 +1,7 @@
 /* Runs a model's stages on a backend, for a batch of frames at a time. */
 #pragma once
 
+#include "src/backend/opencl/opencl.h"
 #include "src/vision/job.h"
 
 /* A model prepared for a backend. Counted, immutable, any thread. */
@@ -9,10 +10,14 @@ typedef struct {
     DnnBackend *backend;
     DnnNetwork *networks[DNN_MAX_STAGES];
     int crowd_slots[DNN_MAX_STAGES]; /* the most crops in a run, unless there are more frames */
+    char *warning;                   /* see dnn_prepare_verified(); may be NULL */
 } DnnCascade;
 
 /* Keeps references to the model and the backend. */
 DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error);
+/* The same on a device that has to give the CPU's results first: see dnn_prepare_verified(). */
+DnnCascade *dnn_cascade_new_verified(DnnModel *model, DnnClContext *context,
+                                     const DnnBackendOptions *options, GError **error);
 DnnCascade *dnn_cascade_ref(DnnCascade *cascade);
 void dnn_cascade_unref(DnnCascade *cascade);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnCascade, dnn_cascade_unref)

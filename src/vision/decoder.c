@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "src/vision/classes.h"
 #include "src/vision/labels.h"
 #include "src/vision/region.h"
 
@@ -59,6 +60,8 @@ DnnDecoder *dnn_decoder_read(DnnKeys *keys) {
         .limits = {.threshold = UNSET, .max_detections = DNN_MAX_DETECTIONS},
         .nms = DNN_NMS_NONE,
         .class_thresholds = g_array_new(FALSE, FALSE, sizeof(DnnClassThreshold)),
+        .background = -1,
+        .background_id = -1,
         .default_threshold = 0.5f,
     };
     if (type->read)
@@ -74,8 +77,52 @@ static const DnnClassThreshold *class_threshold(const DnnDecoder *decoder, guint
     return &g_array_index(decoder->class_thresholds, DnnClassThreshold, index);
 }
 
-gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
+/* The label that `name` stands for, or NULL. */
+static const char *find_label(const DnnDecoder *decoder, const char *name) {
+    g_autoptr(GArray) classes = dnn_classes_new();
+    if (!dnn_decoder_list_classes(decoder, classes))
+        return g_ascii_string_to_unsigned(name, 10, 0, DNN_MAX_CLASSES - 1, NULL, NULL) ? name
+                                                                                        : NULL;
+    const DnnClass *first = (const DnnClass *)classes->data;
+    for (const DnnClass *class = first; class < first + classes->len; class ++)
+        if (class->label == name)
+            return name;
+    for (const DnnClass *class = first; class < first + classes->len; class ++)
+        if (dnn_class_is_named(class->label, name))
+            return class->label;
+    return NULL;
+}
+
+static gboolean settle_class_thresholds(DnnDecoder *decoder, GError **error) {
+    for (guint i = 0; i < decoder->class_thresholds->len; i++) {
+        DnnClassThreshold *entry = &g_array_index(decoder->class_thresholds, DnnClassThreshold, i);
+        const char *label = find_label(decoder, entry->label);
+        if (!label)
+            return dnn_fail(error, DNN_ERROR_INVALID,
+                            "\"class-thresholds\" has \"%s\", which is not one of the labels",
+                            entry->label);
+        entry->label = label;
+    }
+    return TRUE;
+}
+
+/* Whether a file's lines start with class numbers depends on how many classes there are. */
+static gboolean bind_with_labels(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
+    g_autoptr(GPtrArray) lines =
+        decoder->labels_are_lines ? g_ptr_array_copy(decoder->labels, NULL, NULL) : NULL;
     if (decoder->type->bind && !decoder->type->bind(decoder, graph, error))
+        return FALSE;
+    g_autoptr(GPtrArray) numbered =
+        lines ? dnn_labels_by_number(lines, decoder->n_classes, decoder->background) : NULL;
+    if (numbered) {
+        g_ptr_array_set_size(decoder->labels, 0);
+        g_ptr_array_extend(decoder->labels, numbered, NULL, NULL);
+    }
+    return TRUE;
+}
+
+gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
+    if (!bind_with_labels(decoder, graph, error))
         return FALSE;
     if (decoder->n_keypoints > DNN_MAX_KEYPOINTS)
         return dnn_fail(error, DNN_ERROR_LIMIT, "%s gives %d keypoints; the limit is %d",
@@ -84,12 +131,7 @@ gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **e
         decoder->limits.threshold = decoder->default_threshold;
     if (decoder->nms == UNSET)
         decoder->nms = decoder->suppressed ? DNN_NMS_NONE : DNN_NMS_PER_CLASS;
-    for (guint i = 0; i < decoder->class_thresholds->len; i++)
-        if (!dnn_decoder_has_class(decoder, class_threshold(decoder, i)->label))
-            return dnn_fail(error, DNN_ERROR_INVALID,
-                            "\"class-thresholds\" has \"%s\", which is not one of the labels",
-                            class_threshold(decoder, i)->label);
-    return TRUE;
+    return settle_class_thresholds(decoder, error);
 }
 
 void dnn_decoder_free(DnnDecoder *decoder) {
@@ -100,14 +142,15 @@ void dnn_decoder_free(DnnDecoder *decoder) {
     g_free(decoder);
 }
 
-bool dnn_decoder_has_class(const DnnDecoder *decoder, const char *label) {
-    int count = decoder->n_classes;
-    if (!count && !decoder->labels)
-        return g_ascii_string_to_unsigned(label, 10, 0, DNN_MAX_CLASSES - 1, NULL, NULL);
-    for (int id = 0; id < (count ? count : (int)decoder->labels->len); id++)
-        if (dnn_labels_get(decoder->labels, id) == label)
-            return true;
-    return false;
+bool dnn_decoder_list_classes(const DnnDecoder *decoder, GArray *classes) {
+    if (!decoder->n_classes && !decoder->labels)
+        return false;
+    int count = decoder->n_classes ? decoder->n_classes : (int)decoder->labels->len;
+    for (int id = 0; id < count; id++) {
+        DnnClass class = {dnn_labels_get(decoder->labels, id), id, id == decoder->background_id};
+        g_array_append_val(classes, class);
+    }
+    return true;
 }
 
 float dnn_decoder_threshold(const DnnDecoder *decoder, const char *label) {

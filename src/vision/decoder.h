@@ -57,15 +57,19 @@ struct DnnDecoder {
 
     /* The stage's, set before `bind`. */
     const char *name;
-    int width, height;  /* of the network's input */
-    GPtrArray *labels;  /* may be NULL; `bind` may add or remove a background class */
-    int n_named_points; /* 0 if the manifest names none */
+    int width, height;     /* of the network's input */
+    GPtrArray *labels;     /* may be NULL; `bind` may add or remove a background class */
+    bool labels_are_lines; /* of a file, which may have numbered them */
+    int n_named_points;    /* 0 if the manifest names none */
     /* Set after `bind` if there are keypoints: one for all of them, auxiliary ones included. */
     DnnSkeleton *skeleton;
 
     DnnSelection selections[DNN_MAX_SELECTIONS];
     int n_selections;
-    int n_classes; /* 0 if the network does not say */
+    int n_classes;  /* 0 if the network does not say */
+    int background; /* a class of the network's that has no id, so that later ones move down; or -1
+                     */
+    int background_id; /* a class that has an id and a label, but never an object; or -1 */
     int n_keypoints;
     float default_threshold;
     DnnBoxOrigin box_origin;
@@ -79,8 +83,9 @@ DnnDecoder *dnn_decoder_read(DnnKeys *keys);
 gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error);
 void dnn_decoder_free(DnnDecoder *decoder);
 
-/* Whether an object can have this interned label. */
-bool dnn_decoder_has_class(const DnnDecoder *decoder, const char *label);
+/* Appends a DnnClass for each class. Returns false if the network and the labels leave them open.
+ */
+bool dnn_decoder_list_classes(const DnnDecoder *decoder, GArray *classes);
 
 /* The manifest's threshold for an interned label, and the lowest for any. */
 float dnn_decoder_threshold(const DnnDecoder *decoder, const char *label);

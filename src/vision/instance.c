@@ -103,9 +103,10 @@ DnnModel *dnn_instance_model(const DnnInstance *instance) {
 /* On the CPU if `context` is NULL. */
 static DnnCascade *prepare(DnnModel *model, DnnClContext *context, const DnnBackendOptions *options,
                            GError **error) {
-    g_autoptr(DnnBackend) backend =
-        context ? dnn_cl_backend_new(context, options, error) : dnn_cpu_backend_new(options, error);
-    return backend ? dnn_cascade_new(model, backend, error) : NULL;
+    if (context)
+        return dnn_cascade_new_verified(model, context, options, error);
+    g_autoptr(DnnBackend) cpu = dnn_cpu_backend_new(options, error);
+    return cpu ? dnn_cascade_new(model, cpu, error) : NULL;
 }
 
 /* Finds or starts the service for the choice's context. `prepared` may be NULL. */

@@ -21,13 +21,15 @@ typedef struct {
 } DnnSubject;
 
 typedef struct {
-    DnnFrame frame;      /* in memory that the backend can read */
-    DnnLimits limits;    /* for the first stage; a negative one is the manifest's */
-    GPtrArray *classes;  /* the interned labels to keep; NULL or empty: all */
-    bool attach_tensors; /* the results get every output of every run */
-    DnnCarried *carried; /* NULL if frames are unrelated; changed only when the job succeeds */
-    DnnResults *results; /* set when the job succeeds; the caller's to free */
-    GArray *subjects;    /* DnnSubject; may be NULL. With it, `carried` and `results` stay NULL. */
+    DnnFrame frame;   /* in memory that the backend can read */
+    DnnLimits limits; /* for the first stage; a negative one is the manifest's */
+    DnnOrientation
+        orientation; /* the model sees the frame turned so; results are for the stored one */
+    DnnClassFilter *classes; /* those to keep; NULL: all */
+    bool attach_tensors;     /* the results get every output of every run */
+    DnnCarried *carried;     /* NULL if frames are unrelated; changed only when the job succeeds */
+    DnnResults *results;     /* set when the job succeeds; the caller's to free */
+    GArray *subjects; /* DnnSubject; may be NULL. With it, `carried` and `results` stay NULL. */
     int n_found[DNN_MAX_STAGES]; /* the runner's own */
 } DnnJob;
 

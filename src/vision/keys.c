@@ -7,8 +7,6 @@
 #include "src/vision/json.h"
 #include "src/vision/text.h"
 
-#define LONGEST_COMPARED_KEY 64
-
 struct DnnKeys {
     DnnKeys *root;
     JsonObject *object; /* NULL if absent */
@@ -60,22 +58,6 @@ void dnn_keys_free(DnnKeys *root) {
     g_ptr_array_unref(root->all);
 }
 
-static int edit_distance(const char *a, const char *b) {
-    int length = (int)MIN(strlen(b), LONGEST_COMPARED_KEY);
-    int row[LONGEST_COMPARED_KEY + 1];
-    for (int j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= length; j++) {
-            int replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
-            diagonal = row[j];
-            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 static gboolean check_unknown(const DnnKeys *keys, GError **error) {
     g_autoptr(GList) members = json_object_get_members(keys->object);
     for (GList *member = members; member; member = member->next) {
@@ -84,7 +66,8 @@ static gboolean check_unknown(const DnnKeys *keys, GError **error) {
         g_autoptr(GList) known = g_hash_table_get_keys(keys->asked);
         const char *nearest = known ? known->data : "";
         for (GList *key = known; key; key = key->next)
-            if (edit_distance(key->data, member->data) < edit_distance(nearest, member->data))
+            if (dnn_text_distance(key->data, member->data) <
+                dnn_text_distance(nearest, member->data))
                 nearest = key->data;
         return dnn_fail(error, DNN_ERROR_INVALID,
                         "%s: unknown key \"%s%s\"; the nearest known key is \"%s\"",

@@ -1,5 +1,6 @@
 #include "src/vision/labels.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "src/vision/text.h"
@@ -46,4 +47,62 @@ const char *dnn_labels_get(const GPtrArray *labels, int id) {
     char number[16];
     g_snprintf(number, sizeof number, "%d", id);
     return g_intern_string(number);
+}
+
+const char *dnn_label_after_number(const char *line, int *number) {
+    size_t digits = strspn(line, "0123456789");
+    const char *rest = line + digits;
+    bool has_mark = *rest && strchr(":,.", *rest) && !g_ascii_isdigit(rest[1]);
+    const char *label = rest + has_mark + strspn(rest + has_mark, " ");
+    if (!digits || label == rest || !*label)
+        return NULL;
+    if (number)
+        *number = (int)MIN(g_ascii_strtoull(line, NULL, 10), DNN_MAX_CLASSES);
+    return label;
+}
+
+/* The labels at their numbers, with empty ones between; NULL unless the numbers rise from 0 or 1.
+ */
+static GPtrArray *place_by_number(const GPtrArray *lines) {
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    for (guint i = 0; i < lines->len; i++) {
+        const char *line = lines->pdata[i];
+        if (!*line)
+            continue;
+        int number = 0;
+        const char *label = dnn_label_after_number(line, &number);
+        if (!label || number < (int)labels->len || number >= DNN_MAX_CLASSES ||
+            (!labels->len && number > 1))
+            return NULL;
+        while ((int)labels->len < number)
+            g_ptr_array_add(labels, (char *)g_intern_static_string(""));
+        g_ptr_array_add(labels, (char *)g_intern_string(label));
+    }
+    return g_steal_pointer(&labels);
+}
+
+/* Such as "1 euro" and "2 euro", where the number is all that tells them apart. */
+static bool are_quantities(const GPtrArray *labels) {
+    int count = 0;
+    for (guint i = 0; i < labels->len; i++) {
+        if (*(const char *)labels->pdata[i] && labels->pdata[i] != labels->pdata[labels->len - 1])
+            return false;
+        count += *(const char *)labels->pdata[i] != '\0';
+    }
+    return count > 1;
+}
+
+GPtrArray *dnn_labels_by_number(const GPtrArray *lines, int n_classes, int background) {
+    g_autoptr(GPtrArray) labels = place_by_number(lines);
+    if (!labels || are_quantities(labels))
+        return NULL;
+    bool starts_at_1 = !*(const char *)labels->pdata[0];
+    if (background >= 0 && background < (int)labels->len &&
+        (starts_at_1 || (n_classes && (int)labels->len > n_classes)))
+        g_ptr_array_remove_index(labels, background);
+    if (n_classes && (int)labels->len > n_classes)
+        return NULL;
+    while ((int)labels->len < n_classes)
+        g_ptr_array_add(labels, (char *)g_intern_static_string(""));
+    return g_steal_pointer(&labels);
 }

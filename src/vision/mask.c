@@ -81,14 +81,20 @@ DnnMask *dnn_mask_warp(DnnMask *mask, DnnBox *area, const float transform[2][3])
         return dnn_mask_ref(mask);
 
     /* The bounds of a turned grid are at most this many of its cells across. */
-    int side = (int)ceilf(hypotf((float)mask->width, (float)mask->height));
+    int width = (int)ceilf(hypotf((float)mask->width, (float)mask->height));
+    int height = width;
+    /* A flip or a quarter turn only rearranges the cells. */
+    if (t[0][0] * t[0][1] == 0) {
+        width = t[0][0] == 0 ? mask->height : mask->width;
+        height = t[0][0] == 0 ? mask->width : mask->height;
+    }
     float determinant = t[0][0] * t[1][1] - t[0][1] * t[1][0];
-    DnnMask *turned = dnn_mask_new(side, side);
+    DnnMask *turned = dnn_mask_new(width, height);
     guint8 *cell = turned->cells;
-    for (int j = 0; j < side; j++) {
-        float y = to.y0 + ((float)j + 0.5f) / (float)side * (to.y1 - to.y0) - t[1][2];
-        for (int i = 0; i < side; i++) {
-            float x = to.x0 + ((float)i + 0.5f) / (float)side * (to.x1 - to.x0) - t[0][2];
+    for (int j = 0; j < height; j++) {
+        float y = to.y0 + ((float)j + 0.5f) / (float)height * (to.y1 - to.y0) - t[1][2];
+        for (int i = 0; i < width; i++) {
+            float x = to.x0 + ((float)i + 0.5f) / (float)width * (to.x1 - to.x0) - t[0][2];
             Tap column =
                 tap_at((t[1][1] * x - t[0][1] * y) / determinant, from.x0, from.x1, mask->width);
             Tap row =

@@ -4,7 +4,6 @@
 
 #include "src/graph/shape.h"
 #include "src/import/import.h"
-#include "src/vision/classes.h"
 #include "src/vision/draft.h"
 #include "src/vision/export.h"
 #include "src/vision/labels.h"
@@ -112,6 +111,7 @@ static gboolean bind_decoder(DnnModel *model, int index, const char *labels_file
     decoder->width = stage->input.transposed ? sampling->height : sampling->width;
     decoder->height = stage->input.transposed ? sampling->width : sampling->height;
     decoder->labels = stage->labels;
+    decoder->labels_are_lines = path != NULL;
     decoder->n_named_points = stage->skeleton ? stage->skeleton->n_points + stage->n_auxiliary : 0;
     if (!dnn_decoder_bind(decoder, model->graphs[index], error))
         return FALSE;
@@ -167,19 +167,20 @@ static gboolean load_stage(DnnModel *model, int index, const char *labels_file, 
             check_rule("region", &stage->region, &stages[stage->parent], error));
 }
 
-static GPtrArray *list_classes(const DnnManifest *manifest, bool has_subject) {
-    g_autoptr(GPtrArray) classes = g_ptr_array_new();
+/* Returns false if a stage leaves its classes open. */
+static bool add_classes(const DnnManifest *manifest, bool has_subject, GArray *classes) {
+    bool are_known = true;
     for (int i = 0; i < manifest->n_stages; i++) {
         const DnnDecoder *decoder = manifest->stages[i].decoder;
-        if (!dnn_stage_makes_objects(&manifest->stages[i], has_subject) || !decoder->type->decode)
-            continue;
-        if (!decoder->n_classes && !decoder->labels)
-            return NULL;
-        int count = decoder->n_classes ? decoder->n_classes : (int)decoder->labels->len;
-        for (int id = 0; id < count; id++)
-            g_ptr_array_add(classes, (char *)dnn_labels_get(decoder->labels, id));
+        if (dnn_stage_makes_objects(&manifest->stages[i], has_subject) && decoder->type->decode)
+            are_known = dnn_decoder_list_classes(decoder, classes) && are_known;
     }
-    return g_steal_pointer(&classes);
+    return are_known;
+}
+
+static GArray *list_classes(const DnnManifest *manifest, bool has_subject) {
+    g_autoptr(GArray) classes = dnn_classes_new();
+    return add_classes(manifest, has_subject, classes) ? g_steal_pointer(&classes) : NULL;
 }
 
 DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const char *labels_file,
@@ -218,7 +219,20 @@ static DnnModel *load_bare(const char *name, const char *labels_file, GError **e
     return manifest ? dnn_model_new(manifest, &graph, labels_file, error) : NULL;
 }
 
+static bool is_manifest(const char *name) {
+    g_autoptr(DnnManifest) manifest = dnn_manifest_load(name, NULL);
+    return manifest != NULL;
+}
+
 DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error) {
+    if (g_regex_match_simple("\\.(pt|pth|ckpt|safetensors|pb|h5|keras|engine|trt|plan|bin|weights|"
+                             "param|mlmodel|rknn|hef)$",
+                             name, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+        !is_manifest(name)) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_UNSUPPORTED,
+                    "%s: this format cannot be read; export the model to ONNX or TFLite", name);
+        return NULL;
+    }
     if (g_regex_match_simple("\\.(onnx|tflite|caffemodel)$", name, G_REGEX_CASELESS | G_REGEX_RAW,
                              0))
         return load_bare(name, labels_file, error);
@@ -236,30 +250,25 @@ static void clear_model(gpointer data) {
         g_clear_pointer(&model->graphs[i], dnn_graph_unref);
     dnn_manifest_free(model->manifest);
     g_string_free(model->identity, TRUE);
-    g_clear_pointer(&model->classes, g_ptr_array_unref);
-    g_clear_pointer(&model->child_classes, g_ptr_array_unref);
+    g_clear_pointer(&model->classes, g_array_unref);
+    g_clear_pointer(&model->child_classes, g_array_unref);
 }
 
 void dnn_model_unref(DnnModel *model) {
     g_atomic_rc_box_release_full(model, clear_model);
 }
 
-static bool reports(const DnnManifest *manifest, const char *label) {
-    for (const DnnStage *stage = manifest->stages; stage < manifest->stages + manifest->n_stages;
-         stage++)
-        if (dnn_stage_reports(stage) && dnn_decoder_has_class(stage->decoder, label))
-            return true;
-    return false;
-}
-
-GPtrArray *dnn_model_parse_classes(const DnnModel *model, const char *list, GError **error) {
-    g_autoptr(GPtrArray) classes = dnn_classes_parse(list);
-    for (guint i = 0; i < classes->len; i++) {
-        if (!reports(model->manifest, classes->pdata[i])) {
-            g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "%s has no class \"%s\"",
-                        model->manifest->path, (const char *)classes->pdata[i]);
-            return NULL;
-        }
+gboolean dnn_model_parse_classes(const DnnModel *model, const char *list, DnnClassFilter **filter,
+                                 GError **error) {
+    g_autoptr(GPtrArray) parts = dnn_class_list_split(list);
+    g_autoptr(GArray) classes = dnn_classes_new();
+    bool are_open = !add_classes(model->manifest, false, classes);
+    /* Open classes are called by their numbers. */
+    for (guint i = 0; are_open && i < parts->len; i++) {
+        guint64 id = 0;
+        if (g_ascii_string_to_unsigned(parts->pdata[i], 10, 0, DNN_MAX_CLASSES - 1, &id, NULL))
+            g_array_append_vals(classes, &(DnnClass){.label = parts->pdata[i], .id = (int)id}, 1);
     }
-    return g_steal_pointer(&classes);
+    *filter = parts->len ? dnn_class_filter_new(list, classes, model->manifest->path, error) : NULL;
+    return *filter || !parts->len;
 }

@@ -10,9 +10,9 @@ typedef struct {
     DnnSampling samplings[DNN_MAX_STAGES]; /* all but the transform */
     GString *identity;                     /* changes when one of the networks' files does */
     bool tracks;                           /* a frame's regions depend on the frame before */
-    /* The interned labels that its objects can have, and those that it finds in a job's subjects
+    /* DnnClass: those that its objects can have, and those that it finds in a job's subjects
      * can. Each is NULL if a network leaves them open. */
-    GPtrArray *classes, *child_classes;
+    GArray *classes, *child_classes;
 } DnnModel;
 
 /* Whether what the stage finds is reported as objects, with or without a subject to attach to. */
@@ -32,5 +32,6 @@ DnnModel *dnn_model_ref(DnnModel *model);
 void dnn_model_unref(DnnModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnModel, dnn_model_unref)
 
-/* The labels in a comma-separated list, interned. One that the model never reports is an error. */
-GPtrArray *dnn_model_parse_classes(const DnnModel *model, const char *list, GError **error);
+/* See dnn_class_filter_new(). A list that is NULL or empty gives a NULL filter. */
+gboolean dnn_model_parse_classes(const DnnModel *model, const char *list, DnnClassFilter **filter,
+                                 GError **error);

@@ -39,7 +39,17 @@ static char *find(const char *name, const char *first, const char *last, GError 
 
 char *dnn_find_manifest(const char *name, GError **error) {
     g_autofree char *current = g_get_current_dir();
-    return find(name, current, DNN_MANIFEST_DIR, error);
+    char *path = find(name, current, DNN_MANIFEST_DIR, NULL);
+    if (path && !g_file_test(path, G_FILE_TEST_IS_DIR))
+        return path;
+    g_free(path);
+    g_autofree char *with_extension = g_strconcat(name, ".json", NULL);
+    g_autofree char *meant = find(with_extension, current, DNN_MANIFEST_DIR, NULL);
+    if (!meant)
+        return find(name, current, DNN_MANIFEST_DIR, error);
+    g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "%s: no such file; give the whole name, %s",
+                name, with_extension);
+    return NULL;
 }
 
 char *dnn_find_beside(const char *manifest_path, const char *name, GError **error) {

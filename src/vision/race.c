@@ -10,28 +10,23 @@
 #define MOST_RUNS 8
 #define TIME_BUDGET_US 300000
 
-/* The best of a few runs, since the first pays for cold caches and clocks. NULL on failure. */
-static DnnCascade *prepare_and_time(DnnModel *model, DnnBackend *backend, gint64 *best,
-                                    GError **error) {
-    g_autoptr(DnnCascade) cascade = dnn_cascade_new(model, backend, error);
-    if (!cascade)
-        return NULL;
+/* The best of a few runs, since the first pays for cold caches and clocks. */
+static gboolean measure(DnnCascade *cascade, gint64 *best, GError **error) {
     g_autoptr(DnnRunner) runner = dnn_runner_new(cascade);
     gint64 spent = 0;
     *best = G_MAXINT64;
     for (int run = 0; run < MOST_RUNS && spent < TIME_BUDGET_US; run++) {
         gint64 time = dnn_runner_rehearse(runner, error);
         if (time < 0)
-            return NULL;
+            return FALSE;
         *best = MIN(*best, time);
         spent += run ? time : 0;
     }
-    return g_steal_pointer(&cascade);
+    return TRUE;
 }
 
-static char *key_of(const DnnModel *model, const DnnClContext *context, const DnnBackend *device,
-                    const DnnBackend *cpu) {
-    const DnnBackendOptions *options = &dnn_backend_info(device)->options;
+static char *key_of(const DnnModel *model, const DnnClContext *context,
+                    const DnnBackendOptions *options, const DnnBackend *cpu) {
     return g_strdup_printf("%s\n%s%s\n%s\n%d %d %d", DNN_VERSION, model->identity->str,
                            dnn_cl_context_identity(context), dnn_backend_info(cpu)->device,
                            dnn_backend_info(cpu)->options.threads, options->precision,
@@ -40,21 +35,22 @@ static char *key_of(const DnnModel *model, const DnnClContext *context, const Dn
 
 DnnCascade *dnn_race(DnnModel *model, DnnClContext *context, const DnnBackendOptions *options,
                      DnnRaceTimes *times, GError **error) {
-    g_autoptr(DnnBackend) device = dnn_cl_backend_new(context, options, error);
-    g_autoptr(DnnBackend) cpu = device ? dnn_cpu_backend_new(options, error) : NULL;
+    g_autoptr(DnnBackend) cpu = dnn_cpu_backend_new(options, error);
     if (!cpu)
         return NULL;
-    g_autofree char *key = key_of(model, context, device, cpu);
+    g_autofree char *key = key_of(model, context, options, cpu);
     g_autoptr(GBytes) known = dnn_cache_load(CACHE_KIND, key);
     if (known && g_bytes_get_size(known) == sizeof *times) {
         memcpy(times, g_bytes_get_data(known, NULL), sizeof *times);
-        return dnn_cascade_new(model, times->device <= times->cpu ? device : cpu, error);
+        return times->device <= times->cpu
+                   ? dnn_cascade_new_verified(model, context, options, error)
+                   : dnn_cascade_new(model, cpu, error);
     }
 
-    g_autoptr(DnnCascade) on_device = prepare_and_time(model, device, &times->device, error);
-    g_autoptr(DnnCascade) on_cpu =
-        on_device ? prepare_and_time(model, cpu, &times->cpu, error) : NULL;
-    if (!on_cpu)
+    g_autoptr(DnnCascade) on_device = dnn_cascade_new_verified(model, context, options, error);
+    g_autoptr(DnnCascade) on_cpu = on_device ? dnn_cascade_new(model, cpu, error) : NULL;
+    if (!on_cpu || !measure(on_device, &times->device, error) ||
+        !measure(on_cpu, &times->cpu, error))
         return NULL;
     dnn_cache_store(CACHE_KIND, key, times, sizeof *times);
     return dnn_cascade_ref(times->device <= times->cpu ? on_device : on_cpu);

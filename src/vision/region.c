@@ -4,10 +4,6 @@
 
 #include "src/vision/box.h"
 
-typedef struct {
-    float x, y;
-} Point;
-
 static void read_points(DnnPointList *list, DnnKeys *keys, const char *key) {
     list->count =
         dnn_keys_ints(keys, key, list->indices, 1, DNN_MAX_LISTED_POINTS, 0, DNN_MAX_KEYPOINTS - 1);
@@ -56,16 +52,16 @@ DnnRegionRule dnn_region_rule_for(const DnnRegionRule *rule, const DnnObject *ob
 }
 
 static float aspect_of(const DnnFrame *frame) {
-    return frame->par_n > 0 && frame->par_d > 0 ? (float)frame->par_n / (float)frame->par_d : 1;
+    return dnn_pixel_aspect(frame->par_n, frame->par_d);
 }
 
-static Point turn(Point p, float angle) {
-    return (Point){p.x * cosf(angle) - p.y * sinf(angle), p.x * sinf(angle) + p.y * cosf(angle)};
+static DnnPoint turn(DnnPoint p, float angle) {
+    return (DnnPoint){p.x * cosf(angle) - p.y * sinf(angle), p.x * sinf(angle) + p.y * cosf(angle)};
 }
 
 static const DnnBox no_box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
 
-static void extend(DnnBox *box, Point p) {
+static void extend(DnnBox *box, DnnPoint p) {
     *box = (DnnBox){fminf(box->x0, p.x), fminf(box->y0, p.y), fmaxf(box->x1, p.x),
                     fmaxf(box->y1, p.y)};
 }
@@ -80,17 +76,17 @@ DnnRegion dnn_region_of_frame(const DnnFrame *frame) {
                                   (float)frame->picture.height});
 }
 
-static Point square_point(const DnnObject *object, int index, float aspect) {
-    return (Point){object->keypoints[index].x * aspect, object->keypoints[index].y};
+static DnnPoint square_point(const DnnObject *object, int index, float aspect) {
+    return (DnnPoint){object->keypoints[index].x * aspect, object->keypoints[index].y};
 }
 
-static Point mean_of(const DnnPointList *list, const DnnObject *object, float aspect) {
-    Point sum = {0, 0};
+static DnnPoint mean_of(const DnnPointList *list, const DnnObject *object, float aspect) {
+    DnnPoint sum = {0, 0};
     for (int i = 0; i < list->count; i++) {
-        Point p = square_point(object, list->indices[i], aspect);
-        sum = (Point){sum.x + p.x, sum.y + p.y};
+        DnnPoint p = square_point(object, list->indices[i], aspect);
+        sum = (DnnPoint){sum.x + p.x, sum.y + p.y};
     }
-    return (Point){sum.x / (float)list->count, sum.y / (float)list->count};
+    return (DnnPoint){sum.x / (float)list->count, sum.y / (float)list->count};
 }
 
 static DnnRegion turned_bounds(const DnnPointList *list, const DnnObject *object, float aspect,
@@ -99,13 +95,13 @@ static DnnRegion turned_bounds(const DnnPointList *list, const DnnObject *object
     for (int i = 0; i < list->count; i++)
         extend(&bounds, turn(square_point(object, list->indices[i], aspect), -angle));
     DnnRegion region = region_of_box(bounds);
-    Point centre = turn((Point){region.x, region.y}, angle);
+    DnnPoint centre = turn((DnnPoint){region.x, region.y}, angle);
     return (DnnRegion){centre.x, centre.y, region.width, region.height, angle};
 }
 
 /* `by` is in the region's own axes. */
-static void move(DnnRegion *region, Point by) {
-    Point turned = turn(by, region->angle);
+static void move(DnnRegion *region, DnnPoint by) {
+    DnnPoint turned = turn(by, region->angle);
     region->x += turned.x;
     region->y += turned.y;
 }
@@ -114,16 +110,16 @@ static void move(DnnRegion *region, Point by) {
 static DnnRegion follow_keypoints(DnnRegion region, const DnnRegionRule *rule,
                                   const DnnObject *object, float aspect) {
     if (rule->from.count) {
-        Point from = mean_of(&rule->from, object, aspect);
-        Point to = mean_of(&rule->to, object, aspect);
+        DnnPoint from = mean_of(&rule->from, object, aspect);
+        DnnPoint to = mean_of(&rule->to, object, aspect);
         region.angle = rule->level ? atan2f(to.y - from.y, to.x - from.x)
                                    : atan2f(to.x - from.x, from.y - to.y);
     }
     if (rule->points.count)
         region = turned_bounds(&rule->points, object, aspect, region.angle);
     if (rule->center.count) {
-        Point center = mean_of(&rule->center, object, aspect);
-        Point edge = mean_of(&rule->edge, object, aspect);
+        DnnPoint center = mean_of(&rule->center, object, aspect);
+        DnnPoint edge = mean_of(&rule->edge, object, aspect);
         float side = 2 * hypotf(edge.x - center.x, edge.y - center.y);
         region = (DnnRegion){center.x, center.y, side, side, region.angle};
     }
@@ -136,7 +132,7 @@ DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
     DnnBox box = object->box;
     DnnRegion region = region_of_box((DnnBox){box.x0 * aspect, box.y0, box.x1 * aspect, box.y1});
     region = follow_keypoints(region, rule, object, aspect);
-    move(&region, (Point){rule->shift[0] * region.width, rule->shift[1] * region.height});
+    move(&region, (DnnPoint){rule->shift[0] * region.width, rule->shift[1] * region.height});
     if (rule->square)
         region.width = region.height = fmaxf(region.width, region.height);
     region.width *= rule->scale;
@@ -160,33 +156,32 @@ static float whole_step(float length, float step) {
 
 DnnBox dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
                       DnnSampling *sampling) {
-    Point size = {(float)sampling->width, (float)sampling->height};
-    Point step = {region.width / size.x, region.height / size.y};
+    DnnPoint size = {(float)sampling->width, (float)sampling->height};
+    DnnPoint step = {region.width / size.x, region.height / size.y};
     if (fit == DNN_FIT_NONE)
-        step = (Point){1, 1};
+        step = (DnnPoint){1, 1};
     else if (fit != DNN_FIT_STRETCH)
         step.x = step.y = fit == DNN_FIT_LETTERBOX ? fmaxf(step.x, step.y) : fminf(step.x, step.y);
     /* Networks that pad at the end were trained on pictures scaled to whole pixels. */
     if (fit == DNN_FIT_LETTERBOX && top_left)
-        step = (Point){whole_step(region.width, step.x), whole_step(region.height, step.y)};
-    move(&region, top_left ? (Point){-region.width / 2, -region.height / 2}
-                           : (Point){-step.x * size.x / 2, -step.y * size.y / 2});
-    Point right = turn((Point){step.x, 0}, region.angle);
-    Point down = turn((Point){0, step.y}, region.angle);
-    const Point columns[3] = {right, down, {region.x, region.y}};
+        step = (DnnPoint){whole_step(region.width, step.x), whole_step(region.height, step.y)};
+    move(&region, top_left ? (DnnPoint){-region.width / 2, -region.height / 2}
+                           : (DnnPoint){-step.x * size.x / 2, -step.y * size.y / 2});
+    DnnPoint right = turn((DnnPoint){step.x, 0}, region.angle);
+    DnnPoint down = turn((DnnPoint){0, step.y}, region.angle);
+    const DnnPoint columns[3] = {right, down, {region.x, region.y}};
     for (int i = 0; i < 3; i++) {
         sampling->transform[0][i] = columns[i].x / aspect_of(frame);
         sampling->transform[1][i] = columns[i].y;
     }
-    Point extent = {region.width / step.x, region.height / step.y};
-    Point corner =
-        top_left ? (Point){0, 0} : (Point){(size.x - extent.x) / 2, (size.y - extent.y) / 2};
+    DnnPoint extent = {region.width / step.x, region.height / step.y};
+    DnnPoint corner =
+        top_left ? (DnnPoint){0, 0} : (DnnPoint){(size.x - extent.x) / 2, (size.y - extent.y) / 2};
     return (DnnBox){corner.x, corner.y, corner.x + extent.x, corner.y + extent.y};
 }
 
-static Point project(const DnnSampling *sampling, float x, float y) {
-    const float(*t)[3] = sampling->transform;
-    return (Point){t[0][0] * x + t[0][1] * y + t[0][2], t[1][0] * x + t[1][1] * y + t[1][2]};
+static DnnPoint project(const DnnSampling *sampling, float x, float y) {
+    return dnn_point_warp((DnnPoint){x, y}, sampling->transform);
 }
 
 gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object) {
@@ -194,14 +189,14 @@ gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object) {
     float sum = object->confidence; /* finite only if every term is */
     object->box = no_box;
     for (int corner = 0; corner < 4; corner++) {
-        Point p = project(sampling, corner & 1 ? box.x1 : box.x0, corner & 2 ? box.y1 : box.y0);
+        DnnPoint p = project(sampling, corner & 1 ? box.x1 : box.x0, corner & 2 ? box.y1 : box.y0);
         extend(&object->box, p);
         sum += p.x + p.y;
     }
     float depth_scale = hypotf(sampling->transform[0][0], sampling->transform[1][0]);
     for (int i = 0; object->skeleton && i < object->skeleton->n_points; i++) {
         DnnKeypoint *point = &object->keypoints[i];
-        Point p = project(sampling, point->x, point->y);
+        DnnPoint p = project(sampling, point->x, point->y);
         *point = (DnnKeypoint){p.x, p.y, point->z * depth_scale, point->confidence};
         sum += p.x + p.y + point->z + point->confidence;
     }

@@ -6,11 +6,11 @@ static void carry(const DnnProgress *progress, const DnnStage *stage, int index)
     GArray *regions = g_array_new(FALSE, FALSE, sizeof(DnnRegion));
     for (guint i = 0; i < objects->len; i++) {
         DnnRegion region =
-            dnn_region_around(&stage->track, g_ptr_array_index(objects, i), &job->frame);
+            dnn_region_around(&stage->track, g_ptr_array_index(objects, i), &progress->upright);
         g_array_append_val(regions, region);
     }
     job->carried->regions[index] = regions;
-    job->carried->frame = dnn_region_of_frame(&job->frame);
+    job->carried->frame = dnn_region_of_frame(&progress->upright);
 }
 
 /* The skeleton, which may be NULL, can leave out auxiliary points at the end. */
@@ -77,10 +77,28 @@ static void report_all(DnnResults *results, const DnnProgress *progress, int ind
     }
 }
 
+/* A stage that replaces its parent's objects reports what its crop showed under an id of its own.
+ */
+static GHashTable *ids_by_crop(const DnnProgress *progress) {
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    for (int stage = 0; stage < progress->model->manifest->n_stages; stage++) {
+        const GPtrArray *objects = progress->found[stage];
+        bool replaces = progress->model->manifest->stages[stage].result == DNN_RESULT_REPLACE;
+        for (guint i = objects->len; replaces && i-- > 0;) {
+            DnnObject *object = objects->pdata[i];
+            if (object->id)
+                g_hash_table_insert(ids, g_hash_table_lookup(progress->crops, object), &object->id);
+        }
+    }
+    return ids;
+}
+
 static void report_tensors(DnnResults *results, const DnnProgress *progress) {
+    g_autoptr(GHashTable) ids = progress->tensors->len ? ids_by_crop(progress) : NULL;
     for (guint i = 0; i < progress->tensors->len; i++) {
         DnnCropTensor entry = g_array_index(progress->tensors, DnnCropTensor, i);
-        entry.tensor.parent_id = parent_id_of(progress, entry.parent);
+        const int *id = g_hash_table_lookup(ids, GINT_TO_POINTER(entry.crop));
+        entry.tensor.parent_id = id ? *id : parent_id_of(progress, entry.parent);
         dnn_results_add_tensor(results, &entry.tensor);
     }
 }
@@ -104,7 +122,7 @@ static bool is_fruitful(const DnnProgress *progress) {
 
 void dnn_progress_finish(DnnProgress *progress) {
     DnnJob *job = progress->job;
-    const DnnFrame *frame = &job->frame;
+    const DnnFrame *frame = &progress->upright;
     const DnnModel *model = progress->model;
     const DnnManifest *manifest = model->manifest;
     DnnResults *results =
@@ -114,7 +132,7 @@ void dnn_progress_finish(DnnProgress *progress) {
         progress->subject->findings = results;
         progress->subject->fruitful = is_fruitful(progress);
     } else {
-        results->classes = model->classes ? g_ptr_array_ref(model->classes) : NULL;
+        results->classes = model->classes ? g_array_ref(model->classes) : NULL;
         job->results = results;
     }
     if (job->carried)
@@ -129,4 +147,5 @@ void dnn_progress_finish(DnnProgress *progress) {
             carry(progress, stage, i);
     }
     report_tensors(results, progress);
+    dnn_results_turn(results, dnn_orientation_invert(job->orientation));
 }

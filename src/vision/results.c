@@ -1,9 +1,5 @@
 #include "src/vision/results.h"
 
-#include "src/graph/error.h"
-
-#define MOST_LISTED_CLASSES 100
-
 DnnSkeleton *dnn_skeleton_new(int n_points, int n_bones) {
     DnnSkeleton *skeleton = g_atomic_rc_box_new0(DnnSkeleton);
     skeleton->n_points = n_points;
@@ -107,18 +103,35 @@ guint8 *dnn_object_render_mask(const DnnObject *object) {
 
 void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,
                           float shift_y) {
-    DnnBox *boxes[] = {&object->box, &object->mask_area};
-    for (size_t i = 0; i < G_N_ELEMENTS(boxes); i++) {
-        DnnBox box = *boxes[i];
-        *boxes[i] = (DnnBox){box.x0 * scale_x + shift_x, box.y0 * scale_y + shift_y,
-                             box.x1 * scale_x + shift_x, box.y1 * scale_y + shift_y};
-    }
+    dnn_object_warp(object, (const float[2][3]){{scale_x, 0, shift_x}, {0, scale_y, shift_y}},
+                    scale_x);
+}
+
+void dnn_object_warp(DnnObject *object, const float matrix[2][3], float depth_scale) {
+    object->box = dnn_box_warp(object->box, matrix);
     for (int i = 0; object->skeleton && i < object->skeleton->n_points; i++) {
         DnnKeypoint *point = &object->keypoints[i];
-        point->x = point->x * scale_x + shift_x;
-        point->y = point->y * scale_y + shift_y;
-        point->z *= scale_x;
+        DnnPoint moved = dnn_point_warp((DnnPoint){point->x, point->y}, matrix);
+        *point = (DnnKeypoint){moved.x, moved.y, point->z * depth_scale, point->confidence};
     }
+    DnnBox area = object->mask_area;
+    object->mask_area = dnn_box_warp(area, matrix);
+    if (object->mask) {
+        g_autoptr(DnnMask) mask = dnn_mask_warp(object->mask, &area, matrix);
+        dnn_object_set_mask(object, mask, object->mask_area);
+    }
+}
+
+/* z is in the unit of x, which a transposition makes the pixel's other side. */
+static float depth_scale_of(DnnOrientation orientation, float aspect) {
+    return orientation & DNN_TRANSPOSE ? aspect : 1;
+}
+
+void dnn_object_turn(DnnObject *object, DnnOrientation orientation, int width, int height,
+                     float aspect) {
+    float matrix[2][3];
+    dnn_orientation_matrix(orientation, width, height, matrix);
+    dnn_object_warp(object, matrix, depth_scale_of(orientation, aspect));
 }
 
 static void clear_tensor(gpointer tensor) {
@@ -129,19 +142,28 @@ static void clear_zone(gpointer zone) {
     g_free(((DnnZone *)zone)->points);
 }
 
+static void clear_mark(gpointer mark) {
+    dnn_ledger_unref(((DnnLedgerMark *)mark)->ledger);
+}
+
+static GArray *new_array(guint element_size, GDestroyNotify clear) {
+    GArray *array = g_array_new(FALSE, FALSE, element_size);
+    g_array_set_clear_func(array, clear);
+    return array;
+}
+
 DnnResults *dnn_results_new(int width, int height, int par_n, int par_d) {
     DnnResults *results = g_new(DnnResults, 1);
-    *results = (DnnResults){width,
-                            height,
-                            par_n,
-                            par_d,
-                            g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free),
-                            g_array_new(FALSE, FALSE, sizeof(DnnRawTensor)),
-                            g_array_new(FALSE, FALSE, sizeof(DnnZone)),
-                            g_array_new(FALSE, FALSE, sizeof(DnnEvent)),
-                            NULL};
-    g_array_set_clear_func(results->tensors, clear_tensor);
-    g_array_set_clear_func(results->zones, clear_zone);
+    *results =
+        (DnnResults){.width = width,
+                     .height = height,
+                     .par_n = par_n,
+                     .par_d = par_d,
+                     .objects = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free),
+                     .tensors = new_array(sizeof(DnnRawTensor), clear_tensor),
+                     .zones = new_array(sizeof(DnnZone), clear_zone),
+                     .events = new_array(sizeof(DnnEvent), NULL),
+                     .marks = new_array(sizeof(DnnLedgerMark), clear_mark)};
     return results;
 }
 
@@ -153,7 +175,10 @@ DnnResults *dnn_results_copy(const DnnResults *results) {
     for (guint i = 0; i < results->tensors->len; i++)
         dnn_results_add_tensor(copy, dnn_results_tensor(results, i));
     dnn_results_add_scene(copy, results);
-    copy->classes = results->classes ? g_ptr_array_ref(results->classes) : NULL;
+    copy->classes = results->classes ? g_array_ref(results->classes) : NULL;
+    copy->orientation = results->orientation;
+    copy->doubts = results->doubts;
+    copy->guessed_area = results->guessed_area;
     return copy;
 }
 
@@ -162,18 +187,24 @@ void dnn_results_free(DnnResults *results) {
     g_array_unref(results->tensors);
     g_array_unref(results->zones);
     g_array_unref(results->events);
-    g_clear_pointer(&results->classes, g_ptr_array_unref);
+    g_array_unref(results->marks);
+    g_clear_pointer(&results->classes, g_array_unref);
     g_free(results);
+}
+
+static void clip(const DnnResults *results, DnnObject *object) {
+    object->box = dnn_box_clip(object->box, results->width, results->height);
+}
+
+void dnn_results_clip(DnnResults *results) {
+    for (guint i = 0; i < results->objects->len; i++)
+        clip(results, dnn_results_object(results, i));
 }
 
 void dnn_results_add(DnnResults *results, DnnObject *object) {
     guint count = results->objects->len;
-    float width = (float)results->width;
-    float height = (float)results->height;
-    DnnBox box = object->box;
     object->id = count ? dnn_results_object(results, count - 1)->id + 1 : 1;
-    object->box = (DnnBox){CLAMP(box.x0, 0, width), CLAMP(box.y0, 0, height),
-                           CLAMP(box.x1, 0, width), CLAMP(box.y1, 0, height)};
+    clip(results, object);
     g_ptr_array_add(results->objects, object);
 }
 
@@ -188,51 +219,58 @@ void dnn_results_add_zone(DnnResults *results, const DnnZone *zone) {
     g_array_append_val(results->zones, copy);
 }
 
-void dnn_results_unite_classes(DnnResults *results, GPtrArray *classes) {
+void dnn_results_unite_classes(DnnResults *results, GArray *classes) {
     if (classes == results->classes)
         return;
-    g_autoptr(GPtrArray) earlier = g_steal_pointer(&results->classes);
-    if (!earlier || !classes)
-        return;
-    results->classes = g_ptr_array_sized_new(earlier->len + classes->len);
-    g_ptr_array_extend(results->classes, earlier, NULL, NULL);
-    g_ptr_array_extend(results->classes, classes, NULL, NULL);
-}
-
-gboolean dnn_results_check_classes(const DnnResults *results, GPtrArray *classes, GError **error) {
-    for (guint i = 0; results->classes && i < classes->len; i++) {
-        if (g_ptr_array_find(results->classes, classes->pdata[i], NULL))
-            continue;
-        g_autoptr(GString) known = g_string_new(NULL);
-        for (guint k = 0; k < MIN(results->classes->len, MOST_LISTED_CLASSES); k++)
-            g_string_append_printf(known, "%s%s", k ? ", " : "",
-                                   (char *)results->classes->pdata[k]);
-        return dnn_fail(error, DNN_ERROR_INVALID,
-                        "no model upstream has the class \"%s\"; the classes are %s%s",
-                        (char *)classes->pdata[i], known->str,
-                        results->classes->len > MOST_LISTED_CLASSES ? " and more" : "");
-    }
-    return TRUE;
+    g_autoptr(GArray) earlier = g_steal_pointer(&results->classes);
+    if (earlier && classes)
+        results->classes = g_array_append_vals(g_array_copy(earlier), classes->data, classes->len);
 }
 
 void dnn_results_add_scene(DnnResults *results, const DnnResults *from) {
     for (guint i = 0; i < from->zones->len; i++)
         dnn_results_add_zone(results, dnn_results_zone(from, i));
     g_array_append_vals(results->events, from->events->data, from->events->len);
+    g_array_append_vals(results->marks, from->marks->data, from->marks->len);
+    for (guint i = 0; i < from->marks->len; i++)
+        dnn_ledger_ref(g_array_index(from->marks, DnnLedgerMark, i).ledger);
 }
 
 void dnn_results_transform(DnnResults *results, float scale_x, float scale_y, float shift_x,
                            float shift_y) {
-    for (guint i = 0; i < results->objects->len; i++)
-        dnn_object_transform(dnn_results_object(results, i), scale_x, scale_y, shift_x, shift_y);
-    for (guint i = 0; i < results->zones->len; i++) {
-        const DnnZone *zone = dnn_results_zone(results, i);
-        for (DnnPoint *point = zone->points; point < zone->points + zone->n_points; point++)
-            *point = (DnnPoint){point->x * scale_x + shift_x, point->y * scale_y + shift_y};
+    dnn_results_warp(results, (const float[2][3]){{scale_x, 0, shift_x}, {0, scale_y, shift_y}},
+                     scale_x);
+}
+
+/* A mirror swaps a line's left and right, and taking its points backward swaps them again. */
+static void warp_zone(const DnnZone *zone, const float matrix[2][3]) {
+    bool mirrors = matrix[0][0] * matrix[1][1] < matrix[0][1] * matrix[1][0];
+    for (int i = 0, j = zone->n_points - 1; i <= j; i++, j--) {
+        DnnPoint first = dnn_point_warp(zone->points[i], matrix);
+        DnnPoint last = dnn_point_warp(zone->points[j], matrix);
+        zone->points[i] = mirrors ? last : first;
+        zone->points[j] = mirrors ? first : last;
     }
 }
 
-const char *dnn_event_kind_name(DnnEventKind kind) {
-    static const char *const names[] = {"enter", "exit", "dwell", "cross"};
-    return names[kind];
+void dnn_results_warp(DnnResults *results, const float matrix[2][3], float depth_scale) {
+    for (guint i = 0; i < results->objects->len; i++)
+        dnn_object_warp(dnn_results_object(results, i), matrix, depth_scale);
+    for (guint i = 0; i < results->zones->len; i++)
+        warp_zone(dnn_results_zone(results, i), matrix);
+    if (dnn_results_guess_borders(results))
+        results->guessed_area = dnn_box_warp(results->guessed_area, matrix);
+    DnnOrientation undone = dnn_orientation_invert(dnn_orientation_of_matrix(matrix));
+    results->orientation = dnn_orientation_compose(undone, results->orientation);
+}
+
+void dnn_results_turn(DnnResults *results, DnnOrientation orientation) {
+    if (orientation == DNN_UPRIGHT)
+        return;
+    float matrix[2][3];
+    dnn_orientation_matrix(orientation, results->width, results->height, matrix);
+    dnn_results_warp(results, matrix,
+                     depth_scale_of(orientation, dnn_pixel_aspect(results->par_n, results->par_d)));
+    dnn_orientation_swap(orientation, &results->width, &results->height);
+    dnn_orientation_swap(orientation, &results->par_n, &results->par_d);
 }

@@ -4,7 +4,10 @@
 #pragma once
 
 #include "kernels/params.h"
+#include "src/vision/classes.h"
+#include "src/vision/ledger.h"
 #include "src/vision/mask.h"
+#include "src/vision/orientation.h"
 
 typedef struct {
     float x, y; /* may lie outside the frame */
@@ -56,38 +59,6 @@ typedef struct {
     GArray *zones;          /* DnnPresence; NULL outside all zones */
 } DnnObject;
 
-typedef struct {
-    float x, y;
-} DnnPoint;
-
-typedef enum { DNN_ZONE_POLYGON, DNN_ZONE_LINE } DnnZoneKind;
-
-/* A zone's shape, and its counts as they stand after the frame. A line is crossed forward from the
- * left to the right of someone who follows its points: downward, if it is drawn left to right. */
-typedef struct {
-    const char *name;
-    DnnZoneKind kind;
-    guint32 color; /* 0xRRGGBB */
-    int n_points;
-    DnnPoint *points;
-    int inside;               /* polygons: objects in it now */
-    gint64 entered, exited;   /* polygons */
-    gint64 forward, backward; /* lines */
-} DnnZone;
-
-typedef enum { DNN_EVENT_ENTER, DNN_EVENT_EXIT, DNN_EVENT_DWELL, DNN_EVENT_CROSS } DnnEventKind;
-
-/* What a tracked object did in this frame. */
-typedef struct {
-    DnnEventKind kind;
-    const char *zone;
-    int track_id;
-    int object_id; /* 0: it is out of sight, as in the exit of a track that has vanished */
-    const char *label;
-    gint64 dwell;     /* exit and dwell: nanoseconds inside */
-    gboolean forward; /* cross */
-} DnnEvent;
-
 /* One of a network's outputs, as it is. */
 typedef struct {
     const char *name;
@@ -97,6 +68,18 @@ typedef struct {
     GBytes *values; /* dense floats, which need not be finite */
 } DnnRawTensor;
 
+/* Why a frame may show an object that its results do not, or elsewhere. Any of them can be set. */
+typedef enum {
+    DNN_DOUBT_UNREPORTED =
+        1 << 0, /* no detector said anything, as other people's do if they find nothing */
+    DNN_DOUBT_LOST =
+        1 << 1, /* an element has dropped a detector's results, or there is no detector */
+    DNN_DOUBT_SKIPPED =
+        1 << 2, /* the frame was not inferred, and there was nothing to predict from */
+    DNN_DOUBT_STRETCHED =
+        1 << 3, /* they were for a frame of another size, which may have been cropped */
+} DnnDoubts;
+
 typedef struct {
     int width, height; /* of the frame that the coordinates refer to */
     int par_n, par_d;
@@ -104,7 +87,13 @@ typedef struct {
     GArray *tensors;    /* DnnRawTensor */
     GArray *zones;      /* DnnZone */
     GArray *events;     /* DnnEvent */
-    GPtrArray *classes; /* every label that the models can report; immutable; NULL if not known */
+    GArray *marks;      /* DnnLedgerMark, one for each dnnzones that the frame has passed */
+    GArray *classes;    /* DnnClass: all that the models can report; immutable; NULL if not known */
+    DnnOrientation orientation; /* what made the frame upright for the model */
+    DnnDoubts doubts;
+    /* Where the picture lies between the borders that a scaler is assumed to have added. It may
+     * have filled the frame instead. All zero if there is no such guess. */
+    DnnBox guessed_area;
 } DnnResults;
 
 /* The caller fills in the names and the bones before sharing it. */
@@ -129,6 +118,12 @@ guint8 *dnn_object_render_mask(const DnnObject *object);
 void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float shift_x,
                           float shift_y);
 
+/* Moves it by a map that keeps boxes upright, as flips and quarter turns do. z is multiplied. */
+void dnn_object_warp(DnnObject *object, const float matrix[2][3], float depth_scale);
+/* Moves it as `orientation` does a frame of that size and pixel aspect (width over height). */
+void dnn_object_turn(DnnObject *object, DnnOrientation orientation, int width, int height,
+                     float aspect);
+
 DnnResults *dnn_results_new(int width, int height, int par_n, int par_d);
 DnnResults *dnn_results_copy(const DnnResults *results);
 void dnn_results_free(DnnResults *results);
@@ -139,17 +134,22 @@ void dnn_results_add_tensor(DnnResults *results, const DnnRawTensor *tensor);
 /* Copies the zone, with its points. */
 void dnn_results_add_zone(DnnResults *results, const DnnZone *zone);
 /* For results that gain another model's objects. Its labels being unknown (NULL) makes all so. */
-void dnn_results_unite_classes(DnnResults *results, GPtrArray *classes);
-/* Fails for the first of the interned `classes` that the results are known never to have. */
-gboolean dnn_results_check_classes(const DnnResults *results, GPtrArray *classes, GError **error);
-/* Copies the zones and events of `from`, whose frame has the same size. */
+void dnn_results_unite_classes(DnnResults *results, GArray *classes);
+/* Copies the zones, events and marks of `from`, whose frame has the same size. */
 void dnn_results_add_scene(DnnResults *results, const DnnResults *from);
 /* dnn_object_transform() for every object and zone. The frame's size is left to the caller. */
 void dnn_results_transform(DnnResults *results, float scale_x, float scale_y, float shift_x,
                            float shift_y);
+/* dnn_object_warp() for every object and zone. The frame's size is left to the caller. */
+void dnn_results_warp(DnnResults *results, const float matrix[2][3], float depth_scale);
+/* Clips every box to the frame. */
+void dnn_results_clip(DnnResults *results);
+/* Makes them the results of their frame as `orientation` turns it. */
+void dnn_results_turn(DnnResults *results, DnnOrientation orientation);
 
-/* "enter", "exit", "dwell" or "cross". */
-const char *dnn_event_kind_name(DnnEventKind kind);
+static inline bool dnn_results_guess_borders(const DnnResults *results) {
+    return results->guessed_area.x1 > 0;
+}
 
 static inline DnnZone *dnn_results_zone(const DnnResults *results, guint index) {
     return &g_array_index(results->zones, DnnZone, index);

@@ -15,15 +15,31 @@ static void clear_tensor(gpointer entry) {
     g_bytes_unref(((DnnCropTensor *)entry)->tensor.values);
 }
 
+static DnnFrame upright_of(const DnnJob *job) {
+    const DnnFrame *stored = &job->frame;
+    DnnFrame frame = {.picture = {.width = stored->picture.width, .height = stored->picture.height},
+                      .par_n = stored->par_n,
+                      .par_d = stored->par_d};
+    dnn_orientation_swap(job->orientation, &frame.picture.width, &frame.picture.height);
+    dnn_orientation_swap(job->orientation, &frame.par_n, &frame.par_d);
+    return frame;
+}
+
 void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,
                        DnnSubject *subject) {
     *progress = (DnnProgress){.model = model,
                               .job = job,
+                              .upright = upright_of(job),
                               .subject = subject,
                               .root = subject ? dnn_object_copy(subject->object) : NULL,
                               .parents = g_hash_table_new(NULL, NULL),
+                              .crops = g_hash_table_new(NULL, NULL),
                               .tensors = g_array_new(FALSE, FALSE, sizeof(DnnCropTensor))};
     g_array_set_clear_func(progress->tensors, clear_tensor);
+    if (progress->root)
+        dnn_object_turn(progress->root, job->orientation, job->frame.picture.width,
+                        job->frame.picture.height,
+                        dnn_pixel_aspect(job->frame.par_n, job->frame.par_d));
     for (int i = 0; i < model->manifest->n_stages; i++)
         progress->found[i] = new_object_list();
 }
@@ -33,6 +49,7 @@ void dnn_progress_clear(DnnProgress *progress) {
         g_clear_pointer(&progress->found[i], g_ptr_array_unref);
     g_clear_pointer(&progress->root, dnn_object_free);
     g_hash_table_unref(progress->parents);
+    g_hash_table_unref(progress->crops);
     g_array_unref(progress->tensors);
 }
 
@@ -62,7 +79,7 @@ float dnn_progress_least_threshold(const DnnProgress *progress, int stage) {
 /* NULL if there are none, or if they lie in a picture of another size. */
 static const GArray *carried_regions(const DnnProgress *progress, int stage) {
     const DnnCarried *carried = progress->job->carried;
-    DnnRegion frame = dnn_region_of_frame(&progress->job->frame);
+    DnnRegion frame = dnn_region_of_frame(&progress->upright);
     if (!carried || carried->frame.width != frame.width || carried->frame.height != frame.height)
         return NULL;
     return carried->regions[stage];
@@ -93,7 +110,7 @@ static void add_target(GArray *targets, const DnnStage *stage, Target target) {
 }
 
 static Target root_target(const DnnProgress *progress, const DnnStage *stage) {
-    const DnnFrame *frame = &progress->job->frame;
+    const DnnFrame *frame = &progress->upright;
     if (!progress->root)
         return (Target){dnn_region_of_frame(frame), NULL};
     DnnRegionRule rule = dnn_region_rule_for(&stage->region, progress->root);
@@ -103,7 +120,7 @@ static Target root_target(const DnnProgress *progress, const DnnStage *stage) {
 /* Carried regions come last, so that they push out the detector's for the same object. */
 static GArray *list_targets(const DnnProgress *progress, int index) {
     const DnnStage *stage = stage_at(progress, index);
-    const DnnFrame *frame = &progress->job->frame;
+    const DnnFrame *frame = &progress->upright;
     GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
     if (rests(progress, index))
         return targets;
@@ -130,24 +147,33 @@ void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops) {
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = &g_array_index(targets, Target, i);
         DnnCrop crop = {.progress = progress,
+                        .number = ++progress->n_crops,
                         .sampling = progress->model->samplings[stage],
                         .parent = target->parent};
         crop.sampling.width = decoder->width;
         crop.sampling.height = decoder->height;
         crop.window = dnn_region_aim(target->region, input->fit, input->top_left,
-                                     &progress->job->frame, &crop.sampling);
+                                     &progress->upright, &crop.sampling);
         g_array_append_val(crops, crop);
     }
 }
 
 DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage) {
-    DnnSampling sampling = crop->progress->model->samplings[stage];
-    int swap = stage_at(crop->progress, stage)->input.transposed;
+    const DnnProgress *progress = crop->progress;
+    float to_stored[2][3];
+    dnn_orientation_matrix(dnn_orientation_invert(progress->job->orientation),
+                           progress->upright.picture.width, progress->upright.picture.height,
+                           to_stored);
+    DnnSampling sampling = progress->model->samplings[stage];
+    int swap = stage_at(progress, stage)->input.transposed;
+    const int columns[] = {swap, !swap, 2};
+    const float(*upright)[3] = crop->sampling.transform;
     for (int axis = 0; axis < 2; axis++) {
-        const float *row = crop->sampling.transform[axis];
-        sampling.transform[axis][0] = row[swap];
-        sampling.transform[axis][1] = row[!swap];
-        sampling.transform[axis][2] = row[2];
+        const float *row = to_stored[axis];
+        for (int i = 0; i < 3; i++)
+            sampling.transform[axis][i] =
+                row[0] * upright[0][columns[i]] + row[1] * upright[1][columns[i]];
+        sampling.transform[axis][2] += row[2];
     }
     return sampling;
 }
@@ -165,15 +191,14 @@ static bool is_stray(const DnnCrop *crop, const DnnStage *stage, DnnBox box) {
 static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
     const DnnProgress *progress = crop->progress;
     const DnnStage *stage = stage_at(progress, index);
-    GPtrArray *classes = progress->job->classes;
-    bool filters = classes && classes->len && dnn_stage_reports(stage);
+    const DnnClassFilter *classes = dnn_stage_reports(stage) ? progress->job->classes : NULL;
     bool by_class = stage->decoder->class_thresholds->len && !overrides_threshold(progress, index);
     guint kept = 0;
     for (guint i = 0; i < objects->len; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
         object->label = dnn_labels_get(stage->labels, object->label_id);
         if (is_stray(crop, stage, object->box) ||
-            (filters && !g_ptr_array_find(classes, object->label, NULL)) ||
+            !dnn_class_filter_has(classes, object->label, object->label_id) ||
             (by_class && object->confidence < dnn_decoder_threshold(stage->decoder, object->label)))
             continue;
         objects->pdata[i] = objects->pdata[kept];
@@ -184,7 +209,7 @@ static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
 
 /* Moves the object into the frame. Returns false if any of its numbers is not finite. */
 static bool place(const DnnCrop *crop, const DnnStage *stage, DnnObject *object) {
-    const DnnPicture *picture = &crop->progress->job->frame.picture;
+    const DnnPicture *picture = &crop->progress->upright.picture;
     if (!dnn_region_project(&crop->sampling, object))
         return false;
     if (stage->decoder->box_origin == DNN_BOX_OF_KEYPOINTS)
@@ -217,6 +242,8 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
         object = dnn_object_copy(object);
         if (stage->result != DNN_RESULT_REPLACE)
             g_hash_table_insert(progress->parents, object, crop->parent);
+        else
+            g_hash_table_insert(progress->crops, object, GINT_TO_POINTER(crop->number));
         g_ptr_array_add(progress->found[index], object);
         ++*n_found;
     }
@@ -260,6 +287,7 @@ void dnn_crop_add_tensor(const DnnCrop *crop, int stage, const DnnPort *port, GB
                             .stage = g_intern_string(stage_at(crop->progress, stage)->name),
                             .shape = port->shape,
                             .values = values},
-                           crop->parent};
+                           crop->parent,
+                           crop->number};
     g_array_append_val(crop->progress->tensors, entry);
 }

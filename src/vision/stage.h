@@ -7,6 +7,7 @@
 /* One region for one stage to look at. */
 typedef struct {
     struct DnnProgress *progress;
+    int number;           /* from 1, among all the crops of its progress */
     DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
     DnnObject *parent;    /* NULL for the whole frame and for a carried region */
     DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
@@ -15,16 +16,20 @@ typedef struct {
 typedef struct {
     DnnRawTensor tensor;
     const DnnObject *parent;
+    int crop; /* its number */
 } DnnCropTensor;
 
 typedef struct DnnProgress {
     const DnnModel *model;
     DnnJob *job;
+    DnnFrame upright;    /* only its size and pixel aspect; all coordinates here refer to it */
     DnnSubject *subject; /* NULL: the whole frame */
     DnnObject *root; /* a copy of its object, the parent in stages that have no other; or NULL */
     GPtrArray *found[DNN_MAX_STAGES]; /* DnnObject, in frame pixels and not yet clipped */
     GHashTable *parents;              /* DnnObject -> DnnObject */
-    GArray *tensors;                  /* DnnCropTensor */
+    int n_crops;
+    GHashTable *crops; /* the DnnObjects of a stage that replaces -> the number of their crop */
+    GArray *tensors;   /* DnnCropTensor */
 } DnnProgress;
 
 void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,

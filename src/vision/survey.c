@@ -44,12 +44,13 @@ static void clear_subject(gpointer subject) {
     g_clear_pointer(&((DnnSubject *)subject)->findings, dnn_results_free);
 }
 
-DnnSurvey *dnn_survey_new(DnnRoster *roster, DnnResults *results, GPtrArray *classes) {
+DnnSurvey *dnn_survey_new(DnnRoster *roster, DnnResults *results, const DnnClassFilter *classes) {
     GPtrArray *objects = g_ptr_array_new();
     for (guint i = 0; i < results->objects->len && objects->len < DNN_MAX_DETECTIONS; i++) {
         DnnObject *object = dnn_results_object(results, i);
         DnnPixelBox box = dnn_box_round(object->box);
-        if (box.width && box.height && (!classes || g_ptr_array_find(classes, object->label, NULL)))
+        if (box.width && box.height &&
+            dnn_class_filter_has(classes, object->label, object->label_id))
             g_ptr_array_add(objects, object);
     }
     DnnSurvey *survey = g_new(DnnSurvey, 1);

@@ -13,9 +13,9 @@ typedef struct DnnSurvey DnnSurvey;
 /* What a video's surveys remember of each object. Clearing it does no harm to those under way. */
 DnnRoster *dnn_survey_roster_new(void);
 
-/* Takes the results. Its objects are those whose label is in `classes`, or all if that is NULL,
+/* Takes the results. Its objects are those of the `classes`, or all if that is NULL,
  * and whose box covers a pixel, up to DNN_MAX_DETECTIONS of them. */
-DnnSurvey *dnn_survey_new(DnnRoster *roster, DnnResults *results, GPtrArray *classes);
+DnnSurvey *dnn_survey_new(DnnRoster *roster, DnnResults *results, const DnnClassFilter *classes);
 void dnn_survey_free(DnnSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnSurvey, dnn_survey_free)
 

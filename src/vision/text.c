@@ -44,3 +44,21 @@ gboolean dnn_text_has_control(const char *text) {
         text++;
     return *text != '\0';
 }
+
+#define LONGEST_COMPARED 64
+
+int dnn_text_distance(const char *a, const char *b) {
+    int length = (int)MIN(strlen(b), LONGEST_COMPARED);
+    int row[LONGEST_COMPARED + 1];
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= length; j++) {
+            int replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}

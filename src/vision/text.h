@@ -10,3 +10,6 @@
 char *dnn_text_read(const char *path, GError **error);
 
 gboolean dnn_text_has_control(const char *text);
+
+/* The edits that turn one name into the other, for finding the nearest to a misspelt one. */
+int dnn_text_distance(const char *a, const char *b);

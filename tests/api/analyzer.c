@@ -1,5 +1,6 @@
 /* Running a manifest with no pipeline. */
 #include <gst/dnn/dnn.h>
+#include <sys/wait.h>
 
 #include "tests/infer/rig.h"
 
@@ -238,14 +239,60 @@ GST_START_TEST(only_auto_survives_a_lost_device) {
 }
 GST_END_TEST
 
+GST_START_TEST(pixels_of_another_layout_are_refused) {
+    static const struct {
+        gsize size;
+        int stride;
+        const char *message;
+    } cases[] = {{30 * 10 * 4, 0, "*4 a pixel*"},
+                 {30 * 10 * 12, 90, "*12 a pixel*"},
+                 {92 * 10, 0, "*pass the stride 92"},
+                 {92 * 10, 92, NULL},
+                 {4096, 0, NULL}};
+    static const guint8 pixels[4096];
+    g_autoptr(GstDnnAnalyzer) analyzer = analyzer_on("colors.json", "cpu");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        GstDnnResults *results = gst_dnn_analyzer_run_pixels(
+            analyzer, pixels, cases[i].size, GST_VIDEO_FORMAT_RGB, 30, 10, cases[i].stride, &error);
+        if (cases[i].message)
+            assert_error(&error, GST_DNN_ERROR_INVALID, cases[i].message);
+        else
+            assert_color(results, 0);
+    }
+}
+GST_END_TEST
+
+/* On the CPU it works; OpenCL, which the parent has used, is an error. */
+GST_START_TEST(a_child_of_fork_does_not_hang) {
+    g_autoptr(GstDnnAnalyzer) analyzer = analyzer_on("heavy.json", rig_backends[__i__]);
+    g_autoptr(GstSample) sample = plain_sample(GST_VIDEO_FORMAT_RGB, 0x204060);
+    assert_color(gst_dnn_analyzer_run(analyzer, sample, NULL), 0x204060);
+    pid_t child = fork();
+    if (!child) {
+        GError *error = NULL;
+        GstDnnResults *results = gst_dnn_analyzer_run(analyzer, sample, &error);
+        gboolean is_right =
+            __i__ ? error && strstr(error->message, "after fork()")
+                  : results && ABS(tiny_color((DnnResults *)results, 5, 1) - 0x40) < 4;
+        g_object_unref(analyzer);
+        _exit(!is_right);
+    }
+    int status = -1;
+    fail_unless(waitpid(child, &status, 0) == child && status == 0);
+    assert_color(gst_dnn_analyzer_run(analyzer, sample, NULL), 0x204060);
+}
+GST_END_TEST
+
 static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, takes_samples_frames_and_pixels, 0, N_BACKENDS);
     tcase_add_test(cases, settings_hold_from_the_next_frame);
     tcase_add_test(cases, wrong_settings_are_named);
     tcase_add_test(cases, wrong_frames_are_refused);
     tcase_add_test(cases, threads_take_turns);
-    if (rig_has_hand_weights())
-        tcase_add_test(cases, hands_are_carried_to_the_next_frame);
+    tcase_add_test(cases, pixels_of_another_layout_are_refused);
+    tcase_add_loop_test(cases, a_child_of_fork_does_not_hang, 0, N_BACKENDS);
+    tcase_add_test(rig_hand_cases(), hands_are_carried_to_the_next_frame);
     if (DNN_HAVE_OPENCL) {
         tcase_add_test(cases, device_frames_run_where_they_lie);
         tcase_add_loop_test(cases, only_auto_survives_a_lost_device, 0, 2);

@@ -1,8 +1,10 @@
 # The public API, from C and from Python; the examples; and the programs that the manual shows.
 test('api-make', executable('api-make', 'make.c', dependencies: video_support_dep),
   suite: 'api', env: test_env, timeout: 300)
-test('api-analyzer', executable('api-analyzer', 'analyzer.c', link_with: rig_lib, dependencies: rig_deps),
-  suite: 'api', env: test_env, depends: gstdnninfer_plugin, timeout: 600)
+analyzer_test = executable('api-analyzer', 'analyzer.c', link_with: rig_lib, dependencies: rig_deps)
+foreach name, env : {'api-analyzer': rig_env, 'api-analyzer-hands': hands_env}
+  test(name, analyzer_test, suite: 'api', env: env, depends: gstdnninfer_plugin, timeout: 600)
+endforeach
 
 api_programs = [gstdnninfer_plugin, camera, pinch, get_variable('gstdnn_typelib', [])]
 foreach page, names : {'applications': ['analyze', 'messages'], 'testing': ['test-door', 'test-hands']}
@@ -14,10 +16,8 @@ foreach page, names : {'applications': ['analyze', 'messages'], 'testing': ['tes
   endforeach
 endforeach
 
-api_env = test_env
-api_env.set('PYTHONPATH', meson.current_source_dir())
 foreach name : ['examples', 'pages', 'python']
   test('api-' + name, python,
     args: ['-B', files('../system/support.py'), 'test_' + name, meson.project_build_root()],
-    suite: 'api', env: api_env, depends: api_programs, timeout: 600)
+    suite: 'api', env: test_env, protocol: 'tap', depends: api_programs, timeout: 600)
 endforeach

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import tap
 from support import BUILD, Case
 
 # Debian's PyGObject serves Debian's interpreter alone.
@@ -19,15 +20,15 @@ class ProgramCase(Case):
     def need_introspection(self):
         typelibs = BUILD / "gst/introspection"
         if not (typelibs / "GstDnn-1.0.typelib").exists():
-            self.skipTest("no introspection")
+            tap.skip("tools", "the build has no introspection")
         if not Path(PYTHON).exists() or subprocess.run([PYTHON, "-c", "import gi"]).returncode:
-            self.skipTest("no PyGObject")
+            tap.skip("tools", "PyGObject is not installed")
         self.env["GI_TYPELIB_PATH"] = str(typelibs)
         self.env["LD_LIBRARY_PATH"] = str(BUILD / "gst")
 
     def need_zoo(self):
         if not (data := os.environ.get("DNNINFER_TEST_DATA")):
-            self.skipTest("no test data")
+            tap.skip("data", "DNNINFER_TEST_DATA is not set")
         self.env["DNNINFER_MODEL_PATH"] += f":{data}/zoo/models"
         return Path(data, "zoo")
 

@@ -8,6 +8,17 @@ from support import BUILD, ROOT
 
 PAGES = [ROOT / "docs/applications.md", ROOT / "docs/testing.md"]
 LISTINGS = {name: text for page in PAGES for name, text in listings(page).items()}
+RUN_ZONES = """
+import gi
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
+Gst.init(None)
+pipeline = Gst.parse_launch("videotestsrc ! dnnzones name=zones config=shop.json ! fakesink")
+pipeline.set_state(Gst.State.PAUSED)
+pipeline.get_state(Gst.CLOCK_TIME_NONE)
+pipeline.set_state(Gst.State.NULL)
+zones = pipeline.get_by_name("zones")
+"""
 
 
 def built(name):
@@ -66,6 +77,15 @@ class Pages(ProgramCase):
         zones = re.search(r"```json\n(.*?)```", PAGES[1].read_text(), re.DOTALL)[1]
         (self.scratch / "door.json").write_text(zones)
         self.assertIn("ok 1 /door/entry", self.output(built("test-door")))
+
+    def test_the_counts_of_the_page_on_zones(self):
+        self.need_introspection()
+        page = (ROOT / "docs/zones.md").read_text()
+        (self.scratch / "shop.json").write_text(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])
+        snippet = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+        self.env |= {"G_SLICE": "always-malloc", "MALLOC_PERTURB_": "165"}
+        self.env["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
+        self.assertEqual(self.output(PYTHON, "-c", RUN_ZONES + snippet), ["0 0"])
 
     def test_raised_py(self):
         self.script("test_raised.py", "Raised.test_one_of_two")

@@ -6,6 +6,7 @@
 #include "src/graph/shape.h"
 #include "src/import/import.h"
 #include "tests/support/data.h"
+#include "tests/support/skip.h"
 
 #define TOLERANCE 2e-4 /* of an output's largest value */
 #define N_STREAMS 3
@@ -127,7 +128,7 @@ static void test_model(gconstpointer name) {
     g_autofree char *relative = g_strdup_printf("hand/models/%s.tflite", (const char *)name);
     g_autofree char *path = test_data_path(relative);
     if (!path) {
-        g_test_skip("DNNINFER_TEST_DATA is not set");
+        test_skip("data", "DNNINFER_TEST_DATA is not set");
         return;
     }
     g_autoptr(GError) error = NULL;

@@ -216,10 +216,10 @@ GST_START_TEST(an_unknown_class_lets_no_frame_through) {
     GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_GRAY8, 200, 100);
     g_autoptr(GstHarness) harness = test_harness_new(BLUR, &info);
     g_autoptr(GstBus) bus = listen_to(harness);
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    g_ptr_array_add(known, (char *)g_intern_string("face"));
+    g_autoptr(GArray) known = dnn_classes_new();
+    g_array_append_vals(known, &(DnnClass){.label = g_intern_string("face")}, 1);
     DnnResults *results = dnn_results_new(200, 100, 1, 1);
-    results->classes = g_ptr_array_ref(known);
+    results->classes = g_array_ref(known);
     g_autoptr(GstBuffer) input = noise(&info, FALSE);
     gst_dnn_attach_results(input, results);
     g_autoptr(GstBuffer) output = gst_harness_push_and_pull(harness, gst_buffer_ref(input));

@@ -6,11 +6,11 @@
 #include "gst/memory/memory.h"
 #include "gst/meta/results.h"
 #include "tests/support/results.h"
+#include "tests/support/skip.h"
 #include "tests/support/video.h"
 
 #define INTERPOSED __attribute__((visibility("default")))
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
-#define SKIPPED 77
 
 static int host_accesses, launches;
 static gboolean launches_fail, reads_fail;
@@ -112,6 +112,9 @@ GST_END_TEST
 #define BLUR "dnnoverlay blur-classes=hand show-boxes=false show-labels=false show-keypoints=false"
 
 GST_START_TEST(blurs_as_the_cpu_blurs) {
+    /* The first blur on a device is preceded by its verification. */
+    GstVideoInfo first = test_video_info(GST_VIDEO_FORMAT_NV12, 320, 180);
+    gst_buffer_unref(through("clupload ! " BLUR " ! cldownload", &first));
     for (int format = 0; format < TEST_N_FORMATS; format++) {
         GstVideoInfo info = test_video_info(test_format(format), 321, 181);
         g_autoptr(GstBuffer) plain = through("identity", &info);
@@ -258,6 +261,6 @@ int main(int argc, char **argv) {
     g_setenv("CK_FORK", "no", TRUE);
     gst_check_init(&argc, &argv);
     if (!dnn_cl_has_device())
-        return SKIPPED;
+        return test_skip_program("opencl", "there is no device");
     return gst_check_run_suite(device_suite(), "dnnoverlay-device", __FILE__);
 }

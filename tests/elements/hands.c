@@ -9,11 +9,11 @@
 #include "gst/meta/results.h"
 #include "tests/support/data.h"
 #include "tests/support/hands.h"
+#include "tests/support/skip.h"
 #include "tests/support/video.h"
 
 #define N_POINTS 21
 #define SAMPLE_FRAMES 12
-#define SKIPPED 77
 
 static const struct {
     const char *backend, *precision;
@@ -201,7 +201,7 @@ GST_END_TEST
 int main(int argc, char **argv) {
     g_autofree char *media = test_data_path("hand/media");
     if (!media || !test_find_hand_weights("hand.json"))
-        return SKIPPED;
+        return test_skip_program("data", "DNNINFER_TEST_DATA has no hands");
     gst_check_init(&argc, &argv);
     Suite *suite = suite_create("hands");
     TCase *cases = tcase_create("all");

@@ -13,6 +13,6 @@ test('hands', executable('hands', 'hands.c', hand_support, dependencies: video_s
   suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 1800)
 
 foreach backend : opencl_dep.found() ? ['cpu', 'opencl'] : ['cpu']
-  test('zoo-' + backend, find_program('python3'), args: [files('test_zoo.py'), backend],
+  test('zoo-' + backend, find_program('python3'), args: [files('test_zoo.py'), backend], protocol: 'tap',
     suite: 'elements', env: test_env, depends: gstdnninfer_plugin, timeout: 1200)
 endforeach

@@ -2,7 +2,7 @@
 
 `test_zoo.py BACKEND [CASE...]`. The models and the expected results are in DNNINFER_TEST_DATA.
 DNNINFER_TEST_DEVICE names an OpenCL device, which then gets all the pictures, and
-DNNINFER_TEST_PRECISION replaces fp32.
+DNNINFER_TEST_PRECISION replaces fp32. PYTHONPATH must have tests/support.
 """
 
 import json
@@ -12,6 +12,8 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+import tap
 
 ROOT = Path(__file__).resolve().parents[2]
 ZOO = Path(os.environ.get("DNNINFER_TEST_DATA", ""), "zoo").resolve()
@@ -108,7 +110,7 @@ class Zoo(unittest.TestCase):
         self.worst = {}
 
     def tearDown(self):
-        print(self.id(), {key: round(value, 4) for key, value in self.worst.items()}, flush=True)
+        print("#", self.id(), {key: round(value, 4) for key, value in self.worst.items()}, flush=True)
 
     def within(self, what, error, limit):
         self.worst[what] = max(self.worst.get(what, 0), error)
@@ -260,6 +262,5 @@ class Zoo(unittest.TestCase):
 
 if __name__ == "__main__":
     if not (ZOO / "expected").is_dir():
-        print("skipped: DNNINFER_TEST_DATA has no zoo")
-        sys.exit(77)
-    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+        tap.skip_program("data", "DNNINFER_TEST_DATA has no zoo")
+    tap.main(arguments=sys.argv[2:])

@@ -52,15 +52,15 @@ GST_START_TEST(an_arena_is_split_into_buffers_that_the_device_allows) {
 }
 GST_END_TEST
 
-/* They would be four times as large for Winograd's convolution. */
+/* They would be four times as large for Winograd's convolution. To save time the device computes
+ * nothing, which is noticed once all is allocated. */
 GST_START_TEST(weights_are_not_enlarged_past_the_devices_memory) {
     networks_write_deep("deep");
     test_cl.small = devices[1];
     test_cl.launches_idle = TRUE;
     g_autoptr(Outcome) outcome =
         outcome_new(STILL "dnninfer model=deep.json precision=fp32 backend=opencl max-in-flight=1");
-    fail_if(outcome->errors->len, "%s", (char *)outcome->errors->pdata[0]);
-    fail_unless(test_cl.launches > 27);
+    fail_unless(outcome->errors->len && strstr(outcome->errors->pdata[0], "computes wrongly"));
     assert_kept_to_limits();
 }
 GST_END_TEST

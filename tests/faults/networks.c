@@ -128,3 +128,20 @@ void networks_write_wild(const char *name, const int *dims, const char *decoder)
     add(&chain, "Reshape", "shape", 1);
     save(&chain, name, 4, "'mean': [64, 64, 64], 'std': [1, 1, 1]", decoder);
 }
+
+void networks_write_overflow(const char *name) {
+    Chain chain = chain_start();
+    add_conv(&chain, 4, 1, 1, (float[12]){1000});
+    add(&chain, "GlobalAveragePool", NULL, 1);
+    add_conv(&chain, 1, 1, 1, (float[4]){0.001F});
+    save(&chain, name, 16, BYTES, RAW);
+}
+
+void networks_write_ties(const char *name) {
+    Chain chain = chain_start();
+    add_seeded_layer(&chain, 8, 3, 1);
+    add_seeded_layer(&chain, 8, 1, 1);
+    add(&chain, "Floor", NULL, 1);
+    add(&chain, "ArgMax", NULL, 1);
+    save(&chain, name, 32, BYTES, RAW);
+}

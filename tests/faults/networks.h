@@ -20,3 +20,9 @@ void networks_write_squares(const char *name, int side);
 /* A 4x4 picture's bytes, reshaped to `dims` (-1 ends them): NaN for a byte below 64, infinity
  * above 152. `decoder` is the manifest's object, with ' for ". */
 void networks_write_wild(const char *name, const int *dims, const char *decoder);
+
+/* The picture's bytes times 1000, which is more than a half holds, and then divided again. */
+void networks_write_overflow(const char *name);
+
+/* Rounds a convolution's results and picks the largest, among many that are equal. */
+void networks_write_ties(const char *name);

@@ -14,6 +14,7 @@
 
 #if DNN_HAVE_OPENCL
 #include "src/backend/opencl/layer.h"
+#include "tests/support/skip.h"
 #endif
 
 #define CPU_GRAPHS 200
@@ -167,7 +168,7 @@ static void test_opencl(void) {
             add_target(targets, is_half ? "opencl-fp16" : "opencl-fp32", backend);
     }
     if (!targets->len)
-        g_test_skip("no OpenCL device");
+        test_skip("opencl", "there is no device");
     compare_all(targets, OPENCL_GRAPHS);
 }
 

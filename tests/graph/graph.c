@@ -3,6 +3,7 @@
 #include "src/graph/limits.h"
 #include "src/import/lower.h"
 #include "tests/graph/samples.h"
+#include "tests/support/skip.h"
 
 typedef struct {
     DnnOp op;
@@ -92,7 +93,7 @@ static void test_tail(void) {
     g_autoptr(DnnBackend) backend =
         dnn_backend_open(DNN_BACKEND_OPENCL, NULL, &(DnnBackendOptions){0}, NULL, NULL);
     if (!backend) {
-        g_test_skip("no OpenCL device");
+        test_skip("opencl", "there is no device");
         return;
     }
     g_autoptr(DnnGraph) graph = new_graph_with_tail();

@@ -1,6 +1,6 @@
 samples_dep = declare_dependency(
   link_with: static_library('samples', 'samples.c', dependencies: engine_dep),
-  dependencies: engine_dep)
+  dependencies: support_dep)
 
 # The tables of cases leave out the members that are zero.
 foreach name : ['graph', 'passes', 'plan']

@@ -5,6 +5,7 @@
 
 #include "src/backend/choose.h"
 #include "src/import/onnx/onnx.h"
+#include "tests/support/skip.h"
 
 #define CASES "/usr/share/libonnx-testdata/data"
 #define MAX_INPUTS 16
@@ -128,7 +129,8 @@ static void test_cases(gconstpointer data) {
     DnnBackendOptions options = {.precision = DNN_PRECISION_FP32, .threads = 1};
     g_autoptr(DnnBackend) backend = dnn_backend_open(kind, NULL, &options, NULL, NULL);
     if (!backend || !g_file_test(CASES, G_FILE_TEST_IS_DIR)) {
-        g_test_skip(backend ? "libonnx-testdata is not installed" : "no OpenCL device");
+        test_skip(backend ? "tools" : "opencl",
+                  backend ? "libonnx-testdata is not installed" : "there is no device");
         return;
     }
     guint share = kind == DNN_BACKEND_CPU || g_test_thorough() ? 1 : DEVICE_SHARE;

@@ -5,13 +5,14 @@
 #include "src/graph/plan.h"
 #include "tests/import/files.h"
 #include "tests/support/data.h"
+#include "tests/support/skip.h"
 
 /* NULL, with the test skipped, without the data. */
 static DnnGraph *load(const char *relative, const DnnImportOptions *options) {
     g_autofree char *path = test_data_path(relative);
     g_autoptr(GError) error = NULL;
     if (!path) {
-        g_test_skip("DNNINFER_TEST_DATA is not set");
+        test_skip("data", "DNNINFER_TEST_DATA is not set");
         return NULL;
     }
     DnnGraph *graph = dnn_import(path, options, &error);

@@ -119,8 +119,8 @@ static const struct {
     const char *elements, *message;
 } refusals[] = {
     {ON_CROPS "object-class=red,purple", "object-class: *\"purple\"*red, green, blue"},
-    {"dnntrack ! videoscale ! video/x-raw,width=64,height=48 ! " ON_CROPS "object-class=Red",
-     "*\"Red\"*"},
+    {"dnntrack ! videoscale ! video/x-raw,width=64,height=48 ! " ON_CROPS "object-class=Rde",
+     "*\"Rde\"*"},
     {"dnninfer backend=cpu model=colors.json ! " ON_CROPS "object-class=colors,red,cat",
      "*\"cat\"*red, green, blue, colors"},
     {ON_CROPS "! " ON_CROPS "object-class=colors", "*\"colors\"*red, green, blue"},
@@ -186,8 +186,8 @@ GST_END_TEST
 
 /* Each of its inputs takes 12 MiB, and with low-memory there is room for one. */
 GST_START_TEST(a_large_model_takes_smaller_batches) {
-    test_cl.launches_idle = TRUE;
     g_autoptr(Rig) rig = rig_new_for_crops(1, __i__ ? HEAVY " low-memory=true" : HEAVY);
+    test_cl.launches_idle = TRUE;
     push_crowd(rig, 64, 0);
     gst_buffer_unref(gst_harness_pull(rig->harness));
     guint64 mebibytes = rig_count(rig, "device-memory") >> 20;
@@ -325,8 +325,7 @@ static void add_tests(TCase *cases) {
         tcase_add_loop_test(cases, a_large_model_takes_smaller_batches, 0, 2);
         tcase_add_loop_test(cases, no_crop_is_lost_with_the_device, 1, N_ROUTES);
     }
-    if (rig_has_hand_weights())
-        tcase_add_test(cases, a_whole_cascade_runs_within_each_object);
+    tcase_add_test(rig_hand_cases(), a_whole_cascade_runs_within_each_object);
 }
 
 int main(int argc, char **argv) {

@@ -140,8 +140,7 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, frames_are_drawn_on_the_host_once_the_device_is_lost, 0, 2);
     tcase_add_test(cases, a_frame_that_was_only_on_the_device_is_dropped_and_the_rest_go_on);
     tcase_add_test(cases, streams_that_share_a_lost_device_all_go_on);
-    if (rig_has_hand_weights())
-        tcase_add_test(cases, tracking_goes_on_across_the_fallback);
+    tcase_add_test(rig_hand_cases(), tracking_goes_on_across_the_fallback);
 }
 
 int main(int argc, char **argv) {

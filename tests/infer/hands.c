@@ -109,12 +109,13 @@ GST_START_TEST(the_limit_holds_at_once) {
 }
 GST_END_TEST
 
-static void add_tests(TCase *cases) {
+static void add_tests(G_GNUC_UNUSED TCase *without_weights) {
+    TCase *cases = rig_hand_cases();
     tcase_add_loop_test(cases, smoothing_steadies_a_noisy_still_hand, 0, N_BACKENDS);
     tcase_add_loop_test(cases, a_mirrored_hand_has_the_other_side, 0, N_BACKENDS);
     tcase_add_loop_test(cases, the_limit_holds_at_once, 0, N_BACKENDS);
 }
 
 int main(int argc, char **argv) {
-    return rig_has_hand_weights() ? rig_main(argc, argv, add_tests) : 77;
+    return rig_main(argc, argv, add_tests);
 }

@@ -3,18 +3,21 @@ rig_deps = [clshim_dep, video_support_dep, opencl_dep]
 rig_lib = static_library('rig', 'rig.c', 'rig-crops.c', 'rig-hands.c', tiny_models, hand_support,
   dependencies: rig_deps)
 
-infer_tests = ['crops', 'formats', 'hands', 'live', 'models', 'negotiation', 'outcome', 'pipelining',
-  'resources', 'reuse', 'smoothing', 'streams']
+infer_tests = ['blur-pairs', 'crops', 'formats', 'hands', 'live', 'models', 'negotiation',
+  'orientation', 'outcome', 'pipelining', 'resources', 'reuse', 'smoothing', 'sources', 'streams']
 if opencl_dep.found()
   infer_tests += ['contexts', 'example', 'fallback', 'memory']
 endif
 foreach name : infer_tests
   pacer = name == 'live' ? files('../../gst/elements/infer/pacer.c') : []
-  test('infer-' + name,
-    executable('infer-' + name, name + '.c', pacer, link_with: rig_lib, dependencies: rig_deps),
-    args: name == 'example' ? adaptive_threshold : [],
-    suite: 'infer', env: test_env, depends: gstdnninfer_plugin, timeout: 600)
+  program = executable('infer-' + name, name + '.c', pacer, link_with: rig_lib, dependencies: rig_deps)
+  test('infer-' + name, program, args: name == 'example' ? adaptive_threshold : [],
+    suite: 'infer', env: name == 'hands' ? hands_env : rig_env, depends: gstdnninfer_plugin, timeout: 600)
+  if name in ['crops', 'fallback', 'orientation', 'resources', 'streams']
+    test('infer-' + name + '-hands', program,
+      suite: 'infer', env: hands_env, depends: gstdnninfer_plugin, timeout: 600)
+  endif
 endforeach
 
-test('infer-face-example', find_program('python3'), args: files('test_face_example.py'),
+test('infer-face-example', find_program('python3'), args: files('test_face_example.py'), protocol: 'tap',
   suite: 'infer', env: test_env, depends: gstdnninfer_plugin, timeout: 600)

@@ -92,7 +92,10 @@ GST_END_TEST
 GST_START_TEST(auto_takes_a_fast_gpu_and_remembers) {
     rig_use_empty_cache();
     g_setenv("DNNINFER_CPU", "scalar", TRUE);
-    test_cl.discrete_gpu = test_cl.launches_idle = TRUE;
+    test_cl.discrete_gpu = TRUE;
+    /* It is verified while its kernels still compute. */
+    rig_free(rig_new("dnninfer model=heavy.json backend=opencl"));
+    test_cl.launches_idle = TRUE;
     g_autoptr(Rig) racer = rig_new("dnninfer model=heavy.json threads=1");
     fail_unless_equals_string(rig_text(racer, "backend"), "opencl");
     fail_unless_equals_string(rig_text(racer, "precision"), "fp16");

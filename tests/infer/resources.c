@@ -170,8 +170,7 @@ static void add_tests(TCase *cases) {
 #endif
     tcase_add_test(cases, runs_without_a_cache_that_it_can_write);
     tcase_add_test(cases, two_processes_fill_one_cache_at_once);
-    if (rig_has_hand_weights())
-        tcase_add_test(cases, little_is_read_back_from_a_frame_that_stays_on_the_device);
+    tcase_add_test(rig_hand_cases(), little_is_read_back_from_a_frame_that_stays_on_the_device);
 }
 
 int main(int argc, char **argv) {

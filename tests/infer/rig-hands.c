@@ -2,13 +2,6 @@
 #include "tests/infer/rig.h"
 #include "tests/support/hands.h"
 
-gboolean rig_has_hand_weights(void) {
-    gboolean found = test_find_hand_weights("hand-lite.json");
-    if (!found)
-        g_print("Skipping the tests that need the hand weights\n");
-    return found;
-}
-
 static GPtrArray *pull(GstHarness *harness, int n_frames) {
     GPtrArray *frames = g_ptr_array_new_with_free_func((GDestroyNotify)gst_buffer_unref);
     for (int i = 0; i < n_frames; i++)

@@ -1,4 +1,6 @@
 #include "tests/infer/rig.h"
+#include "tests/support/hands.h"
+#include "tests/support/skip.h"
 
 const char *const rig_backends[2] = {"cpu", "opencl"};
 
@@ -196,8 +198,18 @@ void rig_use_empty_cache(void) {
     fail_unless_equals_string(g_get_user_cache_dir(), folder);
 }
 
+static TCase *hand_cases;
+
+TCase *rig_hand_cases(void) {
+    return hand_cases;
+}
+
 int rig_main(int argc, char **argv, void (*add_tests)(TCase *cases)) {
     g_autofree char *name = g_path_get_basename(argv[0]);
+    const char *wanted = g_getenv("CK_RUN_CASE");
+    gboolean has_weights = test_find_hand_weights("hand-lite.json");
+    if (!has_weights && g_strcmp0(wanted, "hands") == 0)
+        return test_skip_program("data", "there are no hand weights");
     tiny_models_create();
     /* GLib remembers its cache folder once asked, which GStreamer does unless it is told this. */
     g_autofree char *registry = tiny_path("registry.bin");
@@ -208,6 +220,12 @@ int rig_main(int argc, char **argv, void (*add_tests)(TCase *cases)) {
     Suite *suite = suite_create(name);
     TCase *cases = tcase_create("all");
     suite_add_tcase(suite, cases);
+    hand_cases = tcase_create("hands");
+    suite_add_tcase(suite, hand_cases);
+    if (!has_weights && !wanted) {
+        g_setenv("CK_RUN_CASE", "all", TRUE);
+        test_skip_program("data", "there are no hand weights, which some tests need");
+    }
     add_tests(cases);
     int n_failures = gst_check_run_suite(suite, name, name);
     tiny_models_remove();

@@ -66,8 +66,9 @@ void rig_write_quoted(const char *name, const char *text);
 /* Gives the test a cache of its own, which is empty. Call it first. */
 void rig_use_empty_cache(void);
 
-/* Whether hand-lite.json has its weights; if not, it says that tests are skipped. */
-gboolean rig_has_hand_weights(void);
+/* For add_tests(): where the tests go that need hand-lite.json's weights. The suite runs them
+ * apart, with CK_RUN_CASE=hands, so that they can be reported as skipped. */
+TCase *rig_hand_cases(void);
 /* These take and return arrays of buffers. */
 GPtrArray *rig_draw_hands(const GstVideoInfo *info, int hands, int n_frames);
 void rig_push_all(Rig *rig, GPtrArray *frames);

@@ -174,8 +174,8 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, each_stream_keeps_its_own_threshold, 0, N_BACKENDS);
     if (DNN_HAVE_OPENCL)
         tcase_add_test(cases, frames_of_different_streams_are_batched_on_one_copy_of_the_model);
-    if (rig_has_hand_weights())
-        tcase_add_loop_test(cases, tracked_hands_are_the_same_together_as_alone, 0, N_BACKENDS);
+    tcase_add_loop_test(rig_hand_cases(), tracked_hands_are_the_same_together_as_alone, 0,
+                        N_BACKENDS);
 }
 
 int main(int argc, char **argv) {

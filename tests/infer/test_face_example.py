@@ -9,6 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import tap
+
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/face-landmarks.sh"
 ZOO = Path(os.environ.get("DNNINFER_TEST_DATA", ""), "zoo").resolve()
 DOWNLOADS = Path(os.environ.get("XDG_DATA_HOME", ""), "dnninfer/models")
@@ -67,13 +69,13 @@ class FaceLandmarks(unittest.TestCase):
             return total / len(names) / face["w"]
 
         least = min(map(distance, faces))
-        print(f"{least:.1%} apart")
+        print(f"# {least:.1%} apart")
         self.assertLess(least, 0.02)
 
     def test_face_mesh(self):
         weights = ["face_detection_full_range_sparse.tflite", "face_landmark.tflite"]
         if not all((DOWNLOADS / name).exists() for name in weights):
-            self.skipTest("the weights of face-full.json and face-landmarks.json are not fetched")
+            tap.skip("weights", "those of face-full.json and face-landmarks.json are not fetched")
         faces = self.find_faces()
         self.assertEqual([len(face["keypoints"]) for face in faces], [468] * 4)
         for mesh in MESHES:
@@ -93,5 +95,5 @@ class FaceLandmarks(unittest.TestCase):
 
 if __name__ == "__main__":
     if not ZOO.is_dir():
-        sys.exit(77)
-    unittest.main()
+        tap.skip_program("data", "DNNINFER_TEST_DATA has no zoo")
+    tap.main()

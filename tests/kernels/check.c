@@ -7,6 +7,7 @@
 #include "tests/kernels/check.h"
 
 #include "config.h"
+#include "tests/support/skip.h"
 
 #include <math.h>
 
@@ -52,7 +53,7 @@ DnnBackend *check_backend_of(const CheckTarget *target) {
     if (!state->backend && !state->error)
         state->backend = target->open(target, &state->error);
     if (state->error)
-        g_test_skip(state->error->message);
+        test_skip(target->need ? target->need : "processor", state->error->message);
     return state->backend;
 }
 

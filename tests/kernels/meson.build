@@ -15,7 +15,7 @@ endif
 # The tables of cases leave out the members that are zero.
 checker = executable('check-kernels', checker_sources,
   c_args: '-Wno-missing-field-initializers',
-  dependencies: engine_dep)
+  dependencies: support_dep)
 
 foreach level : cpu_levels.keys()
   test('kernels-' + level, checker,

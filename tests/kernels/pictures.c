@@ -205,9 +205,8 @@ static void check_blending(const Check *check, const void *layout) {
             dnn_reference_blend(&expected.picture, &patches[i]);
 
         if (dnn_backend_upload(check->backend, &frame, &error) &&
-            dnn_backend_blend(check->backend, &frame, patches, G_N_ELEMENTS(patches), &error) &&
-            check->target->read_back)
-            check->target->read_back(check->backend, &frame, &error);
+            dnn_backend_blend(check->backend, &frame, patches, G_N_ELEMENTS(patches), &error))
+            dnn_backend_download(check->backend, &frame, &error);
         check_succeeded(error);
         dnn_backend_release(check->backend, &frame);
         compare_planes(&frame.picture, &expected.picture, &slack.picture);
@@ -232,8 +231,8 @@ static void blur_and_compare(const Check *check, const Layout *layout, const int
         dnn_reference_blur_paint(&expected.picture, list[i], &means[i]);
 
     if (dnn_backend_upload(check->backend, &frame, &error) &&
-        dnn_backend_blur(check->backend, &frame, list, count, &error) && check->target->read_back)
-        check->target->read_back(check->backend, &frame, &error);
+        dnn_backend_blur(check->backend, &frame, list, count, &error))
+        dnn_backend_download(check->backend, &frame, &error);
     check_succeeded(error);
     dnn_backend_release(check->backend, &frame);
     compare_planes(&frame.picture, &expected.picture, NULL);

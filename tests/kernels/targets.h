@@ -7,6 +7,7 @@ typedef struct CheckTarget CheckTarget;
 
 struct CheckTarget {
     const char *name;
+    const char *need; /* see skip.h; NULL for a CPU level */
     /* Called once. An error makes the target's tests skip. */
     DnnBackend *(*open)(const CheckTarget *target, GError **error);
     const void *data; /* for `open` */
@@ -22,8 +23,6 @@ struct CheckTarget {
     const char *const *kernels;
     /* Optional: the only tests to run unless others are named, up to a NULL. */
     const char *const *cases;
-    /* For a device: copies `frame->device` back to the frame's host planes. */
-    gboolean (*read_back)(DnnBackend *backend, DnnFrame *frame, GError **error);
 };
 
 /* Each backend's file appends pointers to its targets, which outlive the tests. */

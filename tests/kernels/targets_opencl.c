@@ -10,28 +10,17 @@ static DnnBackend *open_device(const CheckTarget *target, GError **error) {
     return dnn_cl_backend_new(context, &target->options, error);
 }
 
-static gboolean read_back(DnnBackend *backend, DnnFrame *frame, GError **error) {
-    cl_command_queue queue = ((DnnClBackend *)backend)->context->queue;
-    const DnnPicture *picture = &frame->picture;
-    cl_int status = CL_SUCCESS;
-    for (int p = 0; p < picture->n_planes && status == CL_SUCCESS; p++)
-        status = clEnqueueReadBuffer(queue, frame->device.buffer, CL_TRUE,
-                                     frame->device.plane_offsets[p], picture->plane_sizes[p],
-                                     picture->planes[p], 0, NULL, NULL);
-    return dnn_cl_check(status, "reading a frame back", error);
-}
-
 static const CheckTarget opencl[] = {
     {.name = "opencl-fp32",
+     .need = "opencl",
      .open = open_device,
      .options.precision = DNN_PRECISION_FP32,
-     .tolerance = 1e-4,
-     .read_back = read_back},
+     .tolerance = 1e-4},
     {.name = "opencl-fp16",
+     .need = "opencl",
      .open = open_device,
      .options.precision = DNN_PRECISION_FP16,
-     .tolerance = 1e-2,
-     .read_back = read_back},
+     .tolerance = 1e-2},
 };
 
 /* Each program takes a CPU driver a second to build, so a variant gets only the cases that tell its
@@ -82,6 +71,10 @@ static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
     to->kernels[1] = variant->waves ? "combine" : NULL;
     to->target = opencl[in_halves];
     to->target.name = to->name;
+    to->target.need = variant->kind == DNN_CL_TENSOR_CORES ? "tensor-cores"
+                      : variant->half_math                 ? "half-math"
+                      : variant->exchanges                 ? "sub-groups"
+                                                           : "opencl";
     to->target.open = open_variant;
     to->target.data = variant;
     to->target.kernels = to->kernels;

@@ -108,7 +108,7 @@ GST_END_TEST
 GST_START_TEST(rois_beside_our_meta_are_read_too) {
     g_autoptr(GstBuffer) buffer = gst_buffer_new();
     DnnResults *own = test_results_new(2 * WIDTH, 2 * HEIGHT);
-    own->classes = g_ptr_array_new();
+    own->classes = dnn_classes_new();
     gst_dnn_attach_results(buffer, own);
     g_autoptr(DnnResults) alone = read_results(buffer);
     fail_unless(alone->classes && dnn_results_object(alone, 0)->box.x0 == WIDTH / 4.0F);

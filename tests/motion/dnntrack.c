@@ -133,6 +133,29 @@ GST_START_TEST(hands_keep_their_ids) {
 }
 GST_END_TEST
 
+static int pass_at(Rig *rig, int seconds, int frames) {
+    return rois_pass(rig, 25 * seconds + frames, 300 + seconds % 3, 100);
+}
+
+/* Under caps of 25/1 and of 0/1. */
+GST_START_TEST(frames_that_are_seconds_apart_keep_an_id) {
+    g_autoptr(Rig) rig = rois_rig_new("dnntrack");
+    GstVideoInfo info = rig->info;
+    info.fps_n = __i__ ? 0 : 25;
+    rig_set_video(rig, info, NULL);
+    for (int seconds = 0; seconds < 40; seconds += 2 + seconds % 3)
+        fail_unless_equals_int(pass_at(rig, seconds, 0), 1);
+}
+GST_END_TEST
+
+GST_START_TEST(a_gap_in_a_running_video_still_ends_tracks) {
+    g_autoptr(Rig) rig = rois_rig_new("dnntrack");
+    for (int frame = 0; frame < 10; frame++)
+        fail_unless_equals_int(pass_at(rig, 0, frame), 1);
+    fail_unless_equals_int(pass_at(rig, 3, 0), 2);
+}
+GST_END_TEST
+
 static void add_tests(TCase *cases) {
     tcase_add_test(cases, other_peoples_rois_get_ids_and_keep_their_params);
     tcase_add_test(cases, no_old_track_after_a_flush_or_a_new_stream);
@@ -140,9 +163,10 @@ static void add_tests(TCase *cases) {
     tcase_add_test(cases, frames_further_apart_than_max_age_are_tracked);
     tcase_add_test(cases, a_coasting_box_neither_blinks_nor_lingers);
     tcase_add_test(cases, ids_survive_a_change_of_size_and_memory);
+    tcase_add_loop_test(cases, frames_that_are_seconds_apart_keep_an_id, 0, 2);
+    tcase_add_test(cases, a_gap_in_a_running_video_still_ends_tracks);
     tcase_add_test(cases, properties_read_back_and_act_at_once);
-    if (rig_has_hand_weights())
-        tcase_add_test(cases, hands_keep_their_ids);
+    tcase_add_test(rig_hand_cases(), hands_keep_their_ids);
 }
 
 int main(int argc, char **argv) {

@@ -115,12 +115,13 @@ GST_START_TEST(the_json_has_zones_stays_and_events) {
                   "{'name':'lot \\'b\\'','type':'polygon','inside':1,'entered':1,'exited':0}]");
     assert_member(frame, "events",
                   "[{'type':'cross','zone':'gate','id':1,'region_id':1,'label':'car',"
-                  "'direction':'forward'}]");
+                  "'direction':'forward','sequence':2}]");
     assert_member(json_array_get_object_element(json_object_get_array_member(frame, "objects"), 0),
                   "zones", "[{'name':'lot \\'b\\'','dwell':200000000}]");
     g_autoptr(JsonNode) later = json_from_string(lines[13], NULL);
     assert_member(json_node_get_object(later), "events",
-                  "[{'type':'exit','zone':'lot \\'b\\'','id':1,'label':'car','dwell':360000000}]");
+                  "[{'type':'exit','zone':'lot "
+                  "\\'b\\'','id':1,'label':'car','dwell':360000000,'sequence':3}]");
 }
 GST_END_TEST
 

@@ -2,15 +2,15 @@
 
 import json
 import re
-import sys
 import unittest
 from pathlib import Path
+
+import tap
 
 try:
     from jsonschema import Draft7Validator
 except ImportError:
-    print("skipped: needs the jsonschema package")
-    sys.exit(77)
+    tap.skip_program("tools", "the jsonschema package is not installed")
 
 ROOT = Path(__file__).resolve().parents[2]
 SCHEMA = json.loads((ROOT / "docs/zones.schema.json").read_text())
@@ -43,4 +43,4 @@ class Schema(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    tap.main()

@@ -4,11 +4,12 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "gst/meta/results.h"
 #include "tests/publish/publisher.h"
 #include "tests/publish/resolver.h"
 #include "tests/publish/server.h"
+#include "tests/support/skip.h"
 
-#define SKIPPED 77
 #define OPEN "allow_anonymous true\n"
 #define PASSWORDS "password_file passwords\n"
 #define TLS "certfile server.pem\nkeyfile server.key\n"
@@ -62,6 +63,31 @@ GST_START_TEST(publishes_the_lines_of_the_file) {
         fail_unless_equals_string(g_array_index(messages, TestMessage, i).text, lines[i]);
         fail_unless_equals_int(g_array_index(messages, TestMessage, i).qos, __i__);
     }
+}
+GST_END_TEST
+
+GST_START_TEST(the_last_exit_reaches_the_broker) {
+    g_autoptr(TestServer) server = started(OPEN);
+    g_auto(TestPublisher) publisher = test_publisher_new(TEST_HOST, server->port, "");
+    DnnResults *results = dnn_results_new(64, 48, 1, 1);
+    g_autoptr(GArray) zones = g_array_ref(results->zones);
+    DnnLedger *ledger = dnn_ledger_new();
+    DnnLedgerMark mark = dnn_ledger_write(ledger, NULL, 0, zones, 0, false);
+    mark.ledger = dnn_ledger_ref(ledger);
+    g_array_append_val(results->marks, mark);
+    GstBuffer *buffer = gst_buffer_new();
+    gst_dnn_attach_results(buffer, results);
+    gst_harness_push(publisher.harness, buffer);
+    DnnEvent event = {.kind = DNN_EVENT_EXIT, .zone = "lot", .track_id = 1, .label = "car"};
+    dnn_ledger_write(ledger, &event, 1, zones, 0, true);
+    test_publisher_end(&publisher);
+    dnn_ledger_unref(ledger);
+
+    g_autoptr(GArray) messages = test_server_collect(server, FALSE);
+    fail_unless_equals_int(messages->len, 2);
+    const char *last = g_array_index(messages, TestMessage, 1).text;
+    fail_unless(g_pattern_match_simple("*\"exit\"*\"sequence\":1}*\"closing\":true}", last), "%s",
+                last);
 }
 GST_END_TEST
 
@@ -377,6 +403,7 @@ static Suite *mqtt_suite(void) {
     tcase_add_test(cases, a_message_that_the_broker_refuses_does_not_block_the_rest);
     tcase_add_test(cases, a_stuck_resolver_holds_nothing_up);
     tcase_add_loop_test(cases, a_seek_or_a_stop_cuts_the_last_wait_short, 0, 2);
+    tcase_add_test(cases, the_last_exit_reaches_the_broker);
     tcase_add_test(cases, restarts_leave_nothing_behind);
     return suite;
 }
@@ -384,7 +411,7 @@ static Suite *mqtt_suite(void) {
 int main(int argc, char **argv) {
     gst_check_init(&argc, &argv);
     if (!test_server_is_installed())
-        return SKIPPED;
+        return test_skip_program("tools", "mosquitto or openssl is not installed");
     g_autofree char *folder = g_dir_make_tmp("dnninfer-mqtt-XXXXXX", NULL);
     if (!folder || g_chdir(folder) != 0)
         g_error("cannot make a folder to work in");

@@ -3,7 +3,7 @@
 static void add(GstDnnOutbox *outbox, int count, gsize size) {
     g_autoptr(GBytes) payload = g_bytes_new_take(g_malloc0(size), size);
     for (int i = 0; i < count; i++)
-        gst_dnn_outbox_add(outbox, g_bytes_ref(payload));
+        gst_dnn_outbox_add(outbox, g_bytes_ref(payload), FALSE);
 }
 
 /* The serial number, or -1. */
@@ -51,6 +51,20 @@ static void test_bytes(void) {
     finish(&outbox, 1);
 }
 
+static void test_precious_messages(void) {
+    GstDnnOutbox outbox = {.limit = 3};
+    gst_dnn_outbox_add(&outbox, g_bytes_new_static("event", 5), TRUE);
+    add(&outbox, 10, 1);
+    g_assert_cmpint(take(&outbox), ==, 0);
+    g_assert_cmpint(take(&outbox), ==, 9);
+    gst_dnn_outbox_rewind(&outbox);
+    for (int i = 0; i < 3; i++)
+        gst_dnn_outbox_add(&outbox, g_bytes_new_static("event", 5), TRUE);
+    g_assert_cmpuint(gst_dnn_outbox_count(&outbox), ==, 3);
+    g_assert_cmpint(take(&outbox), ==, 11);
+    finish(&outbox, 0);
+}
+
 static void test_refused_message(void) {
     GstDnnOutbox outbox = {.limit = 10};
     add(&outbox, 2, 1);
@@ -68,6 +82,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/outbox/order", test_order);
     g_test_add_func("/outbox/bytes", test_bytes);
+    g_test_add_func("/outbox/precious", test_precious_messages);
     g_test_add_func("/outbox/refused-message", test_refused_message);
     return g_test_run();
 }

@@ -36,10 +36,13 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
         return EITHER(HOST_STATUS(), REAL(function)(object, INFO));                                \
     }
 
-PASS_INFO(clGetPlatformInfo, cl_platform_id)
 PASS_INFO(clGetMemObjectInfo, cl_mem)
 PASS_INFO(clGetProgramInfo, cl_program)
 PASS_INFO(clGetEventProfilingInfo, cl_event)
+
+cl_int clGetPlatformInfo(cl_platform_id platform, INFO_PARAMETERS) {
+    return EITHER(HOST_STATUS(), shim_platform_info(platform, INFO));
+}
 
 cl_int clGetDeviceInfo(cl_device_id device, INFO_PARAMETERS) {
     return EITHER(HOST_STATUS(), shim_device_info(device, INFO));
@@ -57,6 +60,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, INFO_PARA
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    shim_note_argument(kernel, index, size, value);
     return EITHER(HOST_STATUS(), REAL(clSetKernelArg)(kernel, index, size, value));
 }
 
@@ -127,6 +131,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
         CREATE(EITHER(DEVICE_STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE), shim_check_buffer(size)),
                clCreateBuffer, context, flags, size, host);
     test_cl.buffer_bytes += buffer ? (long)size : 0;
+    test_cl.host_pointer_buffers += buffer && flags & CL_MEM_USE_HOST_PTR;
     return buffer;
 }
 
@@ -197,11 +202,14 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         usleep(1000);
     if (test_cl.launch_delay)
         usleep(test_cl.launch_delay);
-    if (test_cl.launches_idle)
+    if (shim_drops_launch(kernel) || test_cl.launches_idle)
         return ENQUEUE(false, clEnqueueMarkerWithWaitList, WAITS);
-    return EITHER(
+    cl_int status = EITHER(
         shim_check_launch(kernel, n_dimensions, global, local),
         ENQUEUE(false, clEnqueueNDRangeKernel, kernel, n_dimensions, offset, global, local, WAITS));
+    if (status == CL_SUCCESS)
+        shim_spoil_output(queue, kernel);
+    return status;
 }
 
 cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, WAIT_PARAMETERS) {
@@ -260,12 +268,14 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
     void *host =
         REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, size, WAITS, status);
     test_cl.references += host && event;
+    test_cl.mappings += host != NULL;
     return host;
 }
 
 /* The real driver is told all the same, or it would keep the mapping for good. */
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *host, WAIT_PARAMETERS) {
     cl_int failure = QUEUE_STATUS(false);
+    test_cl.mappings--;
     cl_int status =
         REAL(clEnqueueUnmapMemObject)(queue, buffer, host, n_waits, waits, failure ? NULL : event);
     return EITHER(failure, queued(status, event));

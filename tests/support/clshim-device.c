@@ -63,6 +63,33 @@ static cl_int small_device_info(cl_device_id device, cl_device_info name, Questi
     }
 }
 
+static cl_int disguised_info(cl_device_id device, cl_device_info name, Question question) {
+    const TestClIdentity *identity = &test_cl.identity;
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return NUMBERS(cl_device_type, CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_NAME:
+        return answer(question, identity->name, strlen(identity->name) + 1);
+    case CL_DRIVER_VERSION:
+        return answer(question, identity->driver, strlen(identity->driver) + 1);
+    case CL_DEVICE_VENDOR_ID:
+        return NUMBERS(cl_uint, identity->vendor);
+    case CL_DEVICE_LOCAL_MEM_TYPE:
+        return NUMBERS(cl_device_local_mem_type,
+                       identity->has_global_local_memory ? CL_GLOBAL : CL_LOCAL);
+    default:
+        return REAL(clGetDeviceInfo)(device, name, question.room, question.value, question.size);
+    }
+}
+
+cl_int shim_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
+                          size_t *size) {
+    const char *text = test_cl.identity.platform;
+    return text && name == CL_PLATFORM_NAME
+               ? answer((Question){room, value, size}, text, strlen(text) + 1)
+               : REAL(clGetPlatformInfo)(platform, name, room, value, size);
+}
+
 /* Its address serves as the decoy's platform and device. */
 static char decoy;
 
@@ -114,9 +141,10 @@ cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, v
                         size_t *size) {
     if (shim_is_decoy(device))
         return decoy_info(name, (Question){room, value, size});
-    cl_int status = test_cl.small.group
-                        ? small_device_info(device, name, (Question){room, value, size})
-                        : REAL(clGetDeviceInfo)(device, name, room, value, size);
+    cl_int status =
+        test_cl.identity.name ? disguised_info(device, name, (Question){room, value, size})
+        : test_cl.small.group ? small_device_info(device, name, (Question){room, value, size})
+                              : REAL(clGetDeviceInfo)(device, name, room, value, size);
     if (status != CL_SUCCESS || !value)
         return status;
     if (test_cl.cpu_driver && name == CL_DEVICE_TYPE)

@@ -31,6 +31,8 @@ bool shim_call_fails(const char *function, void *caller);
 cl_int shim_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count);
 cl_int shim_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
                     cl_device_id *devices, cl_uint *count);
+cl_int shim_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
+                          size_t *size);
 bool shim_is_decoy(cl_device_id device);
 cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, void *value,
                         size_t *size);
@@ -40,4 +42,11 @@ cl_int shim_check_buffer(size_t size);
 cl_int shim_check_build(const char *options);
 cl_int shim_check_launch(cl_kernel kernel, cl_uint n_dimensions, const size_t *global,
                          const size_t *local);
+
+/* clshim-wrong.c */
+void shim_note_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value);
+/* Notes a launch, and says whether it is to do nothing. */
+bool shim_drops_launch(cl_kernel kernel);
+/* After a launch has been queued. */
+void shim_spoil_output(cl_command_queue queue, cl_kernel kernel);
 #endif

@@ -18,6 +18,22 @@ typedef struct {
     size_t kernel_group; /* if not 0, the lower limit that each kernel has */
 } TestClSmallDevice;
 
+/* What a GPU's driver says of itself, in place of the real device. */
+typedef struct {
+    const char *name; /* NULL: the real device is not disguised */
+    const char *platform, *driver;
+    unsigned vendor;
+    _Bool has_global_local_memory;
+} TestClIdentity;
+
+/* A driver that runs, and computes wrongly. */
+typedef struct {
+    const char *kernel; /* the name of the kernel that it gets wrong; NULL: none */
+    _Bool drops;        /* it leaves that kernel out, rather than changing its first pixel */
+    _Bool only_halves;  /* only where the output is stored in halves */
+    long drops_every;   /* if not 0, it also leaves out one launch in so many, of any kernel */
+} TestClWrongDriver;
+
 #define TEST_CL_DECOY "Decoy"
 #define TEST_CL_SMALL_ALLOCATION (128L << 20)
 #define TEST_CL_SMALL_MEMORY (512L << 20)
@@ -30,6 +46,9 @@ typedef struct {
     atomic_long contexts, source_builds, launches;
     atomic_long spinning_waits; /* clFinish and clWaitForEvents, which take a core on GPU drivers */
     atomic_long refusals;       /* of calls that passed the small device's limits */
+    atomic_long host_pointer_buffers; /* made with CL_MEM_USE_HOST_PTR */
+    atomic_long mappings;             /* open now */
+    atomic_long read_only_outputs;    /* launches whose first argument was CL_MEM_READ_ONLY */
 
     /* What is to happen. */
     atomic_bool no_platform;
@@ -43,7 +62,10 @@ typedef struct {
     atomic_long launch_delay;   /* microseconds */
     atomic_bool launches_wait;  /* they block for as long as this is set */
     atomic_bool launches_idle;  /* they succeed at once and compute nothing */
-    TestClSmallDevice small;    /* set while no other thread calls OpenCL */
+    /* Set these while no other thread calls OpenCL. */
+    TestClSmallDevice small;
+    TestClIdentity identity;
+    TestClWrongDriver wrong; /* DNNINFER_TEST_WRONG_KERNEL=NAME plays one under any program */
 } TestClShim;
 
 extern TestClShim test_cl;

@@ -1,4 +1,4 @@
-support_lib = static_library('support', files('data.c'), dependencies: engine_dep)
+support_lib = static_library('support', files('data.c', 'skip.c'), dependencies: engine_dep)
 support_dep = declare_dependency(link_with: support_lib, dependencies: engine_dep)
 
 made_up_results = files('results.c')
@@ -10,7 +10,7 @@ video_support_dep = declare_dependency(
 
 # Listed first among a program's dependencies, so that it comes before the loader.
 clshim_lib = shared_library('clshim', 'clshim-faults.c',
-  opencl_dep.found() ? ['clshim-calls.c', 'clshim-device.c'] : [],
+  opencl_dep.found() ? ['clshim-calls.c', 'clshim-device.c', 'clshim-wrong.c'] : [],
   include_directories: root_include,
   dependencies: [opencl_dep, threads_dep, cc.find_library('dl', required: false)])
 clshim_dep = declare_dependency(link_with: clshim_lib)

@@ -4,12 +4,12 @@ camera = shared_module('camera', 'camera.c', 'camera-preload.c',
   dependencies: [cc.find_library('dl', required: false), threads_dep])
 
 python = find_program('python3')
-foreach name : ['camera', 'devices', 'display', 'docs', 'fetch', 'hands', 'install', 'own_model',
+foreach name : ['camera', 'devices', 'display', 'docs', 'fetch', 'field', 'hands', 'install', 'own_model',
     'pipelines', 'run']
   test(name, python,
     args: ['-B', files('support.py'), 'test_' + name, meson.project_build_root()],
-    suite: 'system', env: test_env, timeout: 600,
-    depends: [gstdnninfer_plugin, dnntool, dnntool_manual, camera, test_driver])
+    suite: 'system', env: test_env, protocol: 'tap', timeout: 600,
+    depends: [gstdnninfer_plugin, dnntool, dnntool_manual, camera, test_driver, clshim_lib])
 endforeach
 
 # test_install.py builds this against the installed files; here it gets the usual warnings.

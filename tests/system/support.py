@@ -12,11 +12,12 @@ import time
 import unittest
 from pathlib import Path
 
+import tap
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[2])
 DNNTOOL = BUILD / "src/tool/dnntool"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SKIPPED = 77
 
 # A run of pixels in the first box colour, 0x38D9A9, as a screen stores them.
 BOX_EDGE = re.compile(rb"(?:[\x99-\xb9][\xc9-\xe9][\x28-\x48].){40}", re.DOTALL)
@@ -59,7 +60,7 @@ class Case(unittest.TestCase):
         if data := self.env.get("DNNINFER_TEST_DATA"):
             folder = Path(data, "hand/models")
         if len(list(folder.glob("*_lite.tflite")) + list(folder.glob("*_full.tflite"))) < 4:
-            self.skipTest("no hand weights")
+            tap.skip("data", "there are no hand weights")
         self.env["DNNINFER_MODEL_PATH"] += f":{folder}"
 
     def plug_in_camera(self, *modes):
@@ -81,7 +82,7 @@ class Case(unittest.TestCase):
         try:
             server = self.start(*command, "-screen", "0", "1280x720x24", stdout=subprocess.PIPE)
         except FileNotFoundError:
-            self.skipTest("no Xvfb")
+            tap.skip("tools", "Xvfb is not installed")
         self.env["DISPLAY"] = f":{int(server.stdout.readline())}"
 
     def wait_for_box_on_screen(self, process):
@@ -110,7 +111,4 @@ class Case(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    outcome = unittest.main(sys.argv[1], argv=[sys.argv[0], "-v", *sys.argv[3:]], exit=False).result
-    if not outcome.wasSuccessful():
-        sys.exit(1)
-    sys.exit(SKIPPED if len(outcome.skipped) == outcome.testsRun else 0)
+    tap.main(sys.argv[1], sys.argv[3:])

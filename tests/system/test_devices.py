@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 
+import tap
 from support import BUILD, DNNTOOL, Case
 
 DRIVER = BUILD / "tests/tool/libdriver.so"
@@ -15,7 +16,7 @@ class Devices(Case):
     def setUp(self):
         super().setUp()
         if not DRIVER.exists():
-            self.skipTest("built without OpenCL")
+            tap.skip("opencl", "the build has none")
         self.vendors, self.libraries = self.scratch / "vendors", self.scratch / "lib"
         for folder in (self.vendors, self.libraries, self.scratch / "dev/dri"):
             folder.mkdir(parents=True)
@@ -88,6 +89,14 @@ class Devices(Case):
                 self.plug_in(vendor, module)
                 report = self.assert_advice(f"has no working OpenCL driver. Install {package}")
                 self.assertIn("No OpenCL device is a GPU", report)
+
+    def test_debian_13_has_only_mesa_for_intel(self):
+        self.install_driver("libcpu.so", "cpu 8086")
+        self.plug_in(INTEL, "i915")
+        (self.scratch / "etc").mkdir()
+        (self.scratch / "etc/os-release").write_text("ID=debian\nVERSION_CODENAME=trixie\n")
+        report = self.assert_advice("Install mesa-opencl-icd and set RUSTICL_ENABLE=iris")
+        self.assertNotIn("intel-opencl-icd", report)
 
     def test_a_second_gpu_without_its_driver(self):
         self.plug_in(INTEL, "i915")

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import tap
 from support import Case
 
 DRAWN = "handtestsrc attach-truth=true"
@@ -36,7 +37,7 @@ class Display(Case):
         if subprocess.run(
             ["localedef", "-i", "de_DE", "-f", "UTF-8", self.scratch / "de"]
         ).returncode:
-            self.skipTest("no German locale")
+            tap.skip("tools", "there is no German locale")
         self.env.update(LOCPATH=str(self.scratch), LC_ALL="de")
         self.assertEqual(self.call("locale", "decimal_point").stdout, ",\n")
         self.assertEqual(self.publish(pipeline), plain)

@@ -4,6 +4,7 @@ import json
 import struct
 from pathlib import Path
 
+import tap
 from support import DNNTOOL, Case
 
 
@@ -120,7 +121,7 @@ class OwnModel(Case):
     def test_init_knows_real_models(self):
         models = Path(self.env.get("DNNINFER_TEST_DATA", ""), "zoo/models").resolve()
         if not models.is_dir():
-            self.skipTest("no zoo")
+            tap.skip("data", "DNNINFER_TEST_DATA has no zoo")
         expected = {
             "deeplabv3_dm05_uint8.tflite": "segment",
             "mobilenet_v2_224_int8.tflite": "classify",

@@ -153,7 +153,8 @@ static void test_most_objects_in_a_frame(void) {
 static void assert_labels(DnnModel *model, DnnLimits limits, const char *classes,
                           const char *expected) {
     DnnJob job = fixture_job(32, 16);
-    g_autoptr(GPtrArray) wanted = dnn_model_parse_classes(model, classes, NULL);
+    g_autoptr(DnnClassFilter) wanted = NULL;
+    g_assert_true(dnn_model_parse_classes(model, classes, &wanted, NULL));
     job.limits = limits;
     job.classes = wanted;
     g_autoptr(DnnResults) results = fixture_run(model, &job);
@@ -174,8 +175,10 @@ static void test_overrides(void) {
     assert_labels(model, (DnnLimits){0.5f, -1, 1}, " dog, ", "dog");
 
     g_autoptr(GError) error = NULL;
-    g_assert_null(dnn_model_parse_classes(model, "cat,cow", &error));
-    fixture_assert_message(error, "m.json has no class 'cow'");
+    DnnClassFilter *filter = NULL;
+    g_assert_false(dnn_model_parse_classes(model, "cat,dgo", &filter, &error));
+    fixture_assert_message(
+        error, "m.json has no class 'dgo'; the nearest is 'dog'; the classes are cat, dog");
 }
 
 /* A box that reaches 0.4 px into the bars is clipped; one that lies in a bar is dropped. */

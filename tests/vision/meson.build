@@ -8,4 +8,5 @@ foreach name : ['boxes', 'cascade', 'describers', 'geometry', 'labels', 'manifes
     env: test_env, protocol: 'tap', suite: 'vision', timeout: 300)
 endforeach
 
-test('vision-schema', find_program('python3'), args: files('test_schema.py'), suite: 'vision')
+test('vision-schema', find_program('python3'), args: files('test_schema.py'),
+  env: test_env, protocol: 'tap', suite: 'vision')

@@ -1,7 +1,6 @@
 /* Which model dnninfer runs and on which backend, and what it tells the user about that. */
 #include "gst/elements/infer/infer.h"
 #include "gst/memory/sharing.h"
-#include "src/vision/classes.h"
 
 #define SHARED_BATCH 16
 
@@ -22,7 +21,7 @@ void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error) {
 
 static void clear_loaded(GstDnnLoaded *loaded) {
     g_clear_pointer(&loaded->instance, dnn_instance_unref);
-    g_clear_pointer(&loaded->classes, g_ptr_array_unref);
+    g_clear_pointer(&loaded->classes, dnn_class_filter_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstDnnLoaded, clear_loaded)
 
@@ -34,11 +33,8 @@ static gboolean load(GstDnnLoaded *loaded, const GstDnnSettings *settings, GErro
                         settings->instance_id ? settings->instance_id : "");
     loaded->instance =
         dnn_instance_open(settings->instance_id, settings->model, settings->labels_file, error);
-    if (!loaded->instance || !settings->classes)
-        return loaded->instance != NULL;
-    loaded->classes =
-        dnn_model_parse_classes(dnn_instance_model(loaded->instance), settings->classes, error);
-    return loaded->classes != NULL;
+    return loaded->instance && dnn_model_parse_classes(dnn_instance_model(loaded->instance),
+                                                       settings->classes, &loaded->classes, error);
 }
 
 /* Gives `loaded` the element's old one, to be freed outside the lock. */
@@ -90,9 +86,10 @@ static gboolean settle_region(GstDnnInfer *self, const GstDnnSettings *settings,
                         "this model's own results, set classes",
                         settings->object_class);
     self->roster = dnn_survey_roster_new();
-    g_autoptr(GPtrArray) classes =
-        dnn_classes_parse(settings->object_class ? settings->object_class : "");
-    self->object_classes = classes->len ? g_steal_pointer(&classes) : NULL;
+    /* Until the first frame says which classes there are, any name will do. */
+    g_autoptr(GPtrArray) names = dnn_class_list_split(settings->object_class);
+    if (names->len)
+        self->object_classes = dnn_class_filter_new(settings->object_class, NULL, NULL, NULL);
     return TRUE;
 }
 
@@ -126,7 +123,7 @@ void gst_dnn_infer_stop(GstDnnInfer *self) {
     keep_context(self, &self->used_context, NULL);
     clear_loaded(&self->current);
     g_clear_pointer(&self->roster, dnn_roster_free);
-    g_clear_pointer(&self->object_classes, g_ptr_array_unref);
+    g_clear_pointer(&self->object_classes, dnn_class_filter_unref);
     self->choice = NULL;
 }
 
@@ -168,8 +165,9 @@ static void give_up_device(GstDnnInfer *self, const GError *cause) {
 }
 
 static void report(GstDnnInfer *self, const DnnChoice *choice) {
-    const DnnBackendInfo *info = dnn_backend_info(dnn_service_cascade(choice->service)->backend);
-    g_autofree char *on_host = dnn_cascade_host_operators(dnn_service_cascade(choice->service));
+    const DnnCascade *cascade = dnn_service_cascade(choice->service);
+    const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
+    g_autofree char *on_host = dnn_cascade_host_operators(cascade);
     keep_context(self, &self->used_context,
                  choice->context ? dnn_cl_context_ref(choice->context) : NULL);
     GST_OBJECT_LOCK(self);
@@ -177,11 +175,15 @@ static void report(GstDnnInfer *self, const DnnChoice *choice) {
     self->stats.backend = g_intern_string(info->name);
     self->stats.device = g_intern_string(info->device);
     self->stats.reason = self->fallback ? self->fallback : g_intern_string(choice->reason);
-    self->stats.precision = info->options.precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
+    self->stats.precision = dnn_precision_name(info->options.precision);
+    self->stats.warning = g_intern_string(cascade->warning);
     self->stats.host_operators = g_intern_string(on_host);
     GstDnnStats now = self->stats;
     GST_OBJECT_UNLOCK(self);
-    if (now.backend == old.backend && now.device == old.device && now.reason == old.reason)
+    if (now.warning && now.warning != old.warning)
+        GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", now.warning), (NULL));
+    if (now.backend == old.backend && now.device == old.device && now.reason == old.reason &&
+        now.precision == old.precision)
         return;
 
     g_autofree char *text = g_strdup_printf("running on %s (%s, %s): %s", now.device, now.backend,
@@ -204,7 +206,8 @@ static gboolean refresh(GstDnnInfer *self, DnnClContext *frames_context) {
     if (self->current.instance != self->loaded.instance) {
         old = self->current;
         self->current.instance = dnn_instance_ref(self->loaded.instance);
-        self->current.classes = self->loaded.classes ? g_ptr_array_ref(self->loaded.classes) : NULL;
+        self->current.classes =
+            self->loaded.classes ? dnn_class_filter_ref(self->loaded.classes) : NULL;
         self->choice = NULL;
         self->restarts = TRUE;
     }

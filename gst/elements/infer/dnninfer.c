@@ -5,6 +5,9 @@
 #include "gst/elements/infer/infer.h"
 #include "gst/memory/sharing.h"
 
+/* Cameras and decoders have few buffers to give. */
+#define MOST_ANNOUNCED 8
+
 GST_DEBUG_CATEGORY(gst_dnn_infer_debug);
 
 G_DEFINE_TYPE(GstDnnInfer, gst_dnn_infer, GST_TYPE_ELEMENT)
@@ -31,9 +34,21 @@ static void restart(GstDnnInfer *self) {
     self->knows_source = FALSE;
 }
 
+/* A loop or a seek without a flush starts with a new segment, and nothing else tells of it. */
+static void take_segment(GstDnnInfer *self, GstEvent *event) {
+    GstSegment old = self->segment;
+    gst_event_copy_segment(event, &self->segment);
+    const GstSegment *new = &self->segment;
+    self->restarts = self->restarts || new->start != old.start || new->base != old.base ||
+                     new->time != old.time || new->rate != old.rate;
+}
+
 static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     GstDnnInfer *self = GST_DNN_INFER(parent);
     gboolean passed = TRUE;
+    gst_dnn_direction_hear(&self->direction, pad, event);
+    if (GST_EVENT_IS_STICKY(event))
+        self->is_first_detector = FALSE;
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_START:
         passed = gst_pad_push_event(self->source_pad, event);
@@ -51,7 +66,11 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
         self->restarts = TRUE;
         break;
     case GST_EVENT_SEGMENT:
-        gst_event_copy_segment(event, &self->segment);
+        take_segment(self, event);
+        break;
+    case GST_EVENT_EOS:
+        if (gst_dnn_silence_end(&self->silence))
+            gst_dnn_infer_warn_of_no_detector(self);
         break;
     case GST_EVENT_CAPS:
         if (!take_caps(self, event)) {
@@ -113,15 +132,15 @@ static gboolean propose_allocation(GstDnnInfer *self, GstQuery *query) {
     if (gst_query_get_n_allocation_pools(query) == 0)
         gst_query_add_allocation_pool(query, NULL, info.size, 0, 0);
 
-    guint held = MIN(gst_dnn_infer_frame_limit(self), 8);
+    guint held = self->announced = MIN(gst_dnn_infer_frame_limit(self), MOST_ANNOUNCED);
     for (guint i = 0; i < gst_query_get_n_allocation_pools(query); i++) {
         g_autoptr(GstBufferPool) pool = NULL;
         guint size = 0;
         guint min = 0;
         guint max = 0;
         gst_query_parse_nth_allocation_pool(query, i, &pool, &size, &min, &max);
-        gst_query_set_nth_allocation_pool(query, i, pool, size,
-                                          max ? MIN(min + held, max) : min + held, max);
+        guint with_ours = max ? MIN(min + held, max) : min + held;
+        gst_query_set_nth_allocation_pool(query, i, pool, size, with_ours, max);
     }
     return TRUE;
 }
@@ -153,6 +172,8 @@ static gboolean query_latency(GstDnnInfer *self, GstQuery *query) {
 
 static gboolean source_query(GstPad *pad, GstObject *parent, GstQuery *query) {
     GstDnnInfer *self = GST_DNN_INFER(parent);
+    if (gst_dnn_is_results_query(query))
+        return TRUE;
     return GST_QUERY_TYPE(query) == GST_QUERY_LATENCY ? query_latency(self, query)
                                                       : query_either_pad(self, pad, query);
 }
@@ -174,6 +195,10 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
             return GST_STATE_CHANGE_FAILURE;
         gst_video_info_init(&self->info);
         restart(self);
+        self->direction = (GstDnnDirection){0};
+        self->silence = (GstDnnSilence){0};
+        self->warned_of_no_detector = FALSE;
+        self->announced = MIN(gst_dnn_infer_frame_limit(self), MOST_ANNOUNCED);
     }
     GstStateChangeReturn result =
         GST_ELEMENT_CLASS(gst_dnn_infer_parent_class)->change_state(element, transition);

@@ -62,9 +62,11 @@ GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight) {
     release_pixels(flight);
     g_clear_error(&task->error);
     g_clear_pointer(&task->job.results, dnn_results_free);
-    g_clear_pointer(&task->job.classes, g_ptr_array_unref);
+    g_clear_pointer(&task->job.classes, dnn_class_filter_unref);
     g_clear_pointer(&flight->survey, dnn_survey_free);
     g_clear_pointer(&flight->instance, dnn_instance_unref);
+    if (flight->borrowed_count)
+        --*flight->borrowed_count;
     g_free(flight);
     return buffer;
 }

@@ -1,6 +1,8 @@
 /* One frame between dnninfer's two pads. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "gst/memory/frame.h"
 #include "src/vision/instance.h"
 #include "src/vision/stream.h"
@@ -9,12 +11,15 @@
 typedef struct {
     GstBuffer *buffer;
     GstVideoInfo info;
+    atomic_uint *borrowed_count; /* counts the buffer until it leaves; NULL if it is our own copy */
     gboolean caps_on_device;
     gint64 arrived; /* g_get_monotonic_time() */
 
     GstSegment segment;
     gint64 time;       /* nanoseconds of video since the element started, always rising */
     gboolean restarts; /* nothing from before it is carried on */
+    DnnOrientation orientation;
+    DnnDoubts doubts; /* for its results */
     DnnInstance *instance;
     DnnSurvey *survey; /* with roi-list */
 

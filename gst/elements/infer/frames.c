@@ -1,19 +1,21 @@
 /* A frame's way through dnninfer: in on the stream thread, out on the lane's. */
 #include "gst/elements/infer/infer.h"
+#include "gst/elements/upstream/borders.h"
+#include "gst/meta/orientation.h"
 #include "gst/meta/results.h"
 #include "gst/meta/times.h"
 
-/* One frame uploads while another runs and a third leaves, with one to spare. */
-#define USUAL_IN_FLIGHT 4
 /* Filters have long forgotten everything by then, and sums of it cannot overflow. */
 #define LONGEST_GAP (60 * GST_SECOND)
+/* Timestamps that go back by no more frames than this are just out of order. */
+#define MOST_REORDERED 4
 
 guint gst_dnn_infer_frame_limit(GstDnnInfer *self) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     if (self->settings.max_in_flight)
         return self->settings.max_in_flight;
-    guint limit =
-        MAX(USUAL_IN_FLIGHT, self->settings.instance_id ? 0 : 2 * self->settings.batch_size);
+    guint limit = MAX(GST_DNN_USUAL_IN_FLIGHT,
+                      self->settings.instance_id ? 0 : 2 * self->settings.batch_size);
     return MAX(limit, gst_dnn_pacer_frames_held(&self->pacer));
 }
 
@@ -78,10 +80,11 @@ static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
     ticket->follows =
         dnn_instance_model(flight->instance)->tracks && !settings.static_images && !flight->survey;
     ticket->restarts = self->restarts || !self->followed;
+    ticket->task.job.orientation = flight->orientation;
     ticket->task.job.limits = settings.limits;
     ticket->task.job.attach_tensors = settings.attach_tensors;
     ticket->task.job.classes =
-        self->current.classes ? g_ptr_array_ref(self->current.classes) : NULL;
+        self->current.classes ? dnn_class_filter_ref(self->current.classes) : NULL;
 
     g_autoptr(GError) error = NULL;
     Boarding boarding = gst_dnn_flight_board(flight, self->choice, &error)
@@ -105,31 +108,104 @@ static gint64 advance_time(GstDnnInfer *self, GstClockTime pts) {
     return self->time += (gint64)MIN(self->pacer.frame_duration, LONGEST_GAP);
 }
 
+/* As when a source loops without a new segment. */
+static gboolean jumps_back(GstDnnInfer *self, GstClockTime pts) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    return GST_CLOCK_TIME_IS_VALID(pts) && GST_CLOCK_TIME_IS_VALID(self->last_pts) &&
+           self->segment.rate > 0 && self->last_pts > pts &&
+           self->last_pts - pts > MOST_REORDERED * self->pacer.frame_duration;
+}
+
+/* Without a tag, crops are turned as the frame was for the detector upstream. */
+static DnnOrientation orientation_for(GstDnnInfer *self, GstBuffer *buffer) {
+    GstVideoOrientationMethod method = gst_dnn_infer_settings(self).direction;
+    const DnnResults *upstream = self->roster ? gst_dnn_peek_results(buffer) : NULL;
+    if (method != GST_VIDEO_ORIENTATION_AUTO)
+        return gst_dnn_orientation_of(method);
+    return upstream && !self->direction.is_tagged ? upstream->orientation
+                                                  : self->direction.orientation;
+}
+
+/* A slow model holds more frames than upstream was told of. A source whose pool then runs dry loses
+ * frames, so the further ones are copied. One place stays free for the frame that is being copied.
+ */
+static gboolean must_copy(GstDnnInfer *self, GstBuffer *buffer) {
+    if (self->n_borrowed + 1 < self->announced ||
+        gst_dnn_infer_frame_limit(self) <= self->announced)
+        return FALSE;
+    g_autoptr(GstStructure) config = buffer->pool ? gst_buffer_pool_get_config(buffer->pool) : NULL;
+    guint most = 0;
+    if (config)
+        gst_buffer_pool_config_get_params(config, NULL, NULL, NULL, &most);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    return self->pacer.live || most > 0;
+}
+
+/* Takes the buffer. */
+static GstDnnFlight *new_flight(GstDnnInfer *self, GstBuffer *buffer) {
+    GstBuffer *copy = must_copy(self, buffer) ? gst_buffer_copy_deep(buffer) : NULL;
+    if (copy)
+        gst_buffer_unref(buffer);
+    GstDnnFlight *flight =
+        gst_dnn_flight_new(copy ? copy : buffer, &self->info, self->caps_on_device);
+    if (!copy)
+        ++*(flight->borrowed_count = &self->n_borrowed);
+    return flight;
+}
+
+static gboolean has_lost_results(GstDnnInfer *self, GstBuffer *buffer) {
+    if (self->roster || self->is_first_detector || gst_dnn_peek_results(buffer))
+        return FALSE;
+    self->is_first_detector = !gst_dnn_expects_results(self->sink_pad);
+    return !self->is_first_detector;
+}
+
 /* Takes the buffer. */
 static GstDnnFlight *check_in(GstDnnInfer *self, GstBuffer *buffer) {
+    buffer = gst_dnn_settle_buffer(self->sink_pad, buffer);
     GstVideoRectangle area = gst_dnn_visible_area(&self->info, buffer);
-    self->restarts = self->restarts || area.w != self->area.w || area.h != self->area.h;
+    DnnOrientation orientation = orientation_for(self, buffer);
+    GstClockTime pts = GST_BUFFER_PTS(buffer);
+    self->restarts = self->restarts || area.w != self->area.w || area.h != self->area.h ||
+                     orientation != self->orientation || jumps_back(self, pts);
     self->area = area;
-    GstDnnFlight *flight = gst_dnn_flight_new(buffer, &self->info, self->caps_on_device);
+    self->orientation = orientation;
+    GstDnnFlight *flight = new_flight(self, buffer);
     flight->segment = self->segment;
-    flight->time = advance_time(self, GST_BUFFER_PTS(buffer));
+    flight->time = advance_time(self, pts);
     flight->restarts = self->restarts;
+    flight->orientation = orientation;
+    flight->doubts = has_lost_results(self, flight->buffer) ? DNN_DOUBT_LOST : 0;
     flight->instance = dnn_instance_ref(self->current.instance);
     return flight;
 }
 
+void gst_dnn_infer_warn_of_no_detector(GstDnnInfer *self) {
+    if (!self->warned_of_no_detector)
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("inference-region=roi-list has no objects to look at: put a detector "
+                             "before this element, with nothing in between that drops metas, or "
+                             "set inference-region=full-frame"),
+                            (NULL));
+    self->warned_of_no_detector = TRUE;
+}
+
 static gboolean start_survey(GstDnnInfer *self, GstDnnFlight *flight) {
-    g_autoptr(DnnResults) upstream = gst_dnn_read_results(flight->buffer, &flight->info);
-    if (!upstream)
-        upstream = gst_dnn_empty_results(flight->buffer, &flight->info);
+    g_autoptr(DnnResults) upstream =
+        gst_dnn_read_upstream_results(self->sink_pad, flight->buffer, &flight->info);
+    if (gst_dnn_silence_add_frame(&self->silence, upstream) ||
+        (upstream->doubts & DNN_DOUBT_UNREPORTED && upstream->doubts & DNN_DOUBT_LOST))
+        gst_dnn_infer_warn_of_no_detector(self);
+    GstDnnSettings settings = gst_dnn_infer_settings(self);
     g_autoptr(GError) error = NULL;
-    if (self->object_classes &&
-        !dnn_results_check_classes(upstream, self->object_classes, &error)) {
+    if (self->object_classes && settings.object_class &&
+        !dnn_class_filter_update(&self->object_classes, settings.object_class, upstream->classes,
+                                 &error)) {
         g_prefix_error(&error, "object-class: ");
         gst_dnn_infer_post_error(self, error);
         return FALSE;
     }
-    if (flight->restarts || gst_dnn_infer_settings(self).static_images)
+    if (flight->restarts || settings.static_images)
         dnn_roster_clear(self->roster);
     flight->survey = dnn_survey_new(self->roster, g_steal_pointer(&upstream), self->object_classes);
     return TRUE;
@@ -138,7 +214,11 @@ static gboolean start_survey(GstDnnInfer *self, GstDnnFlight *flight) {
 static Boarding dispatch(GstDnnInfer *self, GstDnnFlight *flight) {
     if (self->roster && !start_survey(self, flight))
         return FAILED;
-    return is_due(self, flight->buffer) ? depart(self, flight) : BOARDED;
+    if (is_due(self, flight->buffer))
+        return depart(self, flight);
+    if (gst_dnn_infer_settings(self).static_images)
+        flight->doubts |= DNN_DOUBT_SKIPPED;
+    return BOARDED;
 }
 
 GstFlowReturn gst_dnn_infer_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer) {

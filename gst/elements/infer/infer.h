@@ -8,15 +8,22 @@
  *   outcome.c     the results that it leaves with */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "gst/elements/infer/flight.h"
 #include "gst/elements/infer/lane.h"
 #include "gst/elements/infer/pacer.h"
+#include "gst/elements/upstream/detectors.h"
+#include "gst/elements/upstream/direction.h"
 #include "src/vision/history.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnInfer, gst_dnn_infer, GST_DNN, INFER, GstElement)
 
 GST_DEBUG_CATEGORY_EXTERN(gst_dnn_infer_debug);
 #define GST_CAT_DEFAULT gst_dnn_infer_debug
+
+/* One frame uploads while another runs and a third leaves, with one to spare. */
+#define GST_DNN_USUAL_IN_FLIGHT 4
 
 typedef enum { GST_DNN_FULL_FRAME, GST_DNN_ROI_LIST } GstDnnInferenceRegion;
 
@@ -25,6 +32,7 @@ typedef struct {
     const char *model, *labels_file, *classes, *object_class, *device, *instance_id;
     int backend, precision; /* DnnBackendKind, DnnPrecision */
     int region;             /* GstDnnInferenceRegion */
+    int direction;          /* GstVideoOrientationMethod */
     int threads, batch_size, max_in_flight, interval, reclassify_interval;
     gboolean low_memory, static_images, attach_tensors, smoothing, post_messages;
     DnnLimits limits;
@@ -34,6 +42,7 @@ typedef struct {
 typedef struct {
     const char *backend, *device, *reason, *precision; /* interned; NULL until chosen */
     const char *host_operators;                        /* likewise */
+    const char *warning; /* interned: the last about the precision, or NULL */
     guint64 frames, inferred, skipped, batched, crops;
     GstClockTime total_latency;
     guint64 bytes_moved; /* see GstDnnFlight */
@@ -43,7 +52,7 @@ typedef struct {
 /* A model as the element uses it. */
 typedef struct {
     DnnInstance *instance;
-    GPtrArray *classes; /* NULL: all */
+    DnnClassFilter *classes; /* NULL: all */
 } GstDnnLoaded;
 
 struct _GstDnnInfer {
@@ -71,13 +80,21 @@ struct _GstDnnInfer {
     GstDnnLoaded current;
     const DnnChoice *choice; /* the current instance's; NULL: to be made */
     gboolean knows_source, restarts;
-    gboolean followed;         /* the last inferred frame left its regions for the next */
-    int countdown;             /* frames to pass before the next inference */
-    GstVideoRectangle area;    /* the last frame's visible one */
-    GstClockTime last_pts;     /* likewise; may be NONE */
-    gint64 time;               /* see GstDnnFlight */
-    DnnRoster *roster;         /* upstream's objects; NULL without roi-list */
-    GPtrArray *object_classes; /* NULL: all */
+    gboolean followed;              /* the last inferred frame left its regions for the next */
+    int countdown;                  /* frames to pass before the next inference */
+    GstVideoRectangle area;         /* the last frame's visible one */
+    GstClockTime last_pts;          /* likewise; may be NONE */
+    gint64 time;                    /* see GstDnnFlight */
+    DnnRoster *roster;              /* upstream's objects; NULL without roi-list */
+    DnnClassFilter *object_classes; /* NULL: all */
+    GstDnnSilence silence;          /* of upstream's detector */
+    gboolean warned_of_no_detector;
+    gboolean is_first_detector; /* as far as upstream has said, since its last sticky event */
+    GstDnnDirection direction;
+    DnnOrientation orientation; /* the last frame's */
+    guint announced;            /* the buffers that upstream has been told that we hold */
+
+    atomic_uint n_borrowed; /* upstream's own buffers among the frames inside */
 
     /* The lane's. */
     DnnHistory *history; /* of whole frames; may be NULL */
@@ -114,6 +131,7 @@ void gst_dnn_infer_borrow(GstDnnInfer *self);
 /* frames.c */
 extern const GstDnnLaneCalls gst_dnn_infer_lane_calls;
 GstFlowReturn gst_dnn_infer_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
+void gst_dnn_infer_warn_of_no_detector(GstDnnInfer *self);
 guint gst_dnn_infer_frame_limit(GstDnnInfer *self);
 
 /* outcome.c. Lands a flight whose work is done, and returns its buffer with the results on it. */

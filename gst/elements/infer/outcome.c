@@ -16,10 +16,13 @@ static DnnResults *conclude_frame(GstDnnInfer *self, GstDnnFlight *flight,
     else
         results = dnn_history_predict(self->history, flight->time);
     if (!results) {
-        GPtrArray *classes = dnn_instance_model(flight->instance)->classes;
+        GArray *classes = dnn_instance_model(flight->instance)->classes;
         results = gst_dnn_empty_results(flight->buffer, &flight->info);
-        results->classes = classes ? g_ptr_array_ref(classes) : NULL;
+        results->classes = classes ? g_array_ref(classes) : NULL;
+        results->orientation = flight->orientation;
+        results->doubts = DNN_DOUBT_SKIPPED;
     }
+    results->doubts |= flight->doubts;
     return results;
 }
 
@@ -30,6 +33,8 @@ static DnnResults *conclude_survey(GstDnnInfer *self, GstDnnFlight *flight,
     DnnResults *results =
         dnn_survey_finish(flight->survey, settings->smoothing, flight->time, &replaced);
     dnn_results_unite_classes(results, model->child_classes);
+    if (!model->child_classes || model->child_classes->len)
+        results->doubts |= flight->doubts;
     if (replaced && !self->warned_of_replacing) {
         self->warned_of_replacing = TRUE;
         GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,

@@ -52,6 +52,11 @@ static void load(const void *setting, GValue *value) {
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec) {
     GstDnnInfer *self = GST_DNN_INFER(object);
+    if (id == SETTING(direction) && g_value_get_enum(value) == GST_VIDEO_ORIENTATION_CUSTOM) {
+        GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS,
+                            ("video-direction cannot be custom; it stays as it was"), (NULL));
+        return;
+    }
     GST_OBJECT_LOCK(self);
     gboolean swaps = id == SETTING(model) && self->started;
     if (id == SETTING(model))
@@ -127,12 +132,20 @@ static void install_model_properties(GObjectClass *class) {
                             NULL, WHILE_STOPPED));
     g_object_class_install_property(
         class, SETTING(classes),
-        g_param_spec_string("classes", "Classes",
-                            "The labels to keep, separated by commas; unset: all", NULL,
-                            WHILE_STOPPED));
+        g_param_spec_string(
+            "classes", "Classes",
+            "The labels or numbers of the classes to keep, separated by commas; unset: all", NULL,
+            WHILE_STOPPED));
 }
 
 static void install_stream_properties(GObjectClass *class) {
+    g_object_class_install_property(
+        class, SETTING(direction),
+        g_param_spec_enum("video-direction", "Video direction",
+                          "How to turn frames for the model; auto: as their orientation tag says. "
+                          "Pixels and results stay as the frame is stored",
+                          GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_AUTO,
+                          WHILE_PLAYING));
     g_object_class_install_property(
         class, SETTING(static_images),
         g_param_spec_boolean("static-images", "Static images",
@@ -245,8 +258,10 @@ void gst_dnn_infer_install_properties(GObjectClass *class) {
 }
 
 void gst_dnn_infer_init_settings(GstDnnInfer *self) {
-    self->settings =
-        (GstDnnSettings){.interval = 1, .reclassify_interval = 1, .limits = DNN_MANIFEST_LIMITS};
+    self->settings = (GstDnnSettings){.direction = GST_VIDEO_ORIENTATION_AUTO,
+                                      .interval = 1,
+                                      .reclassify_interval = 1,
+                                      .limits = DNN_MANIFEST_LIMITS};
 }
 
 GstDnnSettings gst_dnn_infer_settings(GstDnnInfer *self) {

@@ -7,6 +7,7 @@
 #include "gst/elements/elements.h"
 #include "gst/elements/motion/follower.h"
 #include "gst/elements/motion/zone-message.h"
+#include "gst/elements/upstream/ledgers.h"
 #include "src/vision/motion/counter.h"
 
 /* So many frames with objects, and never an id among them, mean that the tracker is missing. */
@@ -23,6 +24,7 @@ struct _GstDnnZones {
     gboolean post_messages;
     DnnCounter *counter; /* it outlives the stream, so that the final counts can be read */
 
+    DnnLedger *ledger;
     char *loaded;           /* the file whose zones the counter has */
     GstDnnFrameTimes times; /* of the last frame */
     int untracked_frames;   /* -1 once there has been an id */
@@ -112,6 +114,18 @@ static void warn_without_tracker(GstDnnZones *self, const DnnResults *results) {
                         (NULL));
 }
 
+/* For the events from `first` on, which are this element's. */
+static void write_ledger(GstDnnZones *self, DnnResults *results, guint first, bool is_closing) {
+    guint count = results->events->len - first;
+    GST_OBJECT_LOCK(self);
+    DnnLedgerMark mark =
+        dnn_ledger_write(self->ledger, count ? dnn_results_event(results, first) : NULL, count,
+                         dnn_counter_zones(self->counter), self->times.stream_time, is_closing);
+    GST_OBJECT_UNLOCK(self);
+    dnn_ledger_ref(mark.ledger);
+    g_array_append_val(results->marks, mark);
+}
+
 static void post_events(GstDnnZones *self, const DnnResults *results, guint first) {
     GST_OBJECT_LOCK(self);
     gboolean wanted = self->post_messages;
@@ -141,6 +155,7 @@ static gboolean follow(GstDnnFollower *follower, const GstDnnFollowedFrame *fram
     }
     warn_without_tracker(self, results);
     self->times = gst_dnn_frame_times(&GST_BASE_TRANSFORM(self)->segment, frame->buffer);
+    write_ledger(self, results, first_event, false);
     post_events(self, results, first_event);
     return TRUE;
 }
@@ -151,6 +166,7 @@ static void interrupt(GstDnnFollower *follower) {
     GST_OBJECT_LOCK(self);
     dnn_counter_finish(self->counter, results);
     GST_OBJECT_UNLOCK(self);
+    write_ledger(self, results, 0, true);
     post_events(self, results, 0);
 }
 
@@ -171,9 +187,15 @@ static gboolean prepare(GstDnnFollower *follower) {
     return FALSE;
 }
 
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+    gst_dnn_offer_ledger(query, GST_DNN_ZONES(base)->ledger);
+    return GST_BASE_TRANSFORM_CLASS(gst_dnn_zones_parent_class)->query(base, direction, query);
+}
+
 static void finalize(GObject *object) {
     GstDnnZones *self = GST_DNN_ZONES(object);
     dnn_counter_free(self->counter);
+    dnn_ledger_unref(self->ledger);
     g_free(self->config);
     g_free(self->loaded);
     G_OBJECT_CLASS(gst_dnn_zones_parent_class)->finalize(object);
@@ -181,6 +203,7 @@ static void finalize(GObject *object) {
 
 static void gst_dnn_zones_init(GstDnnZones *self) {
     self->counter = dnn_counter_new();
+    self->ledger = dnn_ledger_new();
 }
 
 static void install_properties(GObjectClass *class) {
@@ -213,6 +236,7 @@ static void gst_dnn_zones_class_init(GstDnnZonesClass *class) {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(class), "Zone counter", "Filter/Analyzer/Video",
         "Reports presence and dwell time in polygons, and crossings of lines", GST_DNN_AUTHOR);
+    GST_BASE_TRANSFORM_CLASS(class)->query = query;
     GST_DNN_FOLLOWER_CLASS(class)->prepare = prepare;
     GST_DNN_FOLLOWER_CLASS(class)->follow = follow;
     GST_DNN_FOLLOWER_CLASS(class)->interrupt = interrupt;

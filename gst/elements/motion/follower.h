@@ -8,7 +8,8 @@
 
 typedef struct {
     GstBuffer *buffer;
-    DnnResults *results; /* to be changed in place; empty if the buffer came with none */
+    DnnResults
+        *results; /* to be changed in place; empty, and in doubt, if the buffer came with none */
     /* Nanoseconds of video so far. It runs forward in reverse playback and at any rate. */
     gint64 time;
     /* To add to a limit on absence: an object that is in every frame is still a frame old. */
@@ -24,7 +25,8 @@ struct _GstDnnFollowerClass {
     /* Unlike the parent's start(), it has returned before the first frame can come. */
     gboolean (*prepare)(GstDnnFollower *self);
     gboolean (*follow)(GstDnnFollower *self, const GstDnnFollowedFrame *frame);
-    /* No frame continues the last one: a flush, a new stream or the end. */
+    /* No frame continues the last one: a flush, a jump to a new segment, a new stream or the end.
+     */
     void (*interrupt)(GstDnnFollower *self);
 };
 

@@ -2,19 +2,27 @@
  * unbounded queue, and in 2.0.11 cannot use the system's authorities a second time. */
 #include "gst/elements/publish/connection.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <mosquitto.h>
-#include <mqtt_protocol.h>
 #include <netdb.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+
+#if LIBMOSQUITTO_VERSION_NUMBER < 2001000
+#include <mqtt_protocol.h>
+#endif
 
 #define KEEP_ALIVE_S 15
 #define WINDOW 20 /* unconfirmed messages: the most that a mosquitto broker takes by default */
 #define IDLE_MS 1000
 /* Until a TLS handshake is over, the library does not say truly what it waits for. */
 #define HANDSHAKE_MS 20
+/* OpenSSL's results of verifying a certificate. */
+#define HOSTNAME_MISMATCH 62
+#define IP_ADDRESS_MISMATCH 64
+#define WRONG_HOST_WORDS "host name verification failed"
 
 typedef struct {
     int id; /* MQTT's, which is never 0 */
@@ -36,7 +44,7 @@ struct GstDnnConnection {
 static const struct {
     const char *words, *meaning;
 } tls_refusals[] = {
-    {"host name verification failed", "its certificate is for another host name"},
+    {WRONG_HOST_WORDS, "its certificate is for another host name"},
     {"certificate verify failed",
      "its certificate has expired, or is not signed by an authority in ca-file (unset: the "
      "system's)"},
@@ -120,11 +128,20 @@ static void on_publish(G_GNUC_UNUSED struct mosquitto *client, void *data, int i
     self->confirm(self->data, self->slots[index].serial);
 }
 
-static void on_log(G_GNUC_UNUSED struct mosquitto *client, void *data, int level,
-                   const char *text) {
+/* From 2.1 the library logs a wrong host name like any other bad certificate. OpenSSL knows the
+ * difference, and is in the process already as the library's own dependency. */
+static gboolean has_wrong_host(struct mosquitto *client) {
+    long (*get_verify_result)(const void *ssl) = dlsym(RTLD_DEFAULT, "SSL_get_verify_result");
+    const void *ssl = mosquitto_ssl_get(client);
+    long result = ssl && get_verify_result ? get_verify_result(ssl) : 0;
+    return result == HOSTNAME_MISMATCH || result == IP_ADDRESS_MISMATCH;
+}
+
+static void on_log(struct mosquitto *client, void *data, int level, const char *text) {
     GstDnnConnection *self = data;
     if (level == MOSQ_LOG_ERR)
-        g_string_append_printf(self->log, "%s\n", text);
+        g_string_append_printf(self->log, "%s\n%s", text,
+                               has_wrong_host(client) ? WRONG_HOST_WORDS "\n" : "");
 }
 
 /* Else OpenSSL would ask on the terminal. */

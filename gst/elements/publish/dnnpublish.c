@@ -10,6 +10,8 @@
 #include "gst/elements/publish/line-file.h"
 #include "gst/elements/publish/properties.h"
 #include "gst/elements/publish/reporter.h"
+#include "gst/elements/upstream/borders.h"
+#include "gst/elements/upstream/ledgers.h"
 #include "gst/meta/results.h"
 #include "gst/meta/times.h"
 
@@ -26,7 +28,12 @@ struct _GstDnnPublish {
     GstVideoInfo info;
     GstDnnLineFile *file;
     GstDnnReporter reporter;
+    GstDnnEventReader *events;
+    gboolean knows_ledgers;
+    gboolean has_failed; /* to write the file */
     guint64 frames;
+    GstDnnFrameTimes last_times;
+    int last_width, last_height;
     gboolean knows_source, is_live;
 };
 
@@ -98,6 +105,7 @@ static void close_broker(GstDnnPublish *self) {
 }
 
 static void stop(GstDnnPublish *self) {
+    g_clear_pointer(&self->events, gst_dnn_event_reader_free);
     g_clear_pointer(&self->file, gst_dnn_line_file_close);
     if (self->sender)
         close_broker(self);
@@ -109,6 +117,8 @@ static gboolean start(GstDnnPublish *self) {
     self->last_stats = (GstDnnSenderStats){0};
     GST_OBJECT_UNLOCK(self);
     self->frames = 0;
+    self->events = gst_dnn_event_reader_new();
+    self->knows_ledgers = self->has_failed = FALSE;
     g_autoptr(GError) error = NULL;
     /* The file comes last, so that a wrong setting does not cost what it holds. */
     if (open_broker(self, &values, &error) && open_file(self, &values, &error))
@@ -120,7 +130,7 @@ static gboolean start(GstDnnPublish *self) {
 
 static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED GstCaps *out) {
     GstDnnPublish *self = GST_DNN_PUBLISH(base);
-    self->knows_source = FALSE;
+    self->knows_source = self->knows_ledgers = FALSE;
     return gst_video_info_from_caps(&self->info, caps);
 }
 
@@ -149,24 +159,16 @@ static char *wall_clock_time(GstDnnPublish *self, GstClockTime running_time) {
     return g_date_time_format(then ? then : now, "%Y-%m-%dT%H:%M:%S.%fZ");
 }
 
-static char *describe(GstDnnPublish *self, GstBuffer *buffer) {
-    GstDnnFrameTimes times = gst_dnn_frame_times(&GST_BASE_TRANSFORM(self)->segment, buffer);
-    const DnnResults *results = gst_dnn_peek_results(buffer);
-    g_autoptr(DnnResults) none = NULL;
-    if (!results)
-        results = none = gst_dnn_empty_results(buffer, &self->info);
+/* Fills in what the properties add. */
+static char *describe(GstDnnPublish *self, GstDnnFrameReport line, GstClockTime running_time) {
     GST_OBJECT_LOCK(self);
     g_autofree char *source = g_value_dup_string(&self->values.of[GST_DNN_PUBLISH_SOURCE]);
     gboolean wall_clock = g_value_get_boolean(&self->values.of[GST_DNN_PUBLISH_WALL_CLOCK]);
     GST_OBJECT_UNLOCK(self);
-    g_autofree char *system_time = wall_clock ? wall_clock_time(self, times.running_time) : NULL;
-    return gst_dnn_json_line(&(GstDnnFrameReport){
-        .source = source,
-        .number = self->frames++,
-        .stream_time = times.stream_time,
-        .system_time = system_time,
-        .results = results,
-    });
+    g_autofree char *system_time = wall_clock ? wall_clock_time(self, running_time) : NULL;
+    line.source = source;
+    line.system_time = system_time;
+    return gst_dnn_json_line(&line);
 }
 
 static gboolean report(GstDnnPublish *self, gboolean is_last) {
@@ -175,18 +177,82 @@ static gboolean report(GstDnnPublish *self, gboolean is_last) {
     return gst_dnn_report(&self->reporter, &stats, failure, is_last);
 }
 
-static GstFlowReturn publish(GstBaseTransform *base, GstBuffer *buffer) {
-    GstDnnPublish *self = GST_DNN_PUBLISH(base);
-    g_autofree char *line = describe(self, buffer);
+static gboolean write_line(GstDnnPublish *self, GstDnnFrameReport content,
+                           GstClockTime running_time) {
+    guint64 missed = gst_dnn_event_reader_take_missed(self->events);
+    if (missed)
+        GST_ELEMENT_WARNING(
+            self, RESOURCE, WRITE,
+            ("%" G_GUINT64_FORMAT
+             " events are lost: more than %d came between two frames that arrived here",
+             missed, DNN_LEDGER_CAPACITY),
+            (NULL));
+    g_autofree char *line = describe(self, content, running_time);
     g_autoptr(GError) error = NULL;
     if (self->file && !gst_dnn_line_file_write(self->file, line, &error)) {
         post_error(self, error);
-        return GST_FLOW_ERROR;
+        self->has_failed = TRUE;
+        return FALSE;
     }
     if (!self->sender)
-        return GST_FLOW_OK;
-    gst_dnn_sender_add(self->sender, g_steal_pointer(&line));
-    return report(self, FALSE) ? GST_FLOW_OK : GST_FLOW_ERROR;
+        return TRUE;
+    gst_dnn_sender_add(self->sender, g_steal_pointer(&line), content.events->len > 0);
+    return report(self, FALSE);
+}
+
+/* It repeats the last frame, or stands for the first if none has come. */
+static gboolean write_closing_line(GstDnnPublish *self, const GstDnnLineEvents *closing) {
+    if (!closing->events->len)
+        return TRUE;
+    gboolean repeats = self->frames > 0;
+    g_autoptr(DnnResults) results =
+        dnn_results_new(repeats ? self->last_width : self->info.width,
+                        repeats ? self->last_height : self->info.height, 1, 1);
+    g_array_append_vals(results->zones, closing->zones->data, closing->zones->len);
+    GstDnnFrameReport line = {.number = self->frames - repeats,
+                              .stream_time =
+                                  repeats ? self->last_times.stream_time : GST_CLOCK_TIME_NONE,
+                              .results = results,
+                              .events = closing->events,
+                              .is_closing = TRUE};
+    return write_line(self, line, GST_CLOCK_TIME_NONE);
+}
+
+static void find_ledgers(GstDnnPublish *self) {
+    g_autoptr(GPtrArray) ledgers = gst_dnn_find_ledgers(GST_BASE_TRANSFORM_SINK_PAD(self));
+    gst_dnn_event_reader_set_upstream(self->events, ledgers);
+    self->knows_ledgers = TRUE;
+}
+
+static void publish_remaining_events(GstDnnPublish *self) {
+    g_auto(GstDnnLineEvents) closing = gst_dnn_line_events_new();
+    gst_dnn_event_reader_drain(self->events, &closing);
+    if (!self->has_failed)
+        write_closing_line(self, &closing);
+}
+
+static GstFlowReturn publish(GstBaseTransform *base, GstBuffer *buffer) {
+    GstDnnPublish *self = GST_DNN_PUBLISH(base);
+    const DnnResults *attached = gst_dnn_peek_results(buffer);
+    g_autoptr(DnnResults) made = attached ? gst_dnn_settle_borders(base->sinkpad, attached)
+                                          : gst_dnn_empty_results(buffer, &self->info);
+    const DnnResults *results = made ? made : attached;
+    if (!self->knows_ledgers)
+        find_ledgers(self);
+    g_auto(GstDnnLineEvents) closing = gst_dnn_line_events_new();
+    g_auto(GstDnnLineEvents) own = gst_dnn_line_events_new();
+    gst_dnn_event_reader_read(self->events, results, &closing, &own);
+    if (!write_closing_line(self, &closing))
+        return GST_FLOW_ERROR;
+
+    GstDnnFrameTimes times = self->last_times = gst_dnn_frame_times(&base->segment, buffer);
+    self->last_width = results->width;
+    self->last_height = results->height;
+    GstDnnFrameReport line = {.number = self->frames++,
+                              .stream_time = times.stream_time,
+                              .results = results,
+                              .events = own.events};
+    return write_line(self, line, times.running_time) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 static void interrupt(GstDnnPublish *self, gboolean interrupted) {
@@ -206,6 +272,12 @@ static void flush_broker(GstDnnPublish *self) {
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
     GstDnnPublish *self = GST_DNN_PUBLISH(base);
     GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_STREAM_START)
+        self->knows_ledgers = FALSE;
+    if (type == GST_EVENT_EOS) {
+        find_ledgers(self);
+        publish_remaining_events(self);
+    }
     if (type == GST_EVENT_EOS && self->sender)
         flush_broker(self);
     gboolean passed =
@@ -227,6 +299,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
         interrupt(self, TRUE);
     GstStateChangeReturn result =
         GST_ELEMENT_CLASS(gst_dnn_publish_parent_class)->change_state(element, change);
+    if (stops && self->events)
+        publish_remaining_events(self);
     if (stops || (starts && result == GST_STATE_CHANGE_FAILURE))
         stop(self);
     return result;

@@ -162,8 +162,8 @@ static void write_zone(GString *json, const DnnResults *results, guint index) {
     }
 }
 
-static void write_event(GString *json, const DnnResults *results, guint index) {
-    const DnnEvent *event = dnn_results_event(results, index);
+static void write_event(GString *json, const GstDnnNumberedEvent *numbered) {
+    const DnnEvent *event = &numbered->event;
     gst_dnn_json_text(json, "type", dnn_event_kind_name(event->kind));
     gst_dnn_json_text(json, "zone", event->zone);
     gst_dnn_json_int(json, "id", event->track_id);
@@ -174,6 +174,19 @@ static void write_event(GString *json, const DnnResults *results, guint index) {
         gst_dnn_json_text(json, "direction", event->forward ? "forward" : "backward");
     else if (event->kind != DNN_EVENT_ENTER)
         gst_dnn_json_int(json, "dwell", event->dwell);
+    gst_dnn_json_int(json, "sequence", numbered->sequence);
+    if (GST_CLOCK_TIME_IS_VALID(numbered->stream_time))
+        gst_dnn_json_int(json, "timestamp", (gint64)numbered->stream_time);
+}
+
+static void write_events(GString *json, const GArray *events) {
+    gst_dnn_json_open(json, "events", '[');
+    for (guint i = 0; i < events->len; i++) {
+        gst_dnn_json_open(json, NULL, '{');
+        write_event(json, &g_array_index(events, GstDnnNumberedEvent, i));
+        gst_dnn_json_close(json, '}');
+    }
+    gst_dnn_json_close(json, ']');
 }
 
 static void write_list(GString *json, const char *key, const DnnResults *results, guint count,
@@ -208,8 +221,10 @@ char *gst_dnn_json_line(const GstDnnFrameReport *report) {
         write_list(json, "tensors", results, results->tensors->len, write_tensor);
     if (results->zones->len)
         write_list(json, "zones", results, results->zones->len, write_zone);
-    if (results->zones->len || results->events->len)
-        write_list(json, "events", results, results->events->len, write_event);
+    if (results->zones->len || report->events->len)
+        write_events(json, report->events);
+    if (report->is_closing)
+        gst_dnn_json_true(json, "closing");
     gst_dnn_json_close(json, '}');
     return g_string_free(json, FALSE);
 }

@@ -3,7 +3,7 @@
 
 #include <gst/gst.h>
 
-#include "src/vision/results.h"
+#include "gst/elements/publish/event-reader.h"
 
 typedef struct {
     const char *source; /* may be NULL */
@@ -11,6 +11,8 @@ typedef struct {
     GstClockTime stream_time; /* may be GST_CLOCK_TIME_NONE */
     const DnnResults *results;
     const char *system_time; /* ISO 8601; may be NULL */
+    const GArray *events;    /* GstDnnNumberedEvent, in place of the results' own */
+    gboolean is_closing; /* it only repeats a frame's number, to carry events that came after it */
 } GstDnnFrameReport;
 
 /* Returns UTF-8 without a line break, to be freed. It is the same in every locale. */

@@ -1,12 +1,22 @@
 #include "gst/elements/publish/line-file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "gst/elements/publish/sigpipe.h"
 
+/* Another writer holds the file alone only while it empties it. */
+#define LOCK_ATTEMPTS 100
+#define LOCK_PAUSE_US 1000
+
 struct GstDnnLineFile {
-    FILE *stream;
+    int descriptor; /* -1: stdout, whose buffer the application shares */
+    gboolean is_regular;
     char *name;
 };
 
@@ -17,31 +27,82 @@ static gboolean fail(GError **error, GstResourceError code, const char *name, in
     return FALSE;
 }
 
+static gboolean is_regular(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Every writer keeps a shared lock, so one that can lock the file alone is the only one. */
+static gboolean empty_unless_shared(int descriptor) {
+    gboolean is_shared = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!is_shared && ftruncate(descriptor, 0) != 0)
+        return FALSE;
+    for (int i = 0;
+         i < LOCK_ATTEMPTS && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         i++)
+        g_usleep(LOCK_PAUSE_US);
+    return TRUE;
+}
+
 GstDnnLineFile *gst_dnn_line_file_open(const char *path, GError **error) {
-    FILE *stream = path ? fopen(path, "we") : stdout;
-    if (!stream) {
+    int descriptor = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
+    gboolean regular = is_regular(path ? descriptor : STDOUT_FILENO);
+    if (path && (descriptor < 0 || (regular && !empty_unless_shared(descriptor)))) {
         fail(error, GST_RESOURCE_ERROR_OPEN_WRITE, path, errno);
+        if (descriptor >= 0)
+            close(descriptor);
         return NULL;
     }
+    /* A shell's ">" does not append, and the log may be truncated just the same. */
+    if (!path && regular)
+        fcntl(STDOUT_FILENO, F_SETFL, fcntl(STDOUT_FILENO, F_GETFL) | O_APPEND);
     GstDnnLineFile *file = g_new(GstDnnLineFile, 1);
-    *file = (GstDnnLineFile){stream, g_strdup(path ? path : "standard output")};
+    *file = (GstDnnLineFile){descriptor, regular, g_strdup(path ? path : "standard output")};
     return file;
 }
 
 void gst_dnn_line_file_close(GstDnnLineFile *file) {
-    /* Every line was flushed, and any failure reported then. */
-    if (file->stream != stdout)
-        (void)fclose(file->stream);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
     g_free(file->name);
     g_free(file);
 }
 
+static gboolean write_all(int descriptor, const char *text) {
+    for (size_t left = strlen(text); left;) {
+        ssize_t written = write(descriptor, text, left);
+        if (written < 0 && errno != EINTR)
+            return FALSE;
+        text += MAX(written, 0);
+        left -= MAX(written, 0);
+    }
+    return TRUE;
+}
+
+/* One write keeps the lines of several writers apart in a file, but only short ones in a pipe. */
+static gboolean write_whole(const GstDnnLineFile *file, const char *text) {
+    if (file->descriptor < 0) {
+        flockfile(stdout);
+        gboolean written = fflush(stdout) == 0 && write_all(STDOUT_FILENO, text);
+        funlockfile(stdout);
+        return written;
+    }
+    if (file->is_regular)
+        return write_all(file->descriptor, text);
+    flock(file->descriptor, LOCK_EX);
+    gboolean written = write_all(file->descriptor, text);
+    int cause = errno;
+    flock(file->descriptor, LOCK_UN);
+    errno = cause;
+    return written;
+}
+
 gboolean gst_dnn_line_file_write(GstDnnLineFile *file, const char *line, GError **error) {
+    g_autofree char *text = g_strconcat(line, "\n", NULL);
     sigset_t sigpipe = gst_dnn_sigpipe_set();
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
-    /* One call per line keeps the lines of several elements on stdout apart. */
-    gboolean written = fprintf(file->stream, "%s\n", line) >= 0 && fflush(file->stream) == 0;
+    gboolean written = write_whole(file, text);
     int cause = errno;
     if (!written && cause == EPIPE)
         sigtimedwait(&sigpipe, NULL, &(struct timespec){0});

@@ -6,7 +6,9 @@
 
 typedef struct GstDnnLineFile GstDnnLineFile;
 
-/* Replaces the file. A NULL path is standard output. */
+/* Empties the file, unless another writer has it open, in this process or another. Lines always go
+ * to its present end, so it may be shared, and truncated meanwhile. A NULL path is standard output.
+ */
 GstDnnLineFile *gst_dnn_line_file_open(const char *path, GError **error);
 void gst_dnn_line_file_close(GstDnnLineFile *file);
 

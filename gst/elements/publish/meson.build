@@ -1,7 +1,7 @@
 element_sources += files(
   'broker.c',
   mqtt_dep.found() ? 'connection.c' : 'connection-absent.c',
-  'dnnpublish.c',
+  'dnnpublish.c', 'event-reader.c',
   'json-line.c',
   'json-writer.c',
   'line-file.c',

@@ -6,6 +6,7 @@ typedef struct {
     GBytes *payload;
     guint64 serial;
     int losses;
+    gboolean is_precious;
 } Message;
 
 /* At the head for position 0, and at the tail for -1. */
@@ -34,13 +35,18 @@ static void drop_oldest(GstDnnOutbox *outbox, GstDnnTray *tray) {
 static void trim(GstDnnOutbox *outbox) {
     GstDnnTray *tray = &outbox->waiting;
     while (tray->messages.length > outbox->limit ||
-           (tray->messages.length > 1 && tray->bytes > GST_DNN_OUTBOX_BYTES))
-        drop_oldest(outbox, tray);
+           (tray->messages.length > 1 && tray->bytes > GST_DNN_OUTBOX_BYTES)) {
+        GList *link = tray->messages.head;
+        while (link && ((Message *)link->data)->is_precious)
+            link = link->next;
+        free_message(pull(tray, link ? link : tray->messages.head));
+        outbox->dropped++;
+    }
 }
 
-void gst_dnn_outbox_add(GstDnnOutbox *outbox, GBytes *payload) {
+void gst_dnn_outbox_add(GstDnnOutbox *outbox, GBytes *payload, gboolean is_precious) {
     Message *message = g_new(Message, 1);
-    *message = (Message){.payload = payload, .serial = outbox->added++};
+    *message = (Message){.payload = payload, .serial = outbox->added++, .is_precious = is_precious};
     put(&outbox->waiting, message, -1);
     trim(outbox);
 }

@@ -19,8 +19,8 @@ typedef struct {
     guint64 added, confirmed, dropped;
 } GstDnnOutbox;
 
-/* Takes the payload. The oldest waiting messages make room for it. */
-void gst_dnn_outbox_add(GstDnnOutbox *outbox, GBytes *payload);
+/* Takes the payload. The oldest waiting messages make room for it, precious ones last. */
+void gst_dnn_outbox_add(GstDnnOutbox *outbox, GBytes *payload, gboolean is_precious);
 
 /* Marks the next message as sent, and returns a reference to its payload; or NULL. */
 GBytes *gst_dnn_outbox_take(GstDnnOutbox *outbox, guint64 *serial);

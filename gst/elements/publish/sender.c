@@ -173,10 +173,10 @@ GstDnnSenderStats gst_dnn_sender_close(GstDnnSender *sender) {
     return stats;
 }
 
-void gst_dnn_sender_add(GstDnnSender *sender, char *message) {
+void gst_dnn_sender_add(GstDnnSender *sender, char *message, gboolean is_precious) {
     GBytes *payload = g_bytes_new_take(message, strlen(message));
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sender->lock);
-    gst_dnn_outbox_add(&sender->outbox, payload);
+    gst_dnn_outbox_add(&sender->outbox, payload, is_precious);
     eventfd_write(sender->wake_fd, 1);
 }
 

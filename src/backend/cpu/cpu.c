@@ -65,6 +65,7 @@ DnnBackend *dnn_cpu_backend_new(const DnnBackendOptions *options, GError **error
     DnnBackendInfo info = {
         .name = "cpu",
         .device = g_strdup_printf("%s, %d thread%s", level->name, threads, threads > 1 ? "s" : ""),
+        .driver = "",
         .options = *options,
     };
     info.options.precision = DNN_PRECISION_FP32;

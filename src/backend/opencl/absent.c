@@ -23,6 +23,10 @@ gboolean dnn_cl_has_gpu_from(guint pci_vendor) {
     return FALSE;
 }
 
+char **dnn_cl_list_usable(void) {
+    return g_new0(char *, 1);
+}
+
 char *dnn_cl_describe(void) {
     return g_strdup_printf("No OpenCL device: %s\n", absent);
 }
@@ -48,7 +52,8 @@ NEVER(DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size))
 NEVER_VOID(dnn_cl_surface_free(DnnClSurface *surface))
 NEVER(void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error))
 NEVER(void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error))
-NEVER_VOID(dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote))
+NEVER_VOID(dnn_cl_surface_unmap_host(DnnClSurface *surface, void *host, bool wrote))
+NEVER_VOID(dnn_cl_surface_unmap_device(DnnClSurface *surface))
 NEVER_VOID(dnn_cl_surface_discard(DnnClSurface *surface))
 NEVER(DnnClSurface *dnn_cl_surface_copy(DnnClSurface *surface, GError **error))
 NEVER(bool dnn_cl_surface_needs_upload(DnnClSurface *surface))

@@ -36,6 +36,7 @@ static const DnnBackendTable table = {
     .free_backend = free_backend,
     .upload = dnn_cl_upload,
     .release = dnn_cl_release,
+    .download = dnn_cl_download,
     .blend = dnn_cl_blend,
     .blur = dnn_cl_blur,
     .new_network = dnn_cl_network_new,
@@ -50,11 +51,15 @@ static const DnnBackendTable table = {
     .select = dnn_cl_select,
     .profile = dnn_cl_profile,
     .tune = dnn_cl_tune,
+    .trace = dnn_cl_trace,
+    .identify = dnn_cl_identify,
 };
 
 DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *options,
                                G_GNUC_UNUSED GError **error) {
-    DnnBackendInfo info = {"opencl", g_strdup(context->device.name),
+    g_autofree char *driver =
+        g_strjoin(" ", context->device.platform, context->device.driver, NULL);
+    DnnBackendInfo info = {"opencl", g_strdup(context->device.name), g_intern_string(driver),
                            options ? *options : (DnnBackendOptions){0}};
     if (info.options.precision == DNN_PRECISION_AUTO)
         info.options.precision =

@@ -41,10 +41,18 @@ static const DnnClVariant *recall(const DnnClNetwork *network, const DnnNode *no
     return NULL;
 }
 
+/* Intel's GPUs with memory of their own are the Arcs. */
+static bool spills(const DnnClVariant *variant, const DnnClDevice *device) {
+    return device->maker == DNN_CL_INTEL &&
+           (variant->spills == DNN_CL_ON_INTEL ||
+            (variant->spills == DNN_CL_ON_ARC && !device->unified_memory));
+}
+
 /* Where local memory is only a part of the global one, as on Mali, staging tiles in it is a loss.
  */
-static bool is_usual(const DnnClVariant *variant, const DnnClDevice *device) {
-    return variant->is_default && (device->has_local_memory || variant->kind <= DNN_CL_DIRECT);
+bool dnn_cl_variant_is_usual(const DnnClVariant *variant, const DnnClDevice *device) {
+    return variant->is_default && !spills(variant, device) &&
+           (device->has_local_memory || variant->kind <= DNN_CL_DIRECT);
 }
 
 DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node) {
@@ -58,7 +66,7 @@ DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node)
     double least = INFINITY;
     for (const DnnClVariant *variant = dnn_cl_variants; variant->pixels; variant++) {
         DnnClLayer layer;
-        if (!is_usual(variant, &network->backend->context->device) ||
+        if (!dnn_cl_variant_is_usual(variant, &network->backend->context->device) ||
             !dnn_cl_layer_init(&layer, network, node, variant))
             continue;
         double time = dnn_cl_layer_estimate(&layer, network->backend);

@@ -59,6 +59,9 @@ int dnn_cl_layer_halo(const DnnClLayer *layer);
 
 /* choice.c */
 
+/* Whether it may be chosen on that device without tuning. */
+bool dnn_cl_variant_is_usual(const DnnClVariant *variant, const DnnClDevice *device);
+
 /* Takes the backend's forced variant, else the tuned one, else the cheapest by estimate. */
 DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node);
 

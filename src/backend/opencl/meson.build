@@ -22,6 +22,7 @@ if opencl_dep.found()
     'select.c',
     'step.c',
     'surface.c',
+    'trace.c',
     'tuner.c',
     'upload.c',
     'variant.c',

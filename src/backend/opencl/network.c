@@ -119,8 +119,8 @@ static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
     return TRUE;
 }
 
-static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int max_group,
-                             bool *fits, GError **error) {
+DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, int max_group,
+                                  GError **error) {
     DnnClNetwork *network = g_new0(DnnClNetwork, 1);
     network->backend = backend;
     network->max_group = max_group;
@@ -128,8 +128,16 @@ static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int m
     network->element_sizes = choose_element_sizes(graph, backend->base.info.options.precision);
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
     network->buffers = g_ptr_array_new();
-    if (plan_arena(network, graph, error) && add_steps(network, graph, error) &&
-        build_steps(network, fits, error))
+    if (plan_arena(network, graph, error) && add_steps(network, graph, error))
+        return network;
+    dnn_cl_network_free(&network->base);
+    return NULL;
+}
+
+static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int max_group,
+                             bool *fits, GError **error) {
+    DnnClNetwork *network = dnn_cl_network_plan(backend, graph, max_group, error);
+    if (!network || build_steps(network, fits, error))
         return network;
     dnn_cl_network_free(&network->base);
     return NULL;

@@ -59,6 +59,7 @@ void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer);
 void dnn_cl_free_spare_frames(DnnClBackend *backend);
 gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error);
 void dnn_cl_release(DnnBackend *base, DnnFrame *frame);
+gboolean dnn_cl_download(DnnBackend *base, DnnFrame *frame, GError **error);
 
 /* blur.c */
 gboolean dnn_cl_blur(DnnBackend *base, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
@@ -72,6 +73,10 @@ gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
 
 /* network.c */
 DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error);
+/* The same without building any program, for work-groups of at most `max_group`. It cannot be run.
+ */
+DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, int max_group,
+                                  GError **error);
 void dnn_cl_network_free(DnnNetwork *base);
 
 /* probe.c: sets the backend's `has_` members. */
@@ -90,6 +95,10 @@ gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GErr
 
 /* profile.c */
 gboolean dnn_cl_profile(DnnRequest *base, GArray *times, GError **error);
+
+/* trace.c */
+gboolean dnn_cl_trace(DnnRequest *base, DnnTraceFunc report, gpointer data, GError **error);
+void dnn_cl_identify(const DnnBackend *base, const DnnNetwork *network, GString *text);
 
 /* select.c */
 gboolean dnn_cl_select(DnnRequest *base, const DnnSelection *selections, int n_selections,

@@ -30,6 +30,9 @@ bool dnn_cl_context_shares_host_memory(const DnnClContext *context);
 /* Names the device and its driver: what a cached result depends on. */
 const char *dnn_cl_context_identity(const DnnClContext *context);
 
+/* The index of each usable device, as dnn_cl_context_open() takes it. To be freed. */
+char **dnn_cl_list_usable(void);
+
 /* Lines on each platform and device, to be freed. */
 char *dnn_cl_describe(void);
 

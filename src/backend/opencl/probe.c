@@ -10,7 +10,9 @@
 static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem buffer) {
     float sums[WARP] = {0};
     size_t items = WARP;
-    bool right = clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_SUCCESS &&
+    bool right = clEnqueueWriteBuffer(context->queue, buffer, CL_TRUE, 0, sizeof sums, sums, 0,
+                                      NULL, NULL) == CL_SUCCESS &&
+                 clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_SUCCESS &&
                  clEnqueueNDRangeKernel(context->queue, kernel, 1, NULL, &items, &items, 0, NULL,
                                         NULL) == CL_SUCCESS &&
                  clEnqueueReadBuffer(context->queue, buffer, CL_TRUE, 0, sizeof sums, sums, 0, NULL,
@@ -23,8 +25,7 @@ static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem 
 static bool probe(DnnClContext *context, const char *defines) {
     cl_program program = dnn_cl_program_get(context, "probe.cl", defines, NULL);
     cl_kernel kernel = program ? dnn_cl_kernel_new(program, "probe", NULL) : NULL;
-    const float zeros[WARP] = {0};
-    cl_mem buffer = kernel ? dnn_cl_buffer_new(context, sizeof zeros, zeros, NULL) : NULL;
+    cl_mem buffer = kernel ? dnn_cl_buffer_new(context, WARP * sizeof(float), NULL, NULL) : NULL;
     bool works = buffer && gives_expected_sums(context, kernel, buffer);
     g_clear_pointer(&buffer, clReleaseMemObject);
     g_clear_pointer(&kernel, clReleaseKernel);
@@ -32,11 +33,7 @@ static bool probe(DnnClContext *context, const char *defines) {
 }
 
 static bool lists_extension(const DnnClContext *context, const char *name) {
-    size_t size = 0;
-    clGetDeviceInfo(context->device.id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-    g_autofree char *extensions = g_malloc0(size + 1);
-    clGetDeviceInfo(context->device.id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-    return strstr(extensions, name) != NULL;
+    return strstr(dnn_cl_device_text(context->device.id, CL_DEVICE_EXTENSIONS), name) != NULL;
 }
 
 void dnn_cl_probe(DnnClBackend *backend) {

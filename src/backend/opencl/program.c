@@ -6,8 +6,6 @@
 #include "src/backend/cache.h"
 
 #define CACHE_KIND "programs"
-/* Warnings are off because PoCL prints them on the application's terminal. */
-#define COMMON_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -w"
 #define BUILD_HELPERS 3
 
 static const char *source_of(const char *file) {
@@ -79,7 +77,7 @@ static cl_program build_source(DnnClContext *context, const char *file, const ch
 
 static cl_program build(DnnClContext *context, const char *file, const char *defines,
                         GError **error) {
-    g_autofree char *options = g_strconcat(COMMON_OPTIONS, defines, NULL);
+    g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, defines, NULL);
     g_autofree char *key = g_strjoin("\n", context->identity, options, source_of(file), NULL);
     cl_program program = build_cached(context, key, options);
     if (!program && (program = build_source(context, file, options, error)))

@@ -3,6 +3,9 @@
 
 #include "src/backend/opencl/context.h"
 
+/* Warnings are off because PoCL prints them on the application's terminal. */
+#define DNN_CL_COMMON_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -w"
+
 /* `defines` are -D options. The context keeps the program. Any thread. */
 cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
                               GError **error);

@@ -15,7 +15,12 @@ struct DnnClSurface {
     void *host; /* `pinned`'s, or else from aligned_alloc() */
     DnnClPinned pinned;
     cl_mem device;
+    /* The driver allocated `device`, and the host side is a mapping of it, in place of `host`. */
+    bool is_mapped;
+    cl_mem
+        abandoned; /* such a buffer after its mapping failed; earlier mappings may still be open */
     bool host_stale, device_stale;
+    bool is_blank;       /* nothing has been written since it was made or discarded */
     bool host_was_stale; /* before the device side was last mapped for writing */
     cl_event ready;      /* the last use that was queued; NULL if there was none */
 };
@@ -24,6 +29,8 @@ DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size) {
     DnnClSurface *surface = g_new0(DnnClSurface, 1);
     surface->context = dnn_cl_context_ref(context);
     surface->size = MAX(size, 1);
+    surface->is_mapped = context->device.copies_host_pointers;
+    surface->is_blank = true;
     g_mutex_init(&surface->lock);
     return surface;
 }
@@ -39,6 +46,7 @@ static gboolean settle(DnnClSurface *surface, GError **error) {
 void dnn_cl_surface_free(DnnClSurface *surface) {
     settle(surface, NULL);
     g_clear_pointer(&surface->device, clReleaseMemObject);
+    g_clear_pointer(&surface->abandoned, clReleaseMemObject);
     if (!surface->pinned.data)
         free(surface->host);
     dnn_cl_pinned_clear(&surface->pinned, surface->context->queue);
@@ -71,12 +79,13 @@ static gboolean allocate_device(DnnClSurface *surface, GError **error) {
         return (surface->device =
                     dnn_cl_buffer_new(surface->context, surface->size, NULL, error)) != NULL;
     size_t size = dnn_cl_round_up(surface->size, PAGE);
-    if (!dnn_cl_check_size(surface->context, size, error) || !allocate_host(surface, error))
+    if (!dnn_cl_check_size(surface->context, size, error) ||
+        !(surface->is_mapped || allocate_host(surface, error)))
         return FALSE;
     cl_int status = CL_SUCCESS;
-    surface->device =
-        clCreateBuffer(surface->context->handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size,
-                       surface->host, &status);
+    cl_mem_flags home = surface->is_mapped ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_USE_HOST_PTR;
+    surface->device = clCreateBuffer(surface->context->handle, CL_MEM_READ_WRITE | home, size,
+                                     surface->host, &status);
     return dnn_cl_check(status, "sharing a frame with the device", error);
 }
 
@@ -110,8 +119,25 @@ static gboolean upload(DnnClSurface *surface, GError **error) {
     return queued(surface, status, &done, "uploading a frame", error);
 }
 
-void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+/* Each use has a mapping of its own, since kernels may not touch a buffer that is mapped for
+ * writing. The address can differ from one to the next. */
+static void *map_buffer(DnnClSurface *surface, bool writes, GError **error) {
+    if (!allocate_device(surface, error))
+        return NULL;
+    cl_event done = NULL;
+    cl_int status = CL_SUCCESS;
+    void *host = clEnqueueMapBuffer(surface->context->queue, surface->device, CL_FALSE,
+                                    CL_MAP_READ | (writes ? CL_MAP_WRITE : 0), 0, surface->size, 0,
+                                    NULL, &done, &status);
+    if (queued(surface, status, &done, "mapping a frame", error) && settle(surface, error))
+        return host;
+    if (host)
+        clEnqueueUnmapMemObject(surface->context->queue, surface->device, host, 0, NULL, NULL);
+    surface->context->has_failed = true;
+    return NULL;
+}
+
+static void *map_own_memory(DnnClSurface *surface, bool writes, GError **error) {
     if (!allocate_host(surface, error) || (surface->host_stale && !download(surface, error)))
         return NULL;
     surface->host_stale = false;
@@ -120,6 +146,21 @@ void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error
         surface->device_stale = true;
     }
     return surface->host;
+}
+
+void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    bool was_blank = surface->is_blank;
+    surface->is_blank = was_blank && !writes;
+    if (surface->is_mapped) {
+        void *host = map_buffer(surface, writes, was_blank ? NULL : error);
+        if (host || !was_blank)
+            return host;
+        /* There is nothing to lose, and ordinary memory lets video flow after a device is lost. */
+        surface->is_mapped = surface->host_stale = false;
+        surface->abandoned = g_steal_pointer(&surface->device);
+    }
+    return map_own_memory(surface, writes, error);
 }
 
 void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error) {
@@ -134,6 +175,7 @@ void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **err
     if (writes) {
         surface->host_was_stale = surface->host_stale;
         surface->host_stale = true;
+        surface->is_blank = false;
     }
     return surface->device;
 }
@@ -150,12 +192,25 @@ static void finish_queue(DnnClSurface *surface) {
         surface->context->has_failed = true;
 }
 
-/* Reading is marked too: the host must not overwrite or free what a kernel has yet to read. */
-void dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote) {
+void dnn_cl_surface_unmap_host(DnnClSurface *surface, void *host, bool wrote) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
-    if (!on_device && wrote)
-        surface->device_stale = !surface->host_stale;
-    if (on_device && !mark_queue(surface, NULL, NULL))
+    if (host == surface->host) {
+        if (wrote)
+            surface->device_stale = !surface->host_stale;
+        return;
+    }
+    cl_event done = NULL;
+    cl_int status = clEnqueueUnmapMemObject(
+        surface->context->queue, surface->is_mapped ? surface->device : surface->abandoned, host, 0,
+        NULL, &done);
+    if (!queued(surface, status, &done, "unmapping a frame", NULL))
+        finish_queue(surface);
+}
+
+/* Reading is marked too: the host must not overwrite or free what a kernel has yet to read. */
+void dnn_cl_surface_unmap_device(DnnClSurface *surface) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
+    if (!mark_queue(surface, NULL, NULL))
         finish_queue(surface);
 }
 
@@ -171,6 +226,7 @@ void dnn_cl_surface_revert(DnnClSurface *surface) {
 void dnn_cl_surface_discard(DnnClSurface *surface) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
     surface->host_stale = surface->device_stale = false;
+    surface->is_blank = true;
 }
 
 static gboolean copy_on_device(DnnClSurface *from, DnnClSurface *to, GError **error) {
@@ -187,11 +243,16 @@ static gboolean copy_on_device(DnnClSurface *from, DnnClSurface *to, GError **er
 }
 
 static gboolean copy_on_host(DnnClSurface *from, DnnClSurface *to, GError **error) {
-    const void *source = dnn_cl_surface_map_host(from, false, error);
+    void *source = dnn_cl_surface_map_host(from, false, error);
+    if (!source)
+        return FALSE;
     dnn_cl_surface_discard(to);
-    void *target = source ? dnn_cl_surface_map_host(to, true, error) : NULL;
-    if (target)
+    void *target = dnn_cl_surface_map_host(to, true, error);
+    if (target) {
         memcpy(target, source, from->size);
+        dnn_cl_surface_unmap_host(to, target, true);
+    }
+    dnn_cl_surface_unmap_host(from, source, false);
     return target != NULL;
 }
 

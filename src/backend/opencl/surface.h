@@ -12,15 +12,18 @@ DnnClSurface *dnn_cl_surface_new(DnnClContext *context, size_t size);
 void dnn_cl_surface_free(DnnClSurface *surface);
 
 /* Brings the host side up to date, waiting if need be. A side that is already up to date is there
- * even after the device is lost. */
+ * even after the device is lost, unless the driver owns the memory, as on Mali. */
 void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error);
 
 /* Starts to bring the device side up to date, and returns its cl_mem. Once work has failed in the
  * context, it refuses writers. */
 void *dnn_cl_surface_map_device(DnnClSurface *surface, bool writes, GError **error);
 
-/* Says that the work for which a side was mapped is done or, on the context's queue, queued. */
-void dnn_cl_surface_unmap(DnnClSurface *surface, bool on_device, bool wrote);
+/* Ends a map of the host side. `host` is the address that it gave. */
+void dnn_cl_surface_unmap_host(DnnClSurface *surface, void *host, bool wrote);
+/* Says that the work for which the device side was mapped is done or, on the context's queue,
+ * queued. */
+void dnn_cl_surface_unmap_device(DnnClSurface *surface);
 
 /* For a writer on the device whose work has failed: the host's copy counts again, provided that it
  * was up to date before. Nothing else goes back to it, since it may show what was to be hidden. */

@@ -100,3 +100,14 @@ void dnn_cl_release(DnnBackend *base, DnnFrame *frame) {
     g_mutex_unlock(&backend->lock);
     frame->device = (DnnDeviceFrame){0};
 }
+
+gboolean dnn_cl_download(DnnBackend *base, DnnFrame *frame, GError **error) {
+    cl_command_queue queue = ((DnnClBackend *)base)->context->queue;
+    const DnnPicture *picture = &frame->picture;
+    cl_int status = CL_SUCCESS;
+    for (int p = 0; p < picture->n_planes && status == CL_SUCCESS; p++)
+        status = clEnqueueReadBuffer(queue, frame->device.buffer, CL_TRUE,
+                                     frame->device.plane_offsets[p], picture->plane_sizes[p],
+                                     picture->planes[p], 0, NULL, NULL);
+    return dnn_cl_check(status, "reading a frame back", error);
+}

@@ -14,6 +14,9 @@ typedef enum {
     DNN_CL_TENSOR_CORES
 } DnnClKind;
 
+/* The GPUs whose compiler runs out of registers in a variant, as `.ci/drivers compile` finds. */
+typedef enum { DNN_CL_NOWHERE, DNN_CL_ON_ARC, DNN_CL_ON_INTEL } DnnClSpills;
+
 /* The kernel's macros, under the same names. */
 typedef struct DnnClVariant {
     DnnClKind kind;
@@ -30,6 +33,7 @@ typedef struct DnnClVariant {
     int half_math; /* tiled only: each step is summed in halves */
     /* It may be chosen without tuning. Few are, since each is a program to build. */
     bool is_default;
+    DnnClSpills spills; /* there, only tuning can choose it */
 } DnnClVariant;
 
 /* Ends with a row whose `pixels` is 0. */

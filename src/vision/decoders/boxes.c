@@ -191,6 +191,7 @@ static gboolean settle_classes(Boxes *self, const DnnGraph *graph, GError **erro
     decoder->suppressed = fields[CLASS].count;
     if (!fields[CLASS].count)
         decoder->n_classes = fields[SCORES].count;
+    decoder->background = MAX(self->background, NO_BACKGROUND);
     if (self->background < 0 || !decoder->n_classes)
         return TRUE;
     if (self->background >= decoder->n_classes || decoder->n_classes < 2)

@@ -73,6 +73,7 @@ static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error)
         dnn_activation_settle(self->activation, graph, output,
                               is_foreground ? DNN_ACTIVATION_SIGMOID : DNN_ACTIVATION_SOFTMAX);
     decoder->n_classes = self->kind == CLASS_NUMBERS ? 0 : MAX(self->map.channels, 2);
+    decoder->background_id = self->background;
     decoder->default_threshold = is_foreground ? 0.5f : 0;
     if (is_foreground && decoder->labels && decoder->labels->len == 1)
         g_ptr_array_insert(decoder->labels, 0, (char *)g_intern_string("background"));

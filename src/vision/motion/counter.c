@@ -1,7 +1,6 @@
 #include "src/vision/motion/counter.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Keeps the anchor of a box that the frame cuts off within a zone that reaches the frame's edge. */
 #define INSET 1e-4F
@@ -26,7 +25,7 @@ struct DnnCounter {
     GArray *zones;       /* DnnZone; their points are the rules' */
     GTree *visitors;     /* by id, so that events come in a stated order */
     GHashTable *counted; /* label -> for each zone, a bool: whether it names that class */
-    GPtrArray *checked;  /* the last list of classes that passed */
+    GArray *checked;     /* the last list of classes that passed */
 };
 
 /* What happens to one object in one frame. */
@@ -36,6 +35,7 @@ typedef struct {
     Visitor *visitor; /* NULL: it is not tracked */
     DnnBox box;       /* in fractions of the frame */
     bool is_evidence;
+    bool repeats_parent; /* a second model has found the parent again, within its own box */
     gint64 time;
 } Step;
 
@@ -62,7 +62,7 @@ void dnn_counter_free(DnnCounter *counter) {
     g_array_unref(counter->zones);
     g_tree_unref(counter->visitors);
     g_hash_table_unref(counter->counted);
-    g_clear_pointer(&counter->checked, g_ptr_array_unref);
+    g_clear_pointer(&counter->checked, g_array_unref);
     g_free(counter);
 }
 
@@ -110,7 +110,7 @@ void dnn_counter_set_rules(DnnCounter *counter, GPtrArray *rules) {
     counter->rules = rules;
     counter->zones = zones;
     g_hash_table_remove_all(counter->counted);
-    g_clear_pointer(&counter->checked, g_ptr_array_unref);
+    g_clear_pointer(&counter->checked, g_array_unref);
 }
 
 static const bool *zones_naming(DnnCounter *counter, const char *label) {
@@ -124,26 +124,27 @@ static const bool *zones_naming(DnnCounter *counter, const char *label) {
     return names;
 }
 
-static bool same_labels(const GPtrArray *a, const GPtrArray *b) {
-    return a == b || (a && a->len == b->len &&
-                      (!a->len || memcmp(a->pdata, b->pdata, a->len * sizeof *a->pdata) == 0));
-}
-
 gboolean dnn_counter_check_classes(DnnCounter *counter, const DnnResults *results, GError **error) {
-    if (!results->classes || same_labels(counter->checked, results->classes))
+    if (!results->classes || dnn_classes_equal(counter->checked, results->classes))
         return TRUE;
     if (!dnn_zone_rules_check_classes(counter->rules, results, error))
         return FALSE;
-    g_clear_pointer(&counter->checked, g_ptr_array_unref);
-    counter->checked = g_ptr_array_ref(results->classes);
+    g_clear_pointer(&counter->checked, g_array_unref);
+    counter->checked = g_array_ref(results->classes);
     return TRUE;
 }
 
-static DnnPoint anchor_of(DnnBox box, DnnAnchor anchor) {
-    float x = (box.x0 + box.x1) / 2;
-    float y = anchor == DNN_ANCHOR_CENTER ? (box.y0 + box.y1) / 2
-              : anchor == DNN_ANCHOR_TOP  ? box.y0
-                                          : box.y1;
+static float edge_or_middle(float low, float high, float direction) {
+    return direction < 0 ? low : direction > 0 ? high : (low + high) / 2;
+}
+
+/* Top and bottom are those of the upright picture. */
+static DnnPoint anchor_of(const Step *step, DnnBox box, DnnAnchor anchor) {
+    float down[2][3];
+    dnn_orientation_matrix(dnn_orientation_invert(step->results->orientation), 0, 0, down);
+    float sign = anchor == DNN_ANCHOR_CENTER ? 0 : anchor == DNN_ANCHOR_TOP ? -1 : 1;
+    float x = edge_or_middle(box.x0, box.x1, sign * down[0][1]);
+    float y = edge_or_middle(box.y0, box.y1, sign * down[1][1]);
     return (DnnPoint){CLAMP(x, INSET, 1 - INSET), CLAMP(y, INSET, 1 - INSET)};
 }
 
@@ -155,7 +156,7 @@ static bool is_clear_of(const DnnZoneRule *rule, const Step *step) {
         aspect *= (double)results->par_n / results->par_d;
     DnnBox box = step->box;
     double size = sqrt(MAX(aspect * (box.x1 - box.x0) * (box.y1 - box.y0), 0));
-    return dnn_outline_distance(dnn_zone_outline(&rule->zone), anchor_of(box, rule->anchor),
+    return dnn_outline_distance(dnn_zone_outline(&rule->zone), anchor_of(step, box, rule->anchor),
                                 aspect) >= rule->margin * size;
 }
 
@@ -182,7 +183,8 @@ static void leave(const Step *step, DnnZone *zone, Relation *relation) {
  * a polygon may be smaller than the margin. */
 static void visit_polygon(const Step *step, const DnnZoneRule *rule, DnnZone *zone,
                           Relation *relation) {
-    bool within = dnn_outline_contains(dnn_zone_outline(zone), anchor_of(step->box, rule->anchor));
+    bool within =
+        dnn_outline_contains(dnn_zone_outline(zone), anchor_of(step, step->box, rule->anchor));
     if (step->is_evidence && within && !relation->inside) {
         *relation = (Relation){relation->label, .inside = true, .entered_at = step->time};
         zone->inside++;
@@ -204,9 +206,9 @@ static void visit_polygon(const Step *step, const DnnZoneRule *rule, DnnZone *zo
 /* Crossings within the margin cancel out, and what is left counts once the object is clear. */
 static void visit_line(const Step *step, const DnnZoneRule *rule, DnnZone *zone,
                        Relation *relation) {
-    relation->crossings +=
-        dnn_outline_crossings(dnn_zone_outline(zone), anchor_of(step->visitor->box, rule->anchor),
-                              anchor_of(step->box, rule->anchor));
+    relation->crossings += dnn_outline_crossings(dnn_zone_outline(zone),
+                                                 anchor_of(step, step->visitor->box, rule->anchor),
+                                                 anchor_of(step, step->box, rule->anchor));
     if (!relation->crossings || !is_clear_of(rule, step))
         return;
     if (relation->label) {
@@ -224,10 +226,11 @@ static void visit(DnnCounter *counter, const Step *step) {
     for (guint i = 0; i < counter->zones->len; i++) {
         const DnnZoneRule *rule = rule_at(counter, i);
         DnnZone *zone = zone_at(counter, i);
-        bool counts = rule->classes ? named[i] : !object->parent_id;
+        bool counts = rule->classes ? named[i] && !step->repeats_parent : !object->parent_id;
         if (!step->visitor) {
             if (counts && zone->kind == DNN_ZONE_POLYGON &&
-                dnn_outline_contains(dnn_zone_outline(zone), anchor_of(step->box, rule->anchor)))
+                dnn_outline_contains(dnn_zone_outline(zone),
+                                     anchor_of(step, step->box, rule->anchor)))
                 dnn_object_set_presence(object, &(DnnPresence){zone->name, 0});
             continue;
         }
@@ -242,13 +245,23 @@ static void visit(DnnCounter *counter, const Step *step) {
     }
 }
 
-static void follow(DnnCounter *counter, DnnResults *results, DnnObject *object, gint64 time) {
+/* `labels` has those of the objects before it, by id. A parent comes before its children. */
+static bool repeats_parent(GHashTable *labels, const DnnObject *object) {
+    const char *parent = g_hash_table_lookup(labels, GINT_TO_POINTER(object->parent_id));
+    g_hash_table_insert(labels, GINT_TO_POINTER(object->id), (char *)object->label);
+    return parent && object->label &&
+           (parent == object->label || g_ascii_strcasecmp(parent, object->label) == 0);
+}
+
+static void follow(DnnCounter *counter, DnnResults *results, DnnObject *object, GHashTable *labels,
+                   gint64 time) {
     float width = (float)results->width;
     float height = (float)results->height;
     DnnBox box = {object->box.x0 / width, object->box.y0 / height, object->box.x1 / width,
                   object->box.y1 / height};
     /* A prediction may overshoot, and the next detection would then seem to cross back. */
-    Step step = {results, object, NULL, box, !object->predicted, time};
+    Step step = {results, object, NULL, box, !object->predicted, repeats_parent(labels, object),
+                 time};
     if (object->track_id)
         step.visitor = g_tree_lookup(counter->visitors, &object->track_id);
     if (object->track_id && !step.visitor) {
@@ -292,8 +305,9 @@ static void add_zones(const DnnCounter *counter, DnnResults *results) {
 
 void dnn_counter_update(DnnCounter *counter, DnnResults *results, gint64 time, gint64 max_age) {
     dismiss_absent(counter, results, time - max_age);
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     for (guint i = 0; counter->zones->len && i < results->objects->len; i++)
-        follow(counter, results, dnn_results_object(results, i), time);
+        follow(counter, results, dnn_results_object(results, i), labels, time);
     add_zones(counter, results);
 }
 

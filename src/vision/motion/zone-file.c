@@ -115,38 +115,25 @@ GPtrArray *dnn_zone_file_read(const char *path, GError **error) {
     return text ? dnn_zone_file_parse(path, text, error) : NULL;
 }
 
-static char *folded(const char *label) {
-    g_autofree char *valid = g_utf8_make_valid(label, -1);
-    g_autofree char *lower = g_utf8_casefold(valid, -1);
-    return g_utf8_normalize(lower, -1, G_NORMALIZE_DEFAULT);
-}
-
 bool dnn_zone_rule_names(const DnnZoneRule *rule, const char *label) {
-    g_autofree char *wanted = folded(label);
-    for (guint i = 0; rule->classes && i < rule->classes->len; i++) {
-        g_autofree char *named = folded(rule->classes->pdata[i]);
-        if (g_str_equal(named, wanted))
+    for (guint i = 0; rule->classes && i < rule->classes->len; i++)
+        if (dnn_class_is_named(label, rule->classes->pdata[i]))
             return true;
-    }
     return false;
 }
 
 gboolean dnn_zone_rules_check_classes(const GPtrArray *rules, const DnnResults *results,
                                       GError **error) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; results->classes && i < results->classes->len; i++)
-        g_hash_table_add(known, folded(results->classes->pdata[i]));
+    g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < rules->len; i++) {
         const DnnZoneRule *rule = g_ptr_array_index(rules, i);
-        g_autoptr(GPtrArray) unknown = g_ptr_array_new();
         for (guint k = 0; rule->classes && k < rule->classes->len; k++) {
-            g_autofree char *named = folded(rule->classes->pdata[k]);
-            if (!g_hash_table_contains(known, named))
-                g_ptr_array_add(unknown, rule->classes->pdata[k]);
-        }
-        if (!dnn_results_check_classes(results, unknown, error)) {
-            g_prefix_error(error, "zone \"%s\": ", rule->zone.name);
-            return FALSE;
+            char *name = rule->classes->pdata[k];
+            if (g_hash_table_add(checked, name) &&
+                !dnn_classes_require(results->classes, name, error)) {
+                g_prefix_error(error, "zone \"%s\": ", rule->zone.name);
+                return FALSE;
+            }
         }
     }
     return TRUE;

@@ -14,8 +14,12 @@ G_BEGIN_DECLS
  *
  * Its properties mean what dnninfer's do: `model`, `labels-file`, `classes`, `backend`, `device`,
  * `precision`, `threads`, `low-memory`, `threshold`, `iou-threshold`, `max-detections`,
- * `static-images`, `attach-tensors` and the read-only `active-backend`. A change holds from the
- * next frame on. Any thread may call it; calls take turns.
+ * `static-images`, `attach-tensors`, `video-direction` and the read-only `active-backend`. A frame
+ * has no orientation tag here, so `video-direction` is `identity` unless it is set. A change holds
+ * from the next frame on. Any thread may call it; calls take turns.
+ *
+ * In a child of fork() it loads the model again. OpenCL is not available there if the parent has
+ * used it.
  */
 typedef struct _GstDnnAnalyzer GstDnnAnalyzer;
 
@@ -88,6 +92,7 @@ GST_DNN_API GstDnnResults *gst_dnn_analyzer_run_frame(GstDnnAnalyzer *analyzer,
  * @error: return location for a #GstDnnError
  *
  * The same as gst_dnn_analyzer_run(), for a picture from outside GStreamer, with square pixels.
+ * Without padding, a @size that fits another format or padded rows is an error.
  *
  * Returns: (transfer full): what was found, or %NULL with @error set
  */

@@ -1,0 +1,1 @@
+element_sources += files('borders.c', 'detectors.c', 'direction.c', 'ledgers.c', 'walk.c')

@@ -1,0 +1,35 @@
+#include "src/backend/verify/difference.h"
+
+#include <glib.h>
+#include <math.h>
+
+#define HARMLESS_OUTLIERS 2
+#define HARMLESS_SHARE 0.01
+
+double dnn_difference(const float *found, const float *expected, size_t count, double least_scale) {
+    double error_squares = 0, value_squares = 0, largest_error = 0, largest_value = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(expected[i]))
+            continue;
+        double value = fabsf(expected[i]);
+        double error = fabs((double)found[i] - expected[i]);
+        error_squares += error * error;
+        value_squares += value * value;
+        largest_error = MAX(largest_error, error);
+        largest_value = MAX(largest_value, value);
+    }
+    if (!isfinite(error_squares))
+        return INFINITY;
+    return MAX(sqrt(error_squares / MAX(value_squares, (double)count * least_scale * least_scale)),
+               largest_error / MAX(largest_value, least_scale));
+}
+
+double dnn_share_of_outliers(const float *found, const float *expected, size_t count,
+                             double tolerance) {
+    size_t outliers = 0;
+    for (size_t i = 0; i < count; i++)
+        outliers += isfinite(expected[i]) &&
+                    !(fabs((double)found[i] - expected[i]) <= tolerance * (1 + fabsf(expected[i])));
+    double share = (double)outliers / (double)count;
+    return outliers > HARMLESS_OUTLIERS && share > HARMLESS_SHARE ? share : 0;
+}

@@ -1,0 +1,11 @@
+/* Holds a device's blur and blend against the CPU's. */
+#pragma once
+
+#include "src/backend/backend.h"
+#include "src/backend/verify/verdict.h"
+
+typedef enum { DNN_DRAWING_BLUR, DNN_DRAWING_BLEND } DnnDrawing;
+
+/* FALSE means that the check could not be made. */
+gboolean dnn_verify_drawing(DnnBackend *device, DnnDrawing drawing, DnnVerdict *verdict,
+                            GError **error);

@@ -6,7 +6,14 @@
 #define HARMLESS_OUTLIERS 2
 #define HARMLESS_SHARE 0.01
 
-double dnn_difference(const float *found, const float *expected, size_t count, double least_scale) {
+/* Expected values are taken to be at least this large, since smaller ones may be only rounding. */
+#define LEAST_KERNEL_SCALE 1e-3
+/* A probability may be off by a large share of itself where it is tiny. */
+#define LEAST_OUTPUT_SCALE 0.1
+#define OUTPUT_OUTLIER_WEIGHT 0.2
+
+static double difference(const float *found, const float *expected, size_t count,
+                         double least_scale, double outlier_weight) {
     double error_squares = 0, value_squares = 0, largest_error = 0, largest_value = 0;
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(expected[i]))
@@ -21,7 +28,15 @@ double dnn_difference(const float *found, const float *expected, size_t count, d
     if (!isfinite(error_squares))
         return INFINITY;
     return MAX(sqrt(error_squares / MAX(value_squares, (double)count * least_scale * least_scale)),
-               largest_error / MAX(largest_value, least_scale));
+               outlier_weight * largest_error / MAX(largest_value, least_scale));
+}
+
+double dnn_kernel_error(const float *found, const float *expected, size_t count) {
+    return difference(found, expected, count, LEAST_KERNEL_SCALE, 1);
+}
+
+double dnn_output_error(const float *found, const float *expected, size_t count) {
+    return difference(found, expected, count, LEAST_OUTPUT_SCALE, OUTPUT_OUTLIER_WEIGHT);
 }
 
 double dnn_share_of_outliers(const float *found, const float *expected, size_t count,

@@ -3,15 +3,13 @@
 
 #include <stddef.h>
 
-#define DNN_LEAST_KERNEL_SCALE 1e-3
-/* A probability may be off by a large share of itself where it is tiny. */
-#define DNN_LEAST_OUTPUT_SCALE 0.1
-
 /* The larger of two ratios: the root mean square of the errors over that of the expected values,
- * and the largest error over the largest expected value. Expected values are taken to be at least
- * `least_scale` in size, since smaller ones may be nothing but rounding. Expected values that are
- * not finite are left out. Any other value that is not finite makes the result infinite. */
-double dnn_difference(const float *found, const float *expected, size_t count, double least_scale);
+ * and the largest error over the largest expected value. Expected values that are not finite are
+ * left out. Any other value that is not finite makes the result infinite. */
+double dnn_kernel_error(const float *found, const float *expected, size_t count);
+/* The same after a whole network, which magnifies the rounding of a few values. There, the largest
+ * error counts for less. */
+double dnn_output_error(const float *found, const float *expected, size_t count);
 
 /* For results that rounding can move by a whole step: the share of the values that are further off
  * than `tolerance`, or 0 if they are few enough to be such cases. */

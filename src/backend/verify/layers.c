@@ -103,7 +103,7 @@ static void judge_kernel(Comparison *c, const DnnTensor *tensor, float *expected
     if (c->precision == DNN_PRECISION_FP16)
         allow_saturation(found, expected, count);
     double error = is_stepped ? dnn_share_of_outliers(found, expected, count, tolerance)
-                              : dnn_difference(found, expected, count, DNN_LEAST_KERNEL_SCALE);
+                              : dnn_kernel_error(found, expected, count);
     c->verdict->kernel_error = MAX(c->verdict->kernel_error, error);
     if (error > tolerance)
         dnn_verdict_fail(c->verdict,
@@ -115,8 +115,8 @@ static void judge_output(Comparison *c, const DnnTensor *tensor) {
     const Known *known = &c->known[tensor->index];
     if (known->is_stepped)
         return;
-    double error = dnn_difference(known->values[FROM_DEVICE], known->values[FROM_CPU],
-                                  dnn_shape_count(&tensor->shape), DNN_LEAST_OUTPUT_SCALE);
+    double error = dnn_output_error(known->values[FROM_DEVICE], known->values[FROM_CPU],
+                                    dnn_shape_count(&tensor->shape));
     c->verdict->output_error = MAX(c->verdict->output_error, error);
 }
 
@@ -201,7 +201,7 @@ gboolean dnn_verify_sampled(DnnRequest *request, const DnnFrame *frame, const Dn
     g_autofree float *expected = g_new(float, count);
     dnn_reference_sample(&frame->picture, sampling, expected);
     allow_saturation(found, expected, count);
-    double difference = dnn_difference(found, expected, count, DNN_LEAST_KERNEL_SCALE);
+    double difference = dnn_kernel_error(found, expected, count);
     verdict->kernel_error = MAX(verdict->kernel_error, difference);
     if (difference > dnn_tolerances_of(request->network->backend->info.options.precision).kernel)
         dnn_verdict_fail(verdict, "the kernel sample is off by %.2g of the values' size",

@@ -117,9 +117,9 @@ static gboolean check_repeat(Trial *trial, int slot, int picture, GError **error
     if (!trial->outputs[picture])
         trial->outputs[picture] = g_ptr_array_ref(outputs);
     for (guint i = 0; i < outputs->len; i++) {
-        double difference = dnn_difference(
-            outputs->pdata[i], trial->outputs[picture]->pdata[i],
-            dnn_shape_count(&dnn_graph_output(trial->graph, i)->shape), DNN_LEAST_KERNEL_SCALE);
+        double difference =
+            dnn_kernel_error(outputs->pdata[i], trial->outputs[picture]->pdata[i],
+                             dnn_shape_count(&dnn_graph_output(trial->graph, i)->shape));
         if (difference > dnn_tolerances_of(DNN_PRECISION_FP32).kernel)
             dnn_verdict_fail(trial->verdict,
                              "some kernel fails now and then: two runs on one input differ by %.2g "

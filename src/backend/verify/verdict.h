@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Errors are as dnn_difference() gives them. It is cached as it is, and starts zeroed. */
+/* Errors are as difference.h gives them. It is cached as it is, and starts zeroed. */
 typedef struct {
     char fault[256];     /* the first that was found, as a clause; empty if there is none */
     double kernel_error; /* the worst of a kernel on the inputs that it was given */

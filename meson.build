@@ -45,6 +45,7 @@ endif
 subdir('kernels')
 subdir('src')
 subdir('gst')
+subdir('apps/dnntool')
 subdir('models')
 if not meson.is_subproject() or get_option('tests').enabled()
   subdir('examples')

@@ -1,10 +1,9 @@
 engine_sources = cpu_kernel_sources
 engine_deps = [gio_dep, json_dep, math_dep, threads_dep]
 
-subdir('graph')
-subdir('import')
-subdir('backend')
-subdir('vision')
+foreach folder : ['base', 'graph', 'import', 'backend', 'results', 'model', 'tracking', 'cascade', 'runtime']
+  subdir(folder)
+endforeach
 
 # The plugin, the public library and dnntool share one copy, and a process has one set of its threads
 # and OpenCL contexts. It is private: it has no installed headers, and each release has its own name.
@@ -23,4 +22,3 @@ engine_dep = declare_dependency(
   dependencies: engine_deps)
 
 subdir('draw')
-subdir('tool')

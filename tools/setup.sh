@@ -80,5 +80,5 @@ use_build() {
     export DNNINFER_MODEL_PATH=$root/models${DNNINFER_MODEL_PATH:+:$DNNINFER_MODEL_PATH}
     export GI_TYPELIB_PATH=$build/gst/introspection${GI_TYPELIB_PATH:+:$GI_TYPELIB_PATH}
     export LD_LIBRARY_PATH=$build/gst${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    export PATH=$build/src/tool:$PATH
+    export PATH=$build/apps/dnntool:$PATH
 }

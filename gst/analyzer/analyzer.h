@@ -4,8 +4,8 @@
 #include <gst/dnn/dnn.h>
 #include <unistd.h>
 
-#include "src/vision/instance.h"
-#include "src/vision/stream.h"
+#include "src/runtime/frame-order.h"
+#include "src/runtime/shared-model.h"
 
 struct _GstDnnAnalyzer {
     GObject parent;

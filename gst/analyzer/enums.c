@@ -1,7 +1,7 @@
 /* The public names of the engine's constants. */
 #include <gst/dnn/dnn.h>
 
-#include "src/backend/choose.h"
+#include "src/runtime/backend-choice.h"
 
 #define SAME(name) G_STATIC_ASSERT((int)GST_##name == (int)(name))
 SAME(DNN_ERROR_NOT_FOUND);

@@ -5,11 +5,11 @@ element_sources = files(
   'composition.c',
   'display.c',
   'dnnoverlay.c',
-  'handtestsrc.c',
   'overlay.c',
   'plugin.c',
   'transfer.c',
 )
+subdir('handtestsrc')
 subdir('infer')
 subdir('motion')
 subdir('publish')

@@ -1,7 +1,7 @@
 #include "gst/memory/frame.h"
 
 #include "config.h"
-#include "src/graph/error.h"
+#include "src/base/error.h"
 
 GstVideoRectangle gst_dnn_visible_area(const GstVideoInfo *info, GstBuffer *buffer) {
     const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);

@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include "gst/memory/memory.h"
+#include "src/backend/frame.h"
 
 #define GST_DNN_FORMATS                                                                            \
     "{ NV12, NV21, I420, YV12, YUY2, UYVY, Y42B, Y444, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, "       \

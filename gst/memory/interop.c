@@ -2,7 +2,7 @@
 #include <gst/dnn/opencl.h>
 
 #include "gst/memory/memory.h"
-#include "src/backend/opencl/context.h"
+#include "src/backend/opencl/driver/context.h"
 
 GstDnnClContext *gst_dnn_cl_context_new_wrapped(cl_context handle, cl_device_id device,
                                                 GError **error) {

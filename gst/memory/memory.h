@@ -3,7 +3,7 @@
 
 #include <gst/dnn/memory.h>
 
-#include "src/backend/opencl/surface.h"
+#include "src/backend/opencl/frames/surface.h"
 
 typedef struct {
     GstMemory parent;

@@ -1,4 +1,5 @@
 #include "gst/memory/sharing.h"
+#include "src/backend/opencl/opencl.h"
 
 #include <gst/video/video.h>
 

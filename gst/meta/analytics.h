@@ -5,7 +5,7 @@
 #include <gst/gst.h>
 
 #include "config.h"
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 #if DNN_HAVE_ANALYTICS
 

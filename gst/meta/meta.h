@@ -4,7 +4,7 @@
 
 #include <gst/dnn/meta.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 struct GstDnnMeta {
     GstMeta parent;

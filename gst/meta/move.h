@@ -3,7 +3,7 @@
 
 #include <gst/video/video.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* The results after a meta transform of this type and data, without the objects that it hides.
  * NULL for a transform that they cannot follow. */

@@ -3,7 +3,7 @@
 
 #include <gst/video/video.h>
 
-#include "src/vision/orientation.h"
+#include "src/results/orientation.h"
 
 /* Upright for `auto` and `custom`. */
 static inline DnnOrientation gst_dnn_orientation_of(GstVideoOrientationMethod method) {

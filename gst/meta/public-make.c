@@ -2,7 +2,7 @@
 
 #include "gst/meta/public.h"
 #include "gst/meta/results.h"
-#include "src/vision/decoder.h"
+#include "src/model/decoder.h"
 
 /* Far outside any frame, and small enough to stay finite through scaling. */
 #define MAX_COORDINATE 1e9F

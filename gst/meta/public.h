@@ -3,7 +3,7 @@
 
 #include <gst/dnn/dnn.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* Fills an optional out argument. */
 #define SET_OUT(pointer, value) ((pointer) ? (void)(*(pointer) = (value)) : (void)0)

@@ -3,7 +3,7 @@
 
 #include <gst/video/video.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* Takes `results` and attaches them to a writable buffer, after any objects that it has already,
  * and with ids that no other meta uses. A frame without objects gets a meta too. */

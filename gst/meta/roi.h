@@ -4,7 +4,7 @@
 
 #include <gst/video/video.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* The object's box, with its edges rounded to whole pixels. */
 GstVideoRectangle gst_dnn_whole_pixel_box(const DnnObject *object);

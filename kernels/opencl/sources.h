@@ -2,7 +2,7 @@
 #pragma once
 
 typedef struct {
-    const char *file;
+    const char *file; /* relative to this folder */
     const char *text;
 } DnnClSource;
 

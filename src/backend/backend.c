@@ -1,18 +1,9 @@
-#include "src/backend/table.h"
+#include "src/backend/backend.h"
 
 #include <stdlib.h>
 
-#include "src/backend/tail.h"
-#include "src/graph/ops.h"
-#include "src/graph/shape.h"
-#include "src/graph/split.h"
-
-void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
-                      const DnnBackendInfo *info) {
-    backend->table = table;
-    backend->info = *info;
-    g_atomic_ref_count_init(&backend->references);
-}
+#include "src/backend/table.h"
+#include "src/base/shape.h"
 
 DnnBackend *dnn_backend_ref(DnnBackend *backend) {
     g_atomic_ref_count_inc(&backend->references);
@@ -65,15 +56,14 @@ gboolean dnn_backend_blur(DnnBackend *backend, DnnFrame *frame, const DnnBlurAre
 }
 
 DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
-    bool has_tail = backend->table->upload && dnn_graph_needs_host(graph);
-    DnnNetwork *network = has_tail ? dnn_tail_network_new(backend, graph, error)
-                                   : backend->table->new_network(backend, graph, error);
+    DnnNetwork *network = backend->table->new_network(backend, graph, error);
     if (!network) {
         g_prefix_error(error, "%s: ", graph->name);
         return NULL;
     }
     g_atomic_ref_count_init(&network->references);
-    network->table = has_tail ? &dnn_tail_table : backend->table;
+    if (!network->table)
+        network->table = backend->table;
     network->backend = dnn_backend_ref(backend);
     network->graph = dnn_graph_ref(graph);
     return network;
@@ -102,18 +92,7 @@ DnnBackend *dnn_network_backend(const DnnNetwork *network) {
 }
 
 char *dnn_network_host_operators(const DnnNetwork *network) {
-    if (network->table != &dnn_tail_table)
-        return NULL;
-    const DnnGraph *tail = dnn_tail_graph(network);
-    GString *names = g_string_new("");
-    bool is_named[DNN_N_OPS] = {[DNN_OP_RESHAPE] = true};
-    for (guint i = 0; i < tail->nodes->len; i++) {
-        DnnOp op = dnn_graph_node(tail, i)->op;
-        if (!is_named[op])
-            g_string_append_printf(names, names->len ? ", %s" : "%s", dnn_op_name(op));
-        is_named[op] = true;
-    }
-    return g_string_free(names, FALSE);
+    return network->table->host_operators ? network->table->host_operators(network) : NULL;
 }
 
 static const DnnBackendTable *table_of(const DnnRequest *request) {
@@ -184,13 +163,6 @@ gboolean dnn_request_read(DnnRequest *request, int slot, int output, float *valu
                           GError **error) {
     g_return_val_if_fail(slot >= 0 && slot < request->count, FALSE);
     return table_of(request)->read(request, slot, output, values, error);
-}
-
-int dnn_selection_width(const DnnSelection *selection) {
-    int width = 1;
-    for (int i = 0; i < selection->n_fields; i++)
-        width += selection->fields[i].count;
-    return width;
 }
 
 static gboolean columns_fit(const DnnGraph *graph, const DnnColumns *columns, int rows) {

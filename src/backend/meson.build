@@ -1,5 +1,10 @@
-engine_sources += files('backend.c', 'cache.c', 'choose.c', 'frame.c', 'tail.c')
+engine_sources += files(
+  'backend.c',
+  'frame.c',
+  'table.c',
+)
 
 subdir('cpu')
+subdir('tail')
 subdir('opencl')
 subdir('verify')

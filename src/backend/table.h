@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "src/backend/backend.h"
+#include "src/backend/types.h"
 
 /* Takes the dense values of a tensor, and the names of the kernels that have just computed it;
  * these are NULL for an input. Returns whether to go on. */
@@ -22,8 +22,10 @@ typedef struct {
     gboolean (*blur)(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
                      GError **error);
 
-    DnnNetwork *(*new_network)(DnnBackend *backend, const DnnGraph *graph, GError **error);
+    DnnNetwork *(*new_network)(DnnBackend *backend, DnnGraph *graph, GError **error);
     void (*free_network)(DnnNetwork *network);
+    /* Optional. */
+    char *(*host_operators)(const DnnNetwork *network);
 
     DnnRequest *(*new_request)(DnnNetwork *network, int n_slots, GError **error);
     void (*free_request)(DnnRequest *request);
@@ -61,7 +63,7 @@ struct DnnBackend {
 };
 
 struct DnnNetwork {
-    const DnnBackendTable *table; /* its backend's, unless it has a tail: see tail.h */
+    const DnnBackendTable *table; /* its backend's, unless new_network() has set another */
     gatomicrefcount references;
     DnnBackend *backend;
     DnnGraph *graph;

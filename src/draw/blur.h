@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/blur.h"
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* Appends a DnnBlurArea for each object of the `classes`, or of all if that is NULL. It has every
  * pixel that the box touches, once each side has moved out by `margin` times the box's width or

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 #include "kernels/picture.h"
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* Drawing happens in canvas units, which are square on the screen: a pixel is one unit high and
  * `pixel_width` units wide. */

@@ -1,6 +1,6 @@
 draw_deps = [engine_dep, dependency('pangocairo')]
 draw_lib = static_library('dnndraw',
-  files('blur.c', 'canvas.c', 'hand-pose.c', 'hand-scene.c', 'hand-skin.c', 'painter.c', 'sheet.c', 'tint.c', 'zones.c'),
+  files('blur.c', 'canvas.c', 'painter.c', 'sheet.c', 'tint.c', 'zones.c'),
   dependencies: draw_deps,
   pic: true)
 draw_dep = declare_dependency(link_with: draw_lib, dependencies: draw_deps)

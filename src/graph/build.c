@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "src/base/limits.h"
 #include "src/graph/edit.h"
-#include "src/graph/limits.h"
 
 /* All its dimensions are 1, so that code which goes on after a failure divides by none. */
 static DnnTensor *or_placeholder(DnnBuilder *b, DnnTensor *tensor) {

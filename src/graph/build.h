@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "src/base/shape.h"
 #include "src/graph/graph.h"
-#include "src/graph/shape.h"
 
 typedef struct {
     DnnGraph *graph;

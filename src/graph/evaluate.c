@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "src/base/shape.h"
 #include "src/graph/edit.h"
-#include "src/graph/shape.h"
 
 static DnnView dense_view(const DnnTensor *tensor, float *const *values) {
     if (!tensor)

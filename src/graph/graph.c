@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "src/base/limits.h"
+#include "src/base/shape.h"
 #include "src/graph/edit.h"
-#include "src/graph/limits.h"
 #include "src/graph/ops.h"
-#include "src/graph/shape.h"
 
 static void free_tensor(gpointer data) {
     DnnTensor *tensor = data;

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 #include "kernels/params.h"
-#include "src/graph/error.h"
+#include "src/base/error.h"
 
 typedef struct DnnNode DnnNode;
 
@@ -31,10 +31,9 @@ typedef enum {
     DNN_OP_CONCAT,    /* axis; any number of inputs */
     DNN_OP_PAD,       /* pad */
     DNN_OP_MATMUL,    /* [batch, m, k] times [batch, k, n] */
-    /* The operators below run on the host; no device backend sees them. */
-    DNN_OP_TOP_K,    /* top_k */
-    DNN_OP_GATHER,   /* axis; values, and for each result its index on that axis */
-    DNN_OP_SUPPRESS, /* suppress; boxes [n, 4], scores [n, classes] and their TOP_K on axis 0 */
+    DNN_OP_TOP_K,     /* top_k */
+    DNN_OP_GATHER,    /* axis; values, and for each result its index on that axis */
+    DNN_OP_SUPPRESS,  /* suppress; boxes [n, 4], scores [n, classes] and their TOP_K on axis 0 */
     DNN_N_OPS,
 } DnnOp;
 

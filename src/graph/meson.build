@@ -1,17 +1,13 @@
 engine_sources += files(
   'build.c',
-  'error.c',
   'evaluate.c',
-  'fuse.c',
   'graph.c',
-  'layout.c',
   'ops.c',
-  'passes.c',
   'plan.c',
   'rules-image.c',
   'rules.c',
-  'shape.c',
-  'simplify.c',
   'split.c',
   'views.c',
 )
+
+subdir('passes')

@@ -1,9 +1,9 @@
 #include "src/graph/ops.h"
 
 #include "kernels/cpu/reference/operators.h"
-#include "src/graph/limits.h"
+#include "src/base/limits.h"
+#include "src/base/shape.h"
 #include "src/graph/rules.h"
-#include "src/graph/shape.h"
 
 static void run_conv(const DnnNode *node, const DnnView *in, const DnnView *out) {
     DnnReferenceConvOperands operands = {
@@ -86,27 +86,32 @@ static const struct {
     int n_inputs;
     DnnShapeRule *rule;
     void (*run)(const DnnNode *node, const DnnView *inputs, const DnnView *output);
+    bool needs_host;
 } operators[DNN_N_OPS] = {
-    [DNN_OP_CONV] = {"conv", DNN_CONV_N_INPUTS, dnn_rule_conv, run_conv},
-    [DNN_OP_POOL] = {"pool", 1, dnn_rule_pool, run_pool},
-    [DNN_OP_RESIZE] = {"resize", 1, dnn_rule_resize, run_resize},
-    [DNN_OP_UNARY] = {"unary", 1, dnn_rule_unary, run_unary},
-    [DNN_OP_BINARY] = {"binary", 2, dnn_rule_binary, run_binary},
-    [DNN_OP_REDUCE] = {"reduce", 1, dnn_rule_reduce, run_reduce},
-    [DNN_OP_SOFTMAX] = {"softmax", 1, dnn_rule_softmax, run_softmax},
-    [DNN_OP_RESHAPE] = {"reshape", 1, dnn_rule_reshape, run_reshape},
-    [DNN_OP_TRANSPOSE] = {"transpose", 1, dnn_rule_transpose, run_transpose},
-    [DNN_OP_SLICE] = {"slice", 1, dnn_rule_slice, run_slice},
-    [DNN_OP_CONCAT] = {"concat", ANY_NUMBER, dnn_rule_concat, run_concat},
-    [DNN_OP_PAD] = {"pad", 1, dnn_rule_pad, run_pad},
-    [DNN_OP_MATMUL] = {"matmul", 2, dnn_rule_matmul, run_matmul},
-    [DNN_OP_TOP_K] = {"top-k", 1, dnn_rule_top_k, run_top_k},
-    [DNN_OP_GATHER] = {"gather", 2, dnn_rule_gather, run_gather},
-    [DNN_OP_SUPPRESS] = {"suppress", 3, dnn_rule_suppress, run_suppress},
+    [DNN_OP_CONV] = {"conv", DNN_CONV_N_INPUTS, dnn_rule_conv, .run = run_conv},
+    [DNN_OP_POOL] = {"pool", 1, dnn_rule_pool, .run = run_pool},
+    [DNN_OP_RESIZE] = {"resize", 1, dnn_rule_resize, .run = run_resize},
+    [DNN_OP_UNARY] = {"unary", 1, dnn_rule_unary, .run = run_unary},
+    [DNN_OP_BINARY] = {"binary", 2, dnn_rule_binary, .run = run_binary},
+    [DNN_OP_REDUCE] = {"reduce", 1, dnn_rule_reduce, .run = run_reduce},
+    [DNN_OP_SOFTMAX] = {"softmax", 1, dnn_rule_softmax, .run = run_softmax},
+    [DNN_OP_RESHAPE] = {"reshape", 1, dnn_rule_reshape, .run = run_reshape},
+    [DNN_OP_TRANSPOSE] = {"transpose", 1, dnn_rule_transpose, .run = run_transpose},
+    [DNN_OP_SLICE] = {"slice", 1, dnn_rule_slice, .run = run_slice},
+    [DNN_OP_CONCAT] = {"concat", ANY_NUMBER, dnn_rule_concat, .run = run_concat},
+    [DNN_OP_PAD] = {"pad", 1, dnn_rule_pad, .run = run_pad},
+    [DNN_OP_MATMUL] = {"matmul", 2, dnn_rule_matmul, .run = run_matmul},
+    [DNN_OP_TOP_K] = {"top-k", 1, dnn_rule_top_k, .run = run_top_k, .needs_host = true},
+    [DNN_OP_GATHER] = {"gather", 2, dnn_rule_gather, .run = run_gather, .needs_host = true},
+    [DNN_OP_SUPPRESS] = {"suppress", 3, dnn_rule_suppress, .run = run_suppress, .needs_host = true},
 };
 
 const char *dnn_op_name(DnnOp op) {
     return operators[op].name;
+}
+
+bool dnn_op_needs_host(DnnOp op) {
+    return operators[op].needs_host;
 }
 
 gboolean dnn_node_infer_shape(const DnnNode *node, DnnShape *shape, GError **error) {

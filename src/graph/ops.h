@@ -5,9 +5,8 @@
 
 const char *dnn_op_name(DnnOp op);
 
-static inline bool dnn_op_needs_host(DnnOp op) {
-    return op >= DNN_OP_TOP_K;
-}
+/* Whether no device has a kernel for it, so that it runs on the CPU after the trunk. */
+bool dnn_op_needs_host(DnnOp op);
 
 /* Checks a node's operands and parameters, and gives the shape of its result. */
 gboolean dnn_node_infer_shape(const DnnNode *node, DnnShape *shape, GError **error);

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "src/graph/limits.h"
-#include "src/graph/shape.h"
+#include "src/base/limits.h"
+#include "src/base/shape.h"
 #include "src/graph/views.h"
 
 #define HALF_WINDOW 32 /* steps */

@@ -1,8 +1,8 @@
 /* Shape rules of the operators on [batch, height, width, channels] images. */
 #include "src/graph/rules.h"
 
-#include "src/graph/limits.h"
-#include "src/graph/shape.h"
+#include "src/base/limits.h"
+#include "src/base/shape.h"
 
 static const char *const axis_names[] = {"height", "width"};
 

@@ -1,8 +1,8 @@
 /* Shape rules of the operators that take any rank. */
 #include "src/graph/rules.h"
 
-#include "src/graph/limits.h"
-#include "src/graph/shape.h"
+#include "src/base/limits.h"
+#include "src/base/shape.h"
 
 gboolean dnn_fail_shape(GError **error, const char *what, const DnnShape *found,
                         const char *expected, ...) {

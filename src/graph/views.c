@@ -3,7 +3,7 @@
 #include "src/graph/views.h"
 
 #include "kernels/cpu/reference/walk.h"
-#include "src/graph/shape.h"
+#include "src/base/shape.h"
 
 typedef enum { ROLE_INNER, ROLE_OUTPUT, ROLE_INPUT } Role;
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "src/graph/limits.h"
-#include "src/graph/passes.h"
-#include "src/import/file.h"
+#include "src/base/file.h"
+#include "src/base/limits.h"
+#include "src/graph/passes/passes.h"
 
 #define MAX_PORTS 1024
 

@@ -1,6 +1,6 @@
 #include "src/import/lower.h"
 
-#include "src/graph/limits.h"
+#include "src/base/limits.h"
 
 DnnTensor *dnn_lower_to_image(DnnBuilder *b, DnnTensor *x) {
     if (x->shape.rank > 4)

@@ -1,5 +1,4 @@
 engine_sources += files(
-  'file.c',
   'import.c',
   'lower-image.c',
   'lower-index.c',

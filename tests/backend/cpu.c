@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "src/backend/cpu/cpu.h"
+#include "src/base/shape.h"
 #include "src/graph/ops.h"
-#include "src/graph/shape.h"
 #include "src/import/import.h"
 #include "tests/support/data.h"
 #include "tests/support/skip.h"

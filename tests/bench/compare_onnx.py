@@ -93,7 +93,7 @@ def compare(dnntool, path, backends):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", help=".onnx files, or names to export; default: all")
-    parser.add_argument("--dnntool", type=Path, default=Path("build/src/tool/dnntool"))
+    parser.add_argument("--dnntool", type=Path, default=Path("build/apps/dnntool/dnntool"))
     parser.add_argument("--folder", type=Path, default=Path("build/exports"), help="for exports")
     parser.add_argument("--backends", default="cpu,opencl")
     arguments = parser.parse_args()

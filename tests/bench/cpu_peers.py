@@ -60,7 +60,7 @@ class Dnntool:
         self.build = build
 
     def call(self, *arguments: object) -> str:
-        command = [self.build / "src/tool/dnntool", *map(str, arguments)]
+        command = [self.build / "apps/dnntool/dnntool", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             raise RuntimeError(done.stderr.strip())

@@ -145,7 +145,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    built = Path(__file__).resolve().parents[2] / "build/src/tool/dnntool"
+    built = Path(__file__).resolve().parents[2] / "build/apps/dnntool/dnntool"
     parser.add_argument("--dnntool", default=str(built), help="the command that starts it")
     parser.add_argument("--device", default="NVIDIA")
     parser.add_argument("--networks", nargs="+", choices=SHAPES, default=list(SHAPES))

@@ -1,4 +1,4 @@
-#include "src/draw/hand-scene.h"
+#include "gst/elements/handtestsrc/hand-scene.h"
 
 typedef struct {
     int width, height, par_n, par_d;

@@ -53,7 +53,7 @@ def fit_intel(gpu, file, options):
 def fit_amd(gpu, file, options):
     target = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={AMD[gpu]}"]
     libraries = f"--rocm-device-lib-path={AMD_LIBRARIES}"
-    text = run(["clang-15", *target, libraries, "-O3", "-S", "-o-", *options.split(), KERNELS / file])
+    text = run(["clang-15", *target, libraries, "-O3", "-S", "-o-", f"-I{KERNELS}", *options.split(), KERNELS / file])
 
     def most(field):
         return max(map(int, re.findall(rf"\.{field}:\s+(\d+)", text)))

@@ -7,11 +7,14 @@
  * untuned. Any OpenCL device serves to hold the weights. */
 #include <stdio.h>
 
-#include "src/backend/opencl/layer.h"
-#include "src/backend/opencl/program.h"
-#include "src/backend/opencl/step.h"
+#include "apps/dnntool/test-network.h"
+#include "src/backend/opencl/driver/program.h"
+#include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/gemm/selection.h"
+#include "src/backend/opencl/network.h"
+#include "src/backend/opencl/opencl.h"
 #include "src/import/import.h"
-#include "src/tool/test-network.h"
 
 #define LARGEST_GROUP 256
 

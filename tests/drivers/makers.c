@@ -1,5 +1,7 @@
 /* What other makers' drivers say and need, played by the shim over the real device. */
-#include "src/backend/opencl/layer.h"
+#include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/gemm/selection.h"
+#include "src/backend/opencl/opencl.h"
 #include "tests/infer/rig-crops.h"
 
 #define INFER "dnninfer model=colors.json precision=fp32 "

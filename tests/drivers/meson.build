@@ -3,7 +3,7 @@ if not opencl_dep.found()
   subdir_done()
 endif
 
-executable('list-programs', 'list-programs.c', '../../src/tool/test-network.c',
+executable('list-programs', 'list-programs.c', '../../apps/dnntool/test-network.c',
   dependencies: engine_dep)
 
 foreach name : ['makers', 'trust']

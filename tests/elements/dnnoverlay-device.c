@@ -5,6 +5,7 @@
 
 #include "gst/memory/memory.h"
 #include "gst/meta/results.h"
+#include "src/backend/opencl/opencl.h"
 #include "tests/support/results.h"
 #include "tests/support/skip.h"
 #include "tests/support/video.h"

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <sched.h>
 
-#include "src/backend/choose.h"
-#include "src/graph/shape.h"
+#include "src/base/shape.h"
 #include "src/import/import.h"
+#include "src/runtime/backend-choice.h"
 #include "tests/faults/networks.h"
 #include "tests/faults/outcome.h"
 

@@ -5,8 +5,8 @@
  * both at its first call and in mid-stream. */
 #include <dlfcn.h>
 
-#include "src/backend/choose.h"
 #include "src/import/import.h"
+#include "src/runtime/backend-choice.h"
 #include "tests/faults/outcome.h"
 
 #define SOURCE                                                                                     \

@@ -6,14 +6,14 @@
 #include <math.h>
 
 #include "config.h"
-#include "src/backend/choose.h"
 #include "src/backend/cpu/cpu.h"
-#include "src/graph/passes.h"
+#include "src/graph/passes/passes.h"
+#include "src/runtime/backend-choice.h"
 #include "tests/fuzz/networks.h"
 #include "tests/graph/samples.h"
 
 #if DNN_HAVE_OPENCL
-#include "src/backend/opencl/layer.h"
+#include "src/backend/opencl/gemm/layer.h"
 #include "tests/support/skip.h"
 #endif
 

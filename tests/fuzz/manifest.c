@@ -2,10 +2,10 @@
  * 4". The networks' outputs are noise, which the decoders have to make sense of. */
 #include <math.h>
 
-#include "src/graph/passes.h"
-#include "src/vision/labels.h"
+#include "src/graph/passes/passes.h"
+#include "src/model/labels.h"
 #include "tests/fuzz/target.h"
-#include "tests/vision/fixture.h"
+#include "tests/model/fixture.h"
 
 #define MOST_VALUES (1 << 15)
 #define MOST_PORTS 16

@@ -4,7 +4,7 @@ foreach name : ['caffe', 'manifest', 'onnx', 'tflite', 'zones']
   build_target('fuzz-' + name, name + '.c', 'target.c',
     target_type: is_fuzzing ? 'executable' : 'static_library',
     link_args: is_fuzzing ? ['-fsanitize=fuzzer'] : [],
-    dependencies: vision_fixture_dep)
+    dependencies: model_fixture_dep)
 endforeach
 
 executable('fuzz-seeds', 'seeds.c',
@@ -28,4 +28,4 @@ test('frame-size',
   suite: 'fuzz',
   timeout: 300)
 
-executable('bench-scaling', 'scaling.c', dependencies: [model_files_dep, vision_fixture_dep])
+executable('bench-scaling', 'scaling.c', dependencies: [model_files_dep, model_fixture_dep])

@@ -5,9 +5,9 @@
 #include <time.h>
 
 #include "src/backend/cpu/cpu.h"
-#include "src/vision/stream.h"
+#include "src/runtime/frame-order.h"
 #include "tests/import/files.h"
-#include "tests/vision/fixture.h"
+#include "tests/model/fixture.h"
 
 #define REPEATS 5
 #define SIDE 640

@@ -2,7 +2,7 @@
  * current one: a zone file, and small models that load, of as many operators as it can. */
 #include <glib/gstdio.h>
 
-#include "src/vision/motion/zone-file.h"
+#include "src/tracking/zone-file.h"
 #include "tests/fuzz/target.h"
 #include "tests/import/files.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "src/backend/cpu/cpu.h"
+#include "src/base/shape.h"
 #include "src/graph/ops.h"
-#include "src/graph/shape.h"
 
 #define MOST_WORK (1 << 17)
 

@@ -1,5 +1,5 @@
 /* An input is a zone file. A few objects then cross the frame, and are counted. */
-#include "src/vision/motion/counter.h"
+#include "src/tracking/counter.h"
 #include "tests/fuzz/target.h"
 
 #define WIDTH 64

@@ -1,7 +1,7 @@
 /* Shape rules, limits, folding, and the split between a device and the host. */
-#include "src/backend/choose.h"
-#include "src/graph/limits.h"
+#include "src/base/limits.h"
 #include "src/import/lower.h"
+#include "src/runtime/backend-choice.h"
 #include "tests/graph/samples.h"
 #include "tests/support/skip.h"
 

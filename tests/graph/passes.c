@@ -3,7 +3,7 @@
 
 #include "src/backend/cpu/cpu.h"
 #include "src/graph/ops.h"
-#include "src/graph/passes.h"
+#include "src/graph/passes/passes.h"
 #include "src/import/lower.h"
 #include "tests/graph/samples.h"
 

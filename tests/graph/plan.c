@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "src/graph/ops.h"
-#include "src/graph/passes.h"
+#include "src/graph/passes/passes.h"
 #include "src/graph/plan.h"
 #include "src/import/lower.h"
 #include "tests/graph/samples.h"

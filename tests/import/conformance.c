@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "src/backend/choose.h"
 #include "src/import/onnx/onnx.h"
+#include "src/runtime/backend-choice.h"
 #include "tests/support/skip.h"
 
 #define CASES "/usr/share/libonnx-testdata/data"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "src/backend/cpu/cpu.h"
-#include "src/graph/limits.h"
+#include "src/base/limits.h"
 #include "tests/import/files.h"
 
 #define MEMORY_CAP (512 << 20)

@@ -7,7 +7,7 @@
 #include "tests/infer/rig.h"
 
 #if DNN_HAVE_OPENCL
-#include "src/backend/opencl/context.h"
+#include "src/backend/opencl/driver/context.h"
 #endif
 
 #define INFER "dnninfer model=colors.json precision=fp32"

@@ -1,5 +1,5 @@
 /* inference-region=roi-list: results that serve for more than one frame. */
-#include "src/vision/roster.h"
+#include "src/tracking/object-states.h"
 #include "tests/infer/rig-crops.h"
 
 static guint32 color_of(char letter) {

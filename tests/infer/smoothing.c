@@ -1,7 +1,7 @@
 /* The One Euro filter by itself, and dnninfer's use of it. */
 #include <math.h>
 
-#include "src/vision/smoother.h"
+#include "src/tracking/smoother.h"
 #include "tests/infer/rig-crops.h"
 
 #define SIZE 100.0f

@@ -1,7 +1,7 @@
 /* Convolutions of every kind, alone and in the chains that a backend may join. */
 #include <math.h>
 
-#include "src/graph/shape.h"
+#include "src/base/shape.h"
 #include "tests/kernels/graphs.h"
 
 #define MAX_LAYERS 3

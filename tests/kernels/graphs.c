@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "src/base/shape.h"
 #include "src/graph/ops.h"
-#include "src/graph/shape.h"
 
 /* With two threads, the CPU runs two slots side by side and shares the third. */
 #define N_SLOTS 3

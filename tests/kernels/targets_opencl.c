@@ -1,5 +1,6 @@
 /* The OpenCL backend, on the device that DNNINFER_TEST_DEVICE names or else on the best one. */
-#include "src/backend/opencl/layer.h"
+#include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/opencl.h"
 #include "tests/kernels/targets.h"
 
 static DnnBackend *open_device(const CheckTarget *target, GError **error) {

@@ -1,7 +1,7 @@
 /* The sparse search and assignment against trying everything. */
-#include "src/vision/motion/assignment.h"
+#include "src/tracking/assignment.h"
 
-#include "src/vision/box.h"
+#include "src/results/box.h"
 
 #define SIDE 7
 

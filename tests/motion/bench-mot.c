@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "gst/meta/results.h"
-#include "src/graph/error.h"
+#include "src/base/error.h"
 #include "tests/motion/clear-mot.h"
 #include "tests/support/video.h"
 

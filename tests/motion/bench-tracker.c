@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "gst/meta/results.h"
-#include "src/vision/motion/tracker.h"
+#include "src/tracking/tracker.h"
 #include "tests/support/video.h"
 
 enum { WIDTH = 1920, HEIGHT = 1080, RATE = 30, N_FRAMES = 300, N_RUNS = 7 };

@@ -1,7 +1,7 @@
 #include "tests/motion/clear-mot.h"
 
-#include "src/vision/box.h"
-#include "src/vision/motion/assignment.h"
+#include "src/results/box.h"
+#include "src/tracking/assignment.h"
 
 #define LEAST_OVERLAP 0.5F
 /* A pair that stood before is kept if it still can be; then the number of pairs comes first. */

@@ -1,7 +1,7 @@
 /* The CLEAR MOT score (Bernardin and Stiefelhagen, 2008), at an overlap of 0.5. */
 #pragma once
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 typedef struct {
     int truths, misses, false_alarms, switches;

@@ -1,4 +1,4 @@
-#include "src/vision/motion/counter.h"
+#include "src/tracking/counter.h"
 
 #include "tests/support/results.h"
 

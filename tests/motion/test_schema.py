@@ -35,7 +35,7 @@ class Schema(unittest.TestCase):
             self.assertEqual(Draft7Validator(SCHEMA).is_valid(zones), not fault, fault)
 
     def test_has_the_readers_keys(self):
-        reader = (ROOT / "src/vision/motion/zone-file.c").read_text()
+        reader = (ROOT / "src/tracking/zone-file.c").read_text()
         self.assertEqual(KEYS, set(re.findall(r'\((?:keys|root), "([\w$-]+)"', reader)))
 
     def test_manual_has_every_key(self):

@@ -1,4 +1,4 @@
-#include "src/vision/motion/tracker.h"
+#include "src/tracking/tracker.h"
 
 #include <math.h>
 

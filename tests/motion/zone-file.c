@@ -1,4 +1,4 @@
-#include "src/vision/motion/zone-file.h"
+#include "src/tracking/zone-file.h"
 
 #include <glib/gstdio.h>
 

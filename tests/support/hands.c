@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "src/vision/model.h"
+#include "src/model/model.h"
 #include "tests/support/data.h"
 
 gboolean test_find_hand_weights(const char *manifest) {

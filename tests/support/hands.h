@@ -1,7 +1,7 @@
 /* The hand models' weights, and how far apart two results of theirs are. */
 #pragma once
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* Makes DNNINFER_TEST_DATA's weights visible, and says whether `manifest` then finds its own, there
  * or among the downloads. Call it before any thread starts. */

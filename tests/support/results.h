@@ -1,7 +1,7 @@
 /* Made-up results, for testing what consumes them. */
 #pragma once
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 #define TEST_BONE_COLOR 0xFF0000
 

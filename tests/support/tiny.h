@@ -7,7 +7,7 @@
  *   heavy.json   colors.json with an input so large that it takes the CPU a while */
 #pragma once
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 #define TINY_GRID 4
 

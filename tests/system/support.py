@@ -16,7 +16,7 @@ import tap
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[2])
-DNNTOOL = BUILD / "src/tool/dnntool"
+DNNTOOL = BUILD / "apps/dnntool/dnntool"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # A run of pixels in the first box colour, 0x38D9A9, as a screen stores them.

@@ -56,7 +56,7 @@ class Docs(Case):
                     self.assertTrue(any(f"`{name}`" in text for text in texts), "on no page")
 
     def test_the_man_page_agrees_with_help(self):
-        manual = (BUILD / "src/tool/dnntool.1").read_text().replace("\\-", "-")
+        manual = (BUILD / "apps/dnntool/dnntool.1").read_text().replace("\\-", "-")
         manual = re.sub(r"\\f[BR]", "`", manual)
         usage = self.call(DNNTOOL, "--help").stdout
         commands = re.findall(r"^  ([a-z]+(?: +[A-Z]{2,})?)", usage, re.MULTILINE)

@@ -10,12 +10,12 @@
 
 #include <stdatomic.h>
 
-#include "gst/elements/infer/flight.h"
-#include "gst/elements/infer/lane.h"
+#include "gst/elements/infer/output-queue.h"
 #include "gst/elements/infer/pacer.h"
+#include "gst/elements/infer/pending-frame.h"
 #include "gst/elements/upstream/detectors.h"
 #include "gst/elements/upstream/direction.h"
-#include "src/vision/history.h"
+#include "src/tracking/predictor.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnInfer, gst_dnn_infer, GST_DNN, INFER, GstElement)
 

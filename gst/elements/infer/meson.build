@@ -1,11 +1,11 @@
 element_sources += files(
   'choice.c',
   'dnninfer.c',
-  'flight.c',
   'frames.c',
-  'lane.c',
-  'lenders.c',
+  'group-settings.c',
   'outcome.c',
+  'output-queue.c',
   'pacer.c',
+  'pending-frame.c',
   'properties.c',
 )

@@ -5,7 +5,7 @@
 
 #include "gst/elements/elements.h"
 #include "gst/elements/motion/follower.h"
-#include "src/vision/motion/tracker.h"
+#include "src/tracking/tracker.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnTrack, gst_dnn_track, GST, DNN_TRACK, GstDnnFollower)
 

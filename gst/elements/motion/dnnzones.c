@@ -8,7 +8,7 @@
 #include "gst/elements/motion/follower.h"
 #include "gst/elements/motion/zone-message.h"
 #include "gst/elements/upstream/ledgers.h"
-#include "src/vision/motion/counter.h"
+#include "src/tracking/counter.h"
 
 /* So many frames with objects, and never an id among them, mean that the tracker is missing. */
 #define UNTRACKED_FRAMES 50

@@ -4,7 +4,7 @@
 #include "gst/elements/upstream/borders.h"
 #include "gst/elements/upstream/detectors.h"
 #include "gst/meta/results.h"
-#include "src/vision/motion/tracker.h"
+#include "src/tracking/tracker.h"
 
 /* For video with neither a frame rate nor durations. */
 #define USUAL_DURATION (GST_SECOND / 30)

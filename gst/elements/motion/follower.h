@@ -4,7 +4,7 @@
 #include <gst/base/gstbasetransform.h>
 #include <gst/video/video.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 typedef struct {
     GstBuffer *buffer;

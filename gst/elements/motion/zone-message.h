@@ -4,7 +4,7 @@
 #include <gst/gst.h>
 
 #include "gst/meta/times.h"
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* The `dnn-zone` message for one of the results' events. */
 GstMessage *gst_dnn_zone_message_new(GstObject *source, const DnnResults *results,

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/vision/text.h"
+#include "src/base/text.h"
 
 #define PLAIN_PORT 1883
 #define TLS_PORT 8883

@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 typedef struct {
     DnnEvent event;

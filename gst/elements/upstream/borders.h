@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* For results that have reached `sink`: a copy with the guess replaced by the truth. NULL if they
  * hold no guess, or if the scalers cannot be found, as when they are in another pipeline. */

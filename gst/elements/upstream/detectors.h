@@ -5,7 +5,7 @@
 
 #include <gst/video/video.h>
 
-#include "src/vision/results.h"
+#include "src/results/results.h"
 
 /* An element that puts results on every frame answers this query with TRUE. */
 gboolean gst_dnn_is_results_query(GstQuery *query);

@@ -3,7 +3,7 @@
 
 #include <gst/video/video.h>
 
-#include "src/vision/orientation.h"
+#include "src/results/orientation.h"
 
 /* Starts zeroed. The streaming thread's. */
 typedef struct {

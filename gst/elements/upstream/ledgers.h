@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-#include "src/vision/ledger.h"
+#include "src/results/ledger.h"
 
 /* An array that holds a reference to each DnnLedger. */
 GPtrArray *gst_dnn_find_ledgers(GstPad *sink);

@@ -4,7 +4,6 @@
 
 #include "kernels/cpu/pack.h"
 #include "kernels/cpu/winograd.h"
-#include "src/backend/cpu/costs.h"
 #include "src/backend/cpu/memory.h"
 
 DnnCpuConv dnn_cpu_conv_describe(const DnnCpuTarget *target, const DnnNode *node) {
@@ -24,15 +23,6 @@ DnnCpuConv dnn_cpu_conv_describe(const DnnCpuTarget *target, const DnnNode *node
         .height = output[1],
         .width = output[2],
     };
-    if (depthwise)
-        return conv;
-
-    conv.points = dnn_cpu_choose_winograd_points(target, &conv);
-    if (conv.points) {
-        conv.algorithm = DNN_CPU_WINOGRAD;
-        conv.taps = conv.points * conv.points;
-    }
-    conv.panel = dnn_cpu_choose_panel(target, &conv);
     return conv;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     size_t padded_outputs, group_floats;
 } DnnCpuConv;
 
-/* Settles everything but the last three members. */
+/* For the direct or the depthwise algorithm, and not yet packed. */
 DnnCpuConv dnn_cpu_conv_describe(const DnnCpuTarget *target, const DnnNode *node);
 gboolean dnn_cpu_conv_pack(DnnCpuConv *conv, const DnnCpuLevel *level, GError **error);
 

@@ -59,7 +59,8 @@ static double winograd_cost(const DnnCpuTarget *target, const DnnCpuConv *conv, 
            transforms * tiles * points * points;
 }
 
-int dnn_cpu_choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv *conv) {
+/* Points along a tile's side, or 0 for the direct algorithm. */
+static int choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     const DnnWindow *window = window_of(conv);
     if (target->low_memory || window->size[0] != window->size[1] || window->stride[0] != 1 ||
         window->stride[1] != 1 || window->dilation[0] != 1 || window->dilation[1] != 1)
@@ -78,7 +79,7 @@ int dnn_cpu_choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv 
     return best;
 }
 
-int dnn_cpu_choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv) {
+static int choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     const int lanes = target->level->lanes;
     const double depth = (double)conv->inputs * (conv->points ? 1 : conv->taps);
     int widest = target->level->max_panel;
@@ -208,4 +209,17 @@ DnnCpuCut dnn_cpu_choose_bands(const DnnCpuTarget *target, const DnnCpuConv *dep
 DnnCpuCut dnn_cpu_choose_cut(const DnnCpuTarget *target, int length, int unit, size_t elements) {
     return cut_for(target->threads, length, unit,
                    tasks_worth(target, (double)elements, MIN_TASK_ELEMENTS));
+}
+
+DnnCpuConv dnn_cpu_choose_conv(const DnnCpuTarget *target, const DnnNode *node) {
+    DnnCpuConv conv = dnn_cpu_conv_describe(target, node);
+    if (conv.algorithm == DNN_CPU_DEPTHWISE)
+        return conv;
+    conv.points = choose_winograd_points(target, &conv);
+    if (conv.points) {
+        conv.algorithm = DNN_CPU_WINOGRAD;
+        conv.taps = conv.points * conv.points;
+    }
+    conv.panel = choose_panel(target, &conv);
+    return conv;
 }

@@ -23,11 +23,8 @@ typedef struct {
     bool by_channels; /* neighbouring tasks, and so a thread's, share weights rather than input */
 } DnnCpuSplit;
 
-/* Points along a tile's side, or 0 for the direct algorithm. */
-int dnn_cpu_choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv *conv);
-
-/* The output channels that a dense convolution computes together. */
-int dnn_cpu_choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv);
+/* dnn_cpu_conv_describe(), with the fastest algorithm and panel. */
+DnnCpuConv dnn_cpu_choose_conv(const DnnCpuTarget *target, const DnnNode *node);
 
 DnnCpuSplit dnn_cpu_choose_split(const DnnCpuTarget *target, const DnnCpuConv *conv);
 

@@ -1,6 +1,6 @@
 #include "src/backend/cpu/levels.h"
 
-#include "src/graph/error.h"
+#include "src/base/error.h"
 
 extern const DnnCpuLevel dnn_scalar_level, dnn_neon_level, dnn_avx2_level, dnn_avx512_level;
 

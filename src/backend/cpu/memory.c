@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "src/graph/error.h"
+#include "src/base/error.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
 

@@ -69,7 +69,7 @@ static gboolean prepare(DnnCpuNetwork *network, const DnnCpuTarget *target, cons
     return TRUE;
 }
 
-DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, const DnnGraph *graph, GError **error) {
+DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
     DnnCpuNetwork *network = g_new0(DnnCpuNetwork, 1);
     if (prepare(network, &((DnnCpuBackend *)backend)->target, graph, error))
         return &network->base;

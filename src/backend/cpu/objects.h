@@ -1,6 +1,7 @@
 /* The CPU backend's three objects, and the entries of its table. */
 #pragma once
 
+#include "src/backend/backend.h"
 #include "src/backend/cpu/step.h"
 #include "src/backend/cpu/team.h"
 #include "src/backend/table.h"
@@ -29,7 +30,7 @@ typedef struct {
     DnnCpuSlot *slots;
 } DnnCpuRequest;
 
-DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, const DnnGraph *graph, GError **error);
+DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, DnnGraph *graph, GError **error);
 void dnn_cpu_network_free(DnnNetwork *network);
 
 DnnRequest *dnn_cpu_request_new(DnnNetwork *network, int n_slots, GError **error);

@@ -4,8 +4,8 @@
 
 #include "src/backend/cpu/memory.h"
 #include "src/backend/cpu/objects.h"
+#include "src/base/shape.h"
 #include "src/graph/ops.h"
-#include "src/graph/shape.h"
 
 /* Sampling one pixel costs about as much as moving this many floats. */
 #define SAMPLE_COST 16

@@ -103,7 +103,7 @@ static bool find_follower(const DnnCpuTarget *target, const DnnGraph *graph, con
     const DnnNode *next = dnn_graph_node(graph, node->index + 1);
     if (next->op != DNN_OP_CONV || next->inputs[DNN_CONV_INPUT] != node->output)
         return false;
-    *follower = dnn_cpu_conv_describe(target, next);
+    *follower = dnn_cpu_choose_conv(target, next);
     return true;
 }
 
@@ -133,7 +133,7 @@ bool dnn_cpu_chain_step(const DnnCpuTarget *target, const DnnGraph *graph, const
                         DnnCpuStep *step) {
     if (step->node->op != DNN_OP_CONV)
         return false;
-    DnnCpuConv convs[DNN_CPU_MAX_CHAIN] = {dnn_cpu_conv_describe(target, step->node)};
+    DnnCpuConv convs[DNN_CPU_MAX_CHAIN] = {dnn_cpu_choose_conv(target, step->node)};
     const int length = find_chain(target, graph, readers, convs);
     if (length == 1)
         return false;

@@ -37,7 +37,7 @@ static int longest_part(DnnCpuCut cut) {
 bool dnn_cpu_conv_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     if (step->node->op != DNN_OP_CONV)
         return false;
-    const DnnCpuConv conv = dnn_cpu_conv_describe(target, step->node);
+    const DnnCpuConv conv = dnn_cpu_choose_conv(target, step->node);
     g_autofree char *name = dnn_cpu_conv_name(&conv);
     step->convs[step->n_convs++] = conv;
     step->split = dnn_cpu_choose_split(target, &conv);

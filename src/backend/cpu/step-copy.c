@@ -1,7 +1,7 @@
 /* The operators that only move values, as strided copies. */
 #include "kernels/cpu/copy.h"
 #include "src/backend/cpu/step.h"
-#include "src/graph/shape.h"
+#include "src/base/shape.h"
 
 static ptrdiff_t step_of(const DnnView *view, int axis) {
     const int last = view->shape.rank - 1;

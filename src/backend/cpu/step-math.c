@@ -1,7 +1,7 @@
 /* Pooling, resizing, elementwise functions and reductions as steps. */
 #include "kernels/cpu/copy.h"
 #include "src/backend/cpu/step.h"
-#include "src/graph/shape.h"
+#include "src/base/shape.h"
 
 /* A detector's box decoding has thousands of rows this short, each a few columns of a wider one. */
 #define NARROW_COLUMNS 4

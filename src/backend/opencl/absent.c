@@ -1,6 +1,7 @@
 /* opencl.h and surface.h in a build without OpenCL. There is never a device, and so never a context
  * or a surface to call the rest with. */
-#include "src/backend/opencl/surface.h"
+#include "src/backend/opencl/frames/surface.h"
+#include "src/backend/opencl/opencl.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

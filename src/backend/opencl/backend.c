@@ -1,25 +1,17 @@
-#include "src/backend/opencl/objects.h"
-
-static size_t buffer_size(cl_mem buffer) {
-    size_t size = 0;
-    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
-    return size;
-}
-
-cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,
-                               GError **error) {
-    cl_mem buffer = dnn_cl_buffer_new(backend->context, size, data, error);
-    if (buffer)
-        backend->base.device_memory += size;
-    return buffer;
-}
-
-void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer) {
-    if (!buffer)
-        return;
-    backend->base.device_memory -= buffer_size(buffer);
-    clReleaseMemObject(buffer);
-}
+#include "src/backend/opencl/driver/objects.h"
+#include "src/backend/opencl/driver/probe.h"
+#include "src/backend/opencl/frames/blur.h"
+#include "src/backend/opencl/frames/frames.h"
+#include "src/backend/opencl/frames/upload.h"
+#include "src/backend/opencl/gemm/tuner.h"
+#include "src/backend/opencl/network.h"
+#include "src/backend/opencl/opencl.h"
+#include "src/backend/opencl/ops/select.h"
+#include "src/backend/opencl/profile.h"
+#include "src/backend/opencl/request.h"
+#include "src/backend/opencl/trace.h"
+#include "src/backend/tail/tail.h"
+#include "src/graph/split.h"
 
 static void free_backend(DnnBackend *base) {
     DnnClBackend *backend = (DnnClBackend *)base;
@@ -32,6 +24,11 @@ static void free_backend(DnnBackend *base) {
     g_free(backend);
 }
 
+static DnnNetwork *new_network(DnnBackend *backend, DnnGraph *graph, GError **error) {
+    return dnn_graph_needs_host(graph) ? dnn_tail_network_new(backend, graph, error)
+                                       : dnn_cl_network_new(backend, graph, error);
+}
+
 static const DnnBackendTable table = {
     .free_backend = free_backend,
     .upload = dnn_cl_upload,
@@ -39,7 +36,7 @@ static const DnnBackendTable table = {
     .download = dnn_cl_download,
     .blend = dnn_cl_blend,
     .blur = dnn_cl_blur,
-    .new_network = dnn_cl_network_new,
+    .new_network = new_network,
     .free_network = dnn_cl_network_free,
     .new_request = dnn_cl_request_new,
     .free_request = dnn_cl_request_free,

@@ -1,34 +1,13 @@
-if opencl_dep.found()
-  engine_deps += opencl_dep
-  engine_sources += opencl_kernel_sources
-  engine_sources += files(
-    'backend.c',
-    'blur.c',
-    'calls.c',
-    'choice.c',
-    'context.c',
-    'conv.c',
-    'device.c',
-    'estimate.c',
-    'frames.c',
-    'general.c',
-    'join.c',
-    'layer.c',
-    'network.c',
-    'probe.c',
-    'profile.c',
-    'program.c',
-    'request.c',
-    'select.c',
-    'step.c',
-    'surface.c',
-    'trace.c',
-    'tuner.c',
-    'upload.c',
-    'variant.c',
-    'walk.c',
-    'weights.c',
-  )
-else
+if not opencl_dep.found()
   engine_sources += files('absent.c')
+  subdir_done()
 endif
+
+engine_deps += opencl_dep
+engine_sources += opencl_kernel_sources
+engine_sources += files('backend.c', 'network.c', 'profile.c', 'request.c', 'trace.c')
+
+subdir('driver')
+subdir('frames')
+subdir('gemm')
+subdir('ops')

@@ -1,10 +1,14 @@
-/* Prepares a graph: storage types, the arena's plan, the steps and their programs. */
-#include "src/backend/opencl/join.h"
-#include "src/backend/opencl/layer.h"
-#include "src/backend/opencl/program.h"
-#include "src/backend/opencl/step.h"
+#include "src/backend/opencl/network.h"
+
+#include "src/backend/opencl/driver/program.h"
+#include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/gemm/conv.h"
+#include "src/backend/opencl/gemm/fusion.h"
+#include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/gemm/selection.h"
+#include "src/backend/opencl/ops/general.h"
+#include "src/base/shape.h"
 #include "src/graph/edit.h"
-#include "src/graph/shape.h"
 
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
@@ -61,8 +65,8 @@ static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError 
 
 static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
     int group = MIN(network->max_group, SMALL_GROUP);
-    network->select = dnn_cl_step_new(NULL, "select.cl", "select_some", group);
-    network->sample = dnn_cl_step_new(NULL, "sample.cl", "sample", group);
+    network->select = dnn_cl_step_new(NULL, "ops/select.cl", "select_some", group);
+    network->sample = dnn_cl_step_new(NULL, "frames/sample.cl", "sample", group);
     if (graph->inputs->len)
         dnn_cl_step_add_tensor(network->sample,
                                dnn_cl_tensor_in_arena(network, dnn_graph_input(graph, 0)->tensor));

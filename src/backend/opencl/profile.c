@@ -1,6 +1,7 @@
-/* Times each step of a request on the device. */
-#include "src/backend/opencl/program.h"
-#include "src/backend/opencl/step.h"
+#include "src/backend/opencl/profile.h"
+
+#include "src/backend/opencl/driver/program.h"
+#include "src/backend/opencl/driver/step.h"
 
 /* Some 20 us on a fast GPU: longer than the host takes to queue a step. */
 #define DELAY_ROUNDS_PER_STEP 10000
@@ -19,7 +20,7 @@ static DnnStepTime time_of(const DnnClStep *step, cl_event event) {
 
 static cl_int hold_queue(DnnClRequest *request, cl_command_queue queue, cl_mem result) {
     cl_program program =
-        dnn_cl_program_get(request->network->backend->context, "delay.cl", "", NULL);
+        dnn_cl_program_get(request->network->backend->context, "driver/delay.cl", "", NULL);
     cl_kernel kernel = program ? dnn_cl_kernel_new(program, "delay", NULL) : NULL;
     if (!kernel)
         return CL_BUILD_PROGRAM_FAILURE;

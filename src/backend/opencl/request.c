@@ -1,7 +1,9 @@
-/* A queue, an arena and the kernel objects that are bound to it. */
-#include "src/backend/opencl/program.h"
-#include "src/backend/opencl/step.h"
-#include "src/graph/shape.h"
+#include "src/backend/opencl/request.h"
+
+#include "src/backend/opencl/driver/program.h"
+#include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/ops/select.h"
+#include "src/base/shape.h"
 
 /* Mali drivers start nothing until a flush, so one now and then lets the device work while the
  * rest is being queued. */
@@ -113,21 +115,6 @@ gboolean dnn_cl_run(DnnRequest *base, GError **error) {
             status = clFlush(request->queue);
     }
     return dnn_cl_check(status, "launching a kernel", error);
-}
-
-gboolean dnn_cl_request_wait(DnnRequest *base, GError **error) {
-    DnnClRequest *request = (DnnClRequest *)base;
-    cl_event done = NULL;
-    gboolean ok =
-        !request->network->backend->base.info.options.busy_wait &&
-                clEnqueueMarkerWithWaitList(request->queue, 0, NULL, &done) == CL_SUCCESS &&
-                clFlush(request->queue) == CL_SUCCESS
-            ? dnn_cl_wait(done, error)
-            : dnn_cl_check(clFinish(request->queue), "waiting for the device", error);
-    g_clear_pointer(&done, clReleaseEvent);
-    if (!ok)
-        request->network->backend->context->has_failed = true;
-    return ok;
 }
 
 gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error) {

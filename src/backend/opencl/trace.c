@@ -1,10 +1,11 @@
-/* Shows what a network's launches are, and what each of them computes. */
+#include "src/backend/opencl/trace.h"
+
 #include <CL/cl_half.h>
 #include <string.h>
 
 #include "kernels/opencl/sources.h"
-#include "src/backend/opencl/step.h"
-#include "src/graph/shape.h"
+#include "src/backend/opencl/driver/step.h"
+#include "src/base/shape.h"
 
 typedef struct {
     DnnClRequest *request;

@@ -6,8 +6,8 @@
 #include "src/backend/cpu/cpu.h"
 #include "src/backend/table.h"
 #include "src/backend/verify/difference.h"
+#include "src/base/shape.h"
 #include "src/graph/ops.h"
-#include "src/graph/shape.h"
 #include "src/graph/split.h"
 
 #define LARGEST_HALF 65504.0F

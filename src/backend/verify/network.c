@@ -7,7 +7,7 @@
 #include "src/backend/verify/difference.h"
 #include "src/backend/verify/layers.h"
 #include "src/backend/verify/picture.h"
-#include "src/graph/shape.h"
+#include "src/base/shape.h"
 
 #define PICTURE_WIDTH 400
 #define PICTURE_HEIGHT 300

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "config.h"
-#include "src/backend/cache.h"
-#include "src/backend/tail.h"
+#include "src/backend/tail/tail.h"
 #include "src/backend/verify/network.h"
-#include "src/graph/shape.h"
+#include "src/base/cache.h"
+#include "src/base/shape.h"
 
 #define CACHE_KIND "verdicts"
 /* Hashing all weights would slow every start. The file's size and time stand for the rest. */
@@ -51,7 +51,7 @@ static bool recall(const GString *key, DnnVerdict *verdict) {
 static gboolean judge(DnnNetwork *whole, const DnnSampling *sampling, DnnVerdict *verdict,
                       GError **error) {
     /* A tail runs on the CPU in any case. Leaving it out also leaves out the ties of its top-k. */
-    DnnNetwork *network = whole->table == &dnn_tail_table ? dnn_tail_trunk(whole) : whole;
+    DnnNetwork *network = dnn_tail_trunk(whole);
     DnnBackend *backend = network->backend;
     g_autoptr(GString) key = start_key(backend, network);
     const char *precision = dnn_precision_name(backend->info.options.precision);

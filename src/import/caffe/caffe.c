@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "src/graph/limits.h"
-#include "src/import/file.h"
+#include "src/base/file.h"
+#include "src/base/limits.h"
 #include "src/import/protobuf.h"
 
 typedef struct {

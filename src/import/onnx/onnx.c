@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "src/graph/limits.h"
-#include "src/import/file.h"
+#include "src/base/file.h"
+#include "src/base/limits.h"
 
 /* The first field of every writer's files: ir_version, a varint. */
 #define FIRST_TAG 0x08

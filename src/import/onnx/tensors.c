@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/import/file.h"
+#include "src/base/file.h"
 
 DnnNumber dnn_onnx_type(DnnBuilder *b, int code) {
     static const DnnNumber types[] = {

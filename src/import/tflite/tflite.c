@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "src/graph/limits.h"
+#include "src/base/limits.h"
 
 enum { MODEL_CODES = 1, MODEL_SUBGRAPHS, MODEL_BUFFERS = 4 };
 enum { SUBGRAPH_TENSORS, SUBGRAPH_INPUTS, SUBGRAPH_OUTPUTS, SUBGRAPH_OPERATORS };

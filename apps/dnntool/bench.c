@@ -1,0 +1,186 @@
+#include <float.h>
+#include <json-glib/json-glib.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "apps/dnntool/commands.h"
+#include "apps/dnntool/model.h"
+#include "apps/dnntool/session.h"
+#include "src/base/shape.h"
+#include "src/graph/ops.h"
+
+/* Without --runs, runs go on for this long. Clocks and caches settle during the warm-up. */
+#define WARM_UP_MS 250.0
+#define MEASURE_MS 1500.0
+#define LEAST_RUNS 5
+#define MOST_PROFILE_RUNS 25
+
+typedef struct {
+    const DnnGraph *graph;
+    const DnnBackendInfo *info;
+    guint64 device_memory;
+    GArray *times; /* milliseconds, rising */
+    GArray *steps; /* DnnStepTime; NULL without --layers */
+} Report;
+
+static double now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static GPtrArray *random_inputs(const DnnGraph *graph) {
+    GPtrArray *inputs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint i = 0; i < graph->inputs->len; i++) {
+        size_t count = dnn_shape_count(&dnn_graph_input(graph, i)->shape);
+        float *values = g_new(float, count);
+        for (size_t j = 0; j < count; j++)
+            values[j] = (float)g_rand_double(random);
+        g_ptr_array_add(inputs, values);
+    }
+    return inputs;
+}
+
+static gboolean time_runs(DnnSession *session, guint runs, double duration, GArray *times,
+                          GError **error) {
+    g_array_set_size(times, 0);
+    for (double end = now_ms() + duration; times->len < runs || now_ms() < end;) {
+        double start = now_ms();
+        if (!dnn_request_run(session->request, 1, error) ||
+            !dnn_request_wait(session->request, error))
+            return FALSE;
+        double elapsed = now_ms() - start;
+        g_array_append_val(times, elapsed);
+    }
+    return TRUE;
+}
+
+static int compare_times(const void *a, const void *b) {
+    double difference = *(const double *)a - *(const double *)b;
+    return difference < 0 ? -1 : difference > 0;
+}
+
+static double percentile(const Report *report, guint percent) {
+    return g_array_index(report->times, double, (gsize)report->times->len *percent / 100);
+}
+
+static const char *precision_name(const Report *report) {
+    return dnn_precision_name(report->info->options.precision);
+}
+
+static JsonObject *step_to_json(const DnnStepTime *step) {
+    JsonObject *object = json_object_new();
+    g_autofree char *shape = dnn_shape_to_string(&step->node->output->shape);
+    json_object_set_string_member(object, "name", step->node->name);
+    json_object_set_string_member(object, "op", dnn_op_name(step->node->op));
+    json_object_set_string_member(object, "kernel", step->kernel);
+    json_object_set_string_member(object, "shape", shape);
+    json_object_set_int_member(object, "multiply_adds", (gint64)step->multiply_adds);
+    json_object_set_double_member(object, "median_ms", step->milliseconds);
+    return object;
+}
+
+static void print_json(const Report *report) {
+    g_autoptr(JsonObject) object = json_object_new();
+    g_autofree char *model = g_filename_display_name(report->graph->name);
+    json_object_set_string_member(object, "model", model);
+    json_object_set_string_member(object, "backend", report->info->name);
+    json_object_set_string_member(object, "device", report->info->device);
+    json_object_set_string_member(object, "precision", precision_name(report));
+    json_object_set_int_member(object, "threads", report->info->options.threads);
+    json_object_set_int_member(object, "device_memory", (gint64)report->device_memory);
+    json_object_set_int_member(object, "runs", report->times->len);
+    json_object_set_double_member(object, "median_ms", percentile(report, 50));
+    json_object_set_double_member(object, "min_ms", percentile(report, 0));
+    json_object_set_double_member(object, "p90_ms", percentile(report, 90));
+    if (report->steps) {
+        JsonArray *layers = json_array_new();
+        for (guint i = 0; i < report->steps->len; i++)
+            json_array_add_object_element(
+                layers, step_to_json(&g_array_index(report->steps, DnnStepTime, i)));
+        json_object_set_array_member(object, "layers", layers);
+    }
+    g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
+    g_autofree char *text = json_to_string(root, FALSE);
+    puts(text);
+}
+
+static double total_time(const GArray *steps) {
+    double total = 0;
+    for (guint i = 0; i < steps->len; i++)
+        total += g_array_index(steps, DnnStepTime, i).milliseconds;
+    return MAX(total, DBL_MIN);
+}
+
+static void print_steps(const GArray *steps) {
+    double total = total_time(steps);
+    printf("%9s %6s %9s %8s  %-18s %-34s %s\n", "ms", "share", "MMAC", "GMAC/s", "shape", "kernel",
+           "node");
+    for (guint i = 0; i < steps->len; i++) {
+        const DnnStepTime *step = &g_array_index(steps, DnnStepTime, i);
+        g_autofree char *shape = dnn_shape_to_string(&step->node->output->shape);
+        double millions = (double)step->multiply_adds / 1e6;
+        printf("%9.4f %5.1f%% %9.2f %8.1f  %-18s %-34s %.48s\n", step->milliseconds,
+               100 * step->milliseconds / total, millions,
+               step->milliseconds > 0 ? millions / step->milliseconds : 0, shape, step->kernel,
+               step->node->name);
+    }
+}
+
+static void print_text(const Report *report) {
+    if (report->steps)
+        print_steps(report->steps);
+    printf("%s on %s, %s: median %.3f ms (least %.3f, 90%% within %.3f, %u runs)\n",
+           report->info->name, report->info->device, precision_name(report), percentile(report, 50),
+           percentile(report, 0), percentile(report, 90), report->times->len);
+}
+
+static gboolean measure(DnnSession *session, int runs, gboolean layers, Report *report,
+                        GError **error) {
+    g_autoptr(GPtrArray) inputs = random_inputs(report->graph);
+    if (!dnn_session_write(session, inputs, error) ||
+        !time_runs(session, 1, WARM_UP_MS, report->times, error) ||
+        !time_runs(session, runs ? runs : LEAST_RUNS, runs ? 0 : MEASURE_MS, report->times, error))
+        return FALSE;
+    g_array_sort(report->times, compare_times);
+    if (layers)
+        report->steps = dnn_request_profile(session->request,
+                                            (int)MIN(report->times->len, MOST_PROFILE_RUNS), error);
+    return !layers || report->steps;
+}
+
+int dnn_command_bench(int argc, char **argv) {
+    g_auto(GStrv) shapes = NULL;
+    gboolean json = FALSE, layers = FALSE;
+    int runs = 0;
+    const GOptionEntry entries[] = {
+        DNN_SHAPE_OPTION(&shapes),
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON object", NULL},
+        {"layers", 0, 0, G_OPTION_ARG_NONE, &layers, "Also time each step", NULL},
+        {"runs", 0, 0, G_OPTION_ARG_INT, &runs, "How many runs to time; 0: as many as fit 1.5 s",
+         "N"},
+        {0},
+    };
+    g_auto(DnnSession) session = {.options.busy_wait = true};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GOptionContext) context = dnn_session_new_context(&session, entries);
+    if (dnn_tool_parse(context, argc, argv, 1, &error) && runs < 0)
+        g_set_error(&error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "--runs is %d; expected 0 or more", runs);
+
+    g_autoptr(DnnGraph) graph = error ? NULL : dnn_tool_load(argv[1], shapes, &error);
+    if (graph)
+        graph->keeps_inputs = true;
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    Report report = {.graph = graph, .times = times};
+    if (!graph || !dnn_session_open(&session, graph, &error) ||
+        !measure(&session, runs, layers, &report, &error))
+        return dnn_tool_fail(error);
+
+    report.device_memory = dnn_backend_traffic(session.backend).device_memory;
+    report.info = dnn_backend_info(session.backend);
+    (json ? print_json : print_text)(&report);
+    g_clear_pointer(&report.steps, g_array_unref);
+    return DNN_EXIT_DONE;
+}

@@ -1,0 +1,95 @@
+#include <stdio.h>
+
+#include "apps/dnntool/commands.h"
+#include "apps/dnntool/model.h"
+#include "src/base/shape.h"
+#include "src/graph/ops.h"
+#include "src/graph/plan.h"
+
+#define MEBIBYTE (1024.0 * 1024.0)
+
+static void print_ports(const char *heading, const GArray *ports) {
+    static const char *const type_names[] = {
+        [DNN_TYPE_FLOAT32] = "float32", [DNN_TYPE_UINT8] = "uint8", [DNN_TYPE_INT8] = "int8",
+        [DNN_TYPE_INT32] = "int32",     [DNN_TYPE_INT64] = "int64",
+    };
+    puts(heading);
+    for (guint i = 0; i < ports->len; i++) {
+        const DnnPort *port = &g_array_index(ports, DnnPort, i);
+        g_autofree char *shape = dnn_shape_to_string(&port->shape);
+        printf("  %u  %s  %s  %s", i, port->name, type_names[port->type], shape);
+        if (port->scale > 0)
+            printf("  (scale %g, zero point %d)", port->scale, port->zero_point);
+        puts(port->channels_first ? "  (channels first)" : "");
+    }
+}
+
+static void print_operators(const DnnGraph *graph) {
+    int counts[DNN_N_OPS] = {0};
+    guint64 multiply_adds = 0;
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        counts[dnn_graph_node(graph, i)->op]++;
+        multiply_adds += dnn_node_multiply_adds(dnn_graph_node(graph, i));
+    }
+    puts("Operators, after fusion:");
+    for (DnnOp op = 0; op < DNN_N_OPS; op++)
+        if (counts[op])
+            printf("  %-10s %4d%s\n", dnn_op_name(op), counts[op],
+                   dnn_op_needs_host(op) ? "  (on the host)" : "");
+    printf("Multiply-adds: %.1f M (%" G_GUINT64_FORMAT ")\n", (double)multiply_adds / 1e6,
+           multiply_adds);
+}
+
+static void print_metadata(const DnnGraph *graph) {
+    g_autoptr(GList) keys =
+        g_list_sort(g_hash_table_get_keys(graph->metadata), (GCompareFunc)g_strcmp0);
+    if (keys)
+        puts("Metadata:");
+    for (const GList *key = keys; key; key = key->next) {
+        const char *value = g_hash_table_lookup(graph->metadata, key->data);
+        const long most = 72, length = g_utf8_strlen(value, -1);
+        g_autofree char *start = g_utf8_substring(value, 0, MIN(length, most));
+        printf("  %s: %s%s\n", (const char *)key->data, start, length > most ? "..." : "");
+    }
+}
+
+static void print_nodes(const DnnGraph *graph) {
+    puts("Nodes:");
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        const DnnNode *node = dnn_graph_node(graph, i);
+        g_autofree char *shape = dnn_shape_to_string(&node->output->shape);
+        printf("  %4u  %-10s %-18s %s\n", i, dnn_op_name(node->op), shape, node->name);
+    }
+}
+
+int dnn_command_inspect(int argc, char **argv) {
+    g_auto(GStrv) shapes = NULL;
+    gboolean layers = FALSE;
+    const GOptionEntry entries[] = {
+        DNN_SHAPE_OPTION(&shapes),
+        {"layers", 0, 0, G_OPTION_ARG_NONE, &layers, "List every node", NULL},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GOptionContext) context = g_option_context_new("MODEL");
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!dnn_tool_parse(context, argc, argv, 1, &error))
+        return dnn_tool_fail(error);
+
+    g_autoptr(DnnGraph) graph = dnn_tool_load(argv[1], shapes, &error);
+    DnnPlanOptions options = {.alignment = 64, .view_alignment = 1};
+    g_autoptr(DnnPlan) plan = graph ? dnn_plan_new(graph, &options, &error) : NULL;
+    if (!plan)
+        return dnn_tool_fail(error);
+
+    print_ports("Inputs:", graph->inputs);
+    print_ports("Outputs:", graph->outputs);
+    print_operators(graph);
+    printf("Weights: %.2f MiB as float32\n", (double)graph->constant_bytes / MEBIBYTE);
+    printf("Planned memory: %.2f MiB (alive at once: %.2f MiB)\n",
+           (double)plan->blocks[0] / MEBIBYTE, (double)plan->live_peak / MEBIBYTE);
+    print_metadata(graph);
+    if (layers)
+        print_nodes(graph);
+    return DNN_EXIT_DONE;
+}

@@ -1,0 +1,69 @@
+#include <errno.h>
+
+#include "apps/dnntool/commands.h"
+#include "apps/dnntool/npy.h"
+#include "apps/dnntool/session.h"
+#include "src/base/shape.h"
+#include "src/import/import.h"
+
+static DnnGraph *load(const char *model, char **paths, GPtrArray *inputs, GError **error) {
+    guint count = paths ? g_strv_length(paths) : 0;
+    g_autofree DnnShape *shapes = g_new0(DnnShape, count + 1);
+    for (guint i = 0; i < count; i++) {
+        float *values = dnn_npy_read(paths[i], &shapes[i], error);
+        if (!values)
+            return NULL;
+        g_ptr_array_add(inputs, values);
+    }
+    DnnImportOptions options = {
+        .shapes = shapes, .n_shapes = (int)count, .values = (const float *const *)inputs->pdata};
+    g_autoptr(DnnGraph) graph = dnn_import(model, &options, error);
+    if (!graph || graph->inputs->len == count)
+        return g_steal_pointer(&graph);
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                "found --input %u times; %s needs it %u times", count, model, graph->inputs->len);
+    return NULL;
+}
+
+static gboolean write_outputs(const DnnGraph *graph, DnnRequest *request, const char *folder,
+                              GError **error) {
+    if (g_mkdir_with_parents(folder, 0777) != 0) {
+        const char *reason = g_strerror(errno);
+        return dnn_fail(error, DNN_ERROR_INVALID, "%s: %s", folder, reason);
+    }
+    for (guint i = 0; i < graph->outputs->len; i++) {
+        const DnnPort *port = dnn_graph_output(graph, i);
+        g_autofree float *values = g_new(float, dnn_shape_count(&port->shape));
+        g_autofree char *path = g_strdup_printf("%s/%u.npy", folder, i);
+        if (!dnn_request_read(request, 0, (int)i, values, error) ||
+            !dnn_npy_write(path, port, values, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+int dnn_command_run(int argc, char **argv) {
+    g_auto(GStrv) paths = NULL;
+    g_autofree char *folder = NULL;
+    const GOptionEntry entries[] = {
+        {"input", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths,
+         "An input, in the model's own layout; once for each", "X.npy"},
+        {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Where to write 0.npy, 1.npy...",
+         "DIR"},
+        {0},
+    };
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
+    g_auto(DnnSession) session = {0};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GOptionContext) context = dnn_session_new_context(&session, entries);
+    if (dnn_tool_parse(context, argc, argv, 1, &error) && !folder)
+        g_set_error(&error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "--output-dir is missing");
+
+    g_autoptr(DnnGraph) graph = error ? NULL : load(argv[1], paths, inputs, &error);
+    if (!graph || !dnn_session_open(&session, graph, &error) ||
+        !dnn_session_write(&session, inputs, &error) ||
+        !dnn_request_run(session.request, 1, &error) ||
+        !write_outputs(graph, session.request, folder, &error))
+        return dnn_tool_fail(error);
+    return DNN_EXIT_DONE;
+}

@@ -1,0 +1,127 @@
+#include "apps/dnntool/session.h"
+
+#include <stdio.h>
+
+#include "src/backend/cpu/cpu.h"
+#include "src/backend/verify/verify.h"
+
+#define MAX_THREADS 1024
+
+static int choose(const char *option, const char *value, const char *const words[3],
+                  GError **error) {
+    for (int i = 0; i < 3; i++)
+        if (g_ascii_strcasecmp(value, words[i]) == 0)
+            return i;
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "%s is '%s'; expected %s, %s or %s", option, value, words[0], words[1], words[2]);
+    return -1;
+}
+
+static gboolean set_backend(const char *option, const char *value, gpointer data, GError **error) {
+    static const char *const words[] = {
+        [DNN_BACKEND_AUTO] = "auto", [DNN_BACKEND_OPENCL] = "opencl", [DNN_BACKEND_CPU] = "cpu"};
+    int choice = choose(option, value, words, error);
+    ((DnnSession *)data)->kind = MAX(choice, 0);
+    return choice >= 0;
+}
+
+static gboolean set_precision(const char *option, const char *value, gpointer data,
+                              GError **error) {
+    static const char *const words[] = {[DNN_PRECISION_AUTO] = "auto",
+                                        [DNN_PRECISION_FP32] = "fp32",
+                                        [DNN_PRECISION_FP16] = "fp16"};
+    int choice = choose(option, value, words, error);
+    ((DnnSession *)data)->options.precision = MAX(choice, 0);
+    return choice >= 0;
+}
+
+static gboolean set_threads(const char *option, const char *value, gpointer data, GError **error) {
+    gint64 threads = 0;
+    gboolean valid = g_ascii_string_to_signed(value, 10, 0, MAX_THREADS, &threads, NULL);
+    if (!valid)
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s is '%s'; expected 0 to %d",
+                    option, value, MAX_THREADS);
+    ((DnnSession *)data)->options.threads = (int)threads;
+    return valid;
+}
+
+static gboolean set_low_memory(G_GNUC_UNUSED const char *option, G_GNUC_UNUSED const char *value,
+                               gpointer data, G_GNUC_UNUSED GError **error) {
+    ((DnnSession *)data)->options.low_memory = true;
+    return TRUE;
+}
+
+GOptionContext *dnn_session_new_context(DnnSession *session, const GOptionEntry *entries) {
+    const GOptionEntry backend_entries[] = {
+        {"backend", 0, 0, G_OPTION_ARG_CALLBACK, set_backend, "auto, opencl or cpu", "NAME"},
+        {"device", 0, 0, G_OPTION_ARG_STRING, &session->device,
+         "An index from 'dnntool devices', or part of a name", "DEVICE"},
+        {"precision", 0, 0, G_OPTION_ARG_CALLBACK, set_precision, "auto, fp32 or fp16", "NAME"},
+        {"threads", 0, 0, G_OPTION_ARG_CALLBACK, set_threads, "For the CPU; 0: all cores", "N"},
+        {"low-memory", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_low_memory,
+         "Use no scratch space and no enlarged weights", NULL},
+        {0},
+    };
+    GOptionContext *context = g_option_context_new("MODEL");
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, session, NULL);
+    g_option_group_add_entries(group, entries);
+    g_option_group_add_entries(group, backend_entries);
+    g_option_context_set_main_group(context, group);
+    return context;
+}
+
+static DnnNetwork *prepare_on_cpu(const DnnSession *session, DnnGraph *graph, GError **error) {
+    g_autoptr(DnnBackend) cpu = dnn_cpu_backend_new(&session->options, error);
+    return cpu ? dnn_network_new(cpu, graph, error) : NULL;
+}
+
+static DnnNetwork *prepare_on_device(const DnnSession *session, DnnGraph *graph, GError **error) {
+    g_autoptr(DnnClContext) context = dnn_cl_context_open(session->device, error);
+    g_autofree char *warning = NULL;
+    g_autoptr(GPtrArray) networks =
+        context ? dnn_prepare_verified(context, &session->options, &(DnnWorkload){&graph, NULL, 1},
+                                       &warning, error)
+                : NULL;
+    if (warning)
+        fprintf(stderr, "%s: warning: %s\n", g_get_prgname(), warning);
+    return networks ? dnn_network_ref(networks->pdata[0]) : NULL;
+}
+
+static DnnNetwork *prepare(const DnnSession *session, DnnGraph *graph, GError **error) {
+    const char *reason = NULL;
+    if (!dnn_backend_takes_opencl(session->kind, session->device, &reason))
+        return prepare_on_cpu(session, graph, error);
+    g_autoptr(GError) fault = NULL;
+    DnnNetwork *network = prepare_on_device(session, graph, &fault);
+    if (network)
+        return network;
+    if (session->kind != DNN_BACKEND_AUTO || fault->code != DNN_ERROR_DEVICE) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return NULL;
+    }
+    fprintf(stderr, "%s: warning: going on on the CPU. OpenCL failed: %s\n", g_get_prgname(),
+            fault->message);
+    return prepare_on_cpu(session, graph, error);
+}
+
+gboolean dnn_session_open(DnnSession *session, DnnGraph *graph, GError **error) {
+    g_autoptr(DnnNetwork) network = prepare(session, graph, error);
+    if (!network)
+        return FALSE;
+    session->backend = dnn_backend_ref(dnn_network_backend(network));
+    session->request = dnn_request_new(network, 1, error);
+    return session->request != NULL;
+}
+
+gboolean dnn_session_write(DnnSession *session, const GPtrArray *inputs, GError **error) {
+    for (guint i = 0; i < inputs->len; i++)
+        if (!dnn_request_write(session->request, 0, (int)i, inputs->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+void dnn_session_clear(DnnSession *session) {
+    g_clear_pointer(&session->request, dnn_request_free);
+    g_clear_pointer(&session->backend, dnn_backend_unref);
+    g_clear_pointer(&session->device, g_free);
+}

@@ -1,0 +1,24 @@
+/* The backend options of the commands that run a model, and the request that they lead to. */
+#pragma once
+
+#include "src/runtime/backend-choice.h"
+
+typedef struct {
+    DnnBackendKind kind;
+    char *device;
+    DnnBackendOptions options;
+    DnnBackend *backend; /* from dnn_session_open() on */
+    DnnRequest *request;
+} DnnSession;
+
+/* A context for "MODEL", with a command's own options and those that fill `session`. */
+GOptionContext *dnn_session_new_context(DnnSession *session, const GOptionEntry *entries);
+
+/* A device is verified first. Warnings go to standard error. */
+gboolean dnn_session_open(DnnSession *session, DnnGraph *graph, GError **error);
+
+/* Fills every input of the one slot. */
+gboolean dnn_session_write(DnnSession *session, const GPtrArray *inputs, GError **error);
+
+void dnn_session_clear(DnnSession *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DnnSession, dnn_session_clear)

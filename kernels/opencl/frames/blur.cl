@@ -1,0 +1,109 @@
+/* Blurs areas of a frame: see kernels/blur.h, whose limits come as MAX_CELLS and MIN_CELL. In both
+ * kernels dimension 1 is the component and dimension 2 the area, which is (x, y, width, height). A
+ * group walks over its samples in rows of LANES, so that neighbours touch neighbouring bytes. */
+
+#include "driver/tensor.cl"
+#include "frames/picture.cl"
+
+#define LANES (GROUP < 32 ? GROUP : 32)
+#define ROWS (GROUP / LANES)
+
+/* One component's samples that serve an area. */
+typedef struct {
+    int2 first, count, cells;
+} Grid;
+
+INLINE Grid grid_of(int4 area, int2 corner, Component c) {
+    int2 shift = (int2)(c.shift_x, c.shift_y);
+    Grid grid;
+    grid.first = (corner + area.xy) >> shift;
+    grid.count = ((corner + area.xy + area.zw - 1) >> shift) - grid.first + 1;
+    grid.cells = clamp(area.zw / MIN_CELL, (int2)1, (int2)MAX_CELLS);
+    return grid;
+}
+
+INLINE int first_mean(void) {
+    return (get_global_id(2) * 3 + get_global_id(1)) * MAX_CELLS * MAX_CELLS;
+}
+
+/* A group for each cell that an area may have. */
+KERNEL measure(__global const uchar *pixels, Picture picture, __global const int4 *areas,
+               __global uchar *means) {
+    __local uint sums[GROUP];
+    int item = get_local_id(0);
+    Component c = picture.components[get_global_id(1)];
+    Grid grid = grid_of(areas[get_global_id(2)], (int2)(picture.left, picture.top), c);
+    int2 cell = (int2)((int)get_group_id(0) % MAX_CELLS, (int)get_group_id(0) / MAX_CELLS);
+    int2 low = grid.first + min(cell, grid.cells) * grid.count / grid.cells;
+    int2 high = grid.first + min(cell + 1, grid.cells) * grid.count / grid.cells;
+
+    uint sum = 0;
+    for (int y = low.y + item / LANES; y < high.y; y += ROWS)
+        for (int x = low.x + item % LANES; x < high.x; x += LANES)
+            sum += pixels[c.offset + y * c.stride + x * c.step];
+    sums[item] = sum;
+    for (int rest = GROUP / 2; rest > 0; rest /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (item < rest)
+            sums[item] += sums[item + rest];
+    }
+    uint count = max((high.x - low.x) * (high.y - low.y), 1);
+    if (item == 0)
+        means[first_mean() + get_group_id(0)] = (sums[0] + count / 2) / count;
+}
+
+/* Three neighbouring cells of a side, and their shares of a sample in 256ths. */
+typedef struct {
+    int3 cells, weights;
+} Taps;
+
+INLINE Taps taps_at(int sample, int count, int cells) {
+    int position = (2 * sample + 1) * cells * 128 / count;
+    int along = position & 255;
+    int before = (256 - along) * (256 - along) >> 9;
+    int after = along * along >> 9;
+    Taps taps;
+    taps.cells = clamp((position >> 8) + (int3)(-1, 0, 1), (int3)0, (int3)(cells - 1));
+    taps.weights = (int3)(before, 256 - before - after, after);
+    return taps;
+}
+
+INLINE int mix_row(__global const uchar *row, Taps across) {
+    return row[across.cells.x] * across.weights.x + row[across.cells.y] * across.weights.y +
+           row[across.cells.z] * across.weights.z;
+}
+
+INLINE bool earlier_area_has(__global const int4 *areas, int2 corner, Component c, int2 sample) {
+    for (uint i = 0; i < get_global_id(2); i++) {
+        Grid other = grid_of(areas[i], corner, c);
+        int2 end = other.first + other.count;
+        if (sample.x >= other.first.x && sample.x < end.x && sample.y >= other.first.y &&
+            sample.y < end.y)
+            return true;
+    }
+    return false;
+}
+
+/* Any number of groups take turns at an area's rows. */
+KERNEL paint(__global uchar *pixels, Picture picture, __global const int4 *areas,
+             __global const uchar *means) {
+    int item = get_local_id(0);
+    int2 corner = (int2)(picture.left, picture.top);
+    Component c = picture.components[get_global_id(1)];
+    Grid grid = grid_of(areas[get_global_id(2)], corner, c);
+    means += first_mean();
+    for (int y = get_group_id(0) * ROWS + item / LANES; y < grid.count.y;
+         y += get_num_groups(0) * ROWS) {
+        Taps down = taps_at(y, grid.count.y, grid.cells.y);
+        for (int x = item % LANES; x < grid.count.x; x += LANES) {
+            int2 sample = grid.first + (int2)(x, y);
+            if (earlier_area_has(areas, corner, c, sample))
+                continue;
+            Taps across = taps_at(x, grid.count.x, grid.cells.x);
+            int sum = mix_row(means + down.cells.x * MAX_CELLS, across) * down.weights.x +
+                      mix_row(means + down.cells.y * MAX_CELLS, across) * down.weights.y +
+                      mix_row(means + down.cells.z * MAX_CELLS, across) * down.weights.z;
+            pixels[c.offset + sample.y * c.stride + sample.x * c.step] = (sum + (1 << 15)) >> 16;
+        }
+    }
+}

@@ -1,0 +1,158 @@
+/* The end of every convolution: bias, residual, activation and store.
+ *
+ * Clamps and the leaky ReLUs are one function of run-time values, and so is the residual, which
+ * spares a network most of its programs.
+ *
+ * ACTIVATION  a further function from activation.cl
+ * LANES       4 if output and residual take aligned vectors
+ * BLOCK       vectors of four channels that a work-item finishes at once
+ * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4 */
+
+#include "driver/activation.cl"
+#include "gemm/geometry.cl"
+
+/* The last three are added first, and come from two by two pixels of the residual. */
+enum {
+    RESIDUAL_NONE,
+    RESIDUAL_FIRST,
+    RESIDUAL_LAST,
+    RESIDUAL_NEAREST,
+    RESIDUAL_LINEAR,
+    RESIDUAL_MAXIMUM
+};
+
+/* The pairs are (y, x), and mean what they do in DnnResize. */
+typedef struct {
+    int mode;
+    int size[2], step[2], start[2], divisor[2];
+} Skip;
+
+/* `terms` holds four biases, then four slopes, for every four columns of the packed weights.
+ * `constants` are the clamp's bounds, then ACTIVATION's a and b. */
+#define EPILOGUE_ARGUMENTS                                                                         \
+    TENSOR(output), TENSOR(residual), __global const float4 *restrict terms, float4 constants,     \
+        Skip skip, Geometry g
+#define OPEN_EPILOGUE                                                                              \
+    { OPEN(output, 0), OPEN(residual, 1), terms, constants, skip }
+
+typedef struct {
+    Tensor output, residual;
+    __global const float4 *terms;
+    float4 constants;
+    Skip skip;
+} Epilogue;
+
+/* The sums for four columns of a pixel. Pixels and columns past the output's are dropped. */
+typedef struct {
+    float4 sum;
+    int pixel, column;
+} Quad;
+
+/* Field by field, for the reason given at find_corner(). */
+INLINE void set_quad(Quad *quad, float4 sum, int pixel, int column) {
+    quad->sum = sum;
+    quad->pixel = pixel;
+    quad->column = column;
+}
+
+/* Four neighbouring elements, of which only the first `count` exist. The aligned form does not
+ * branch, so that several such loads can be in flight. */
+INLINE float4 load_some(Tensor t, int at, int count) {
+#if LANES == 4
+    float4 value = load4(t, count > 0 ? at : 0);
+    return count > 0 ? value : (float4)0;
+#else
+    return (float4)(count > 0 ? load1(t, at) : 0, count > 1 ? load1(t, at + 1) : 0,
+                    count > 2 ? load1(t, at + 2) : 0, count > 3 ? load1(t, at + 3) : 0);
+#endif
+}
+
+INLINE void store_some(Tensor t, int at, int count, float4 value) {
+#if LANES == 4
+    if (count > 0)
+        store4(t, at, value);
+#else
+    float values[4] = {value.x, value.y, value.z, value.w};
+    UNROLL for (int i = 0; i < 4; i++) {
+        if (i < count)
+            store1(t, at + i, values[i]);
+    }
+#endif
+}
+
+INLINE int channels_left(Quad quad, Geometry g) {
+    return quad.pixel < g.pixels ? g.group_outputs - quad.column : 0;
+}
+
+INLINE void add_residual(Tensor residual, Quad quads[BLOCK], int group, Geometry g) {
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        int channel = group * g.group_outputs + quads[i].column;
+        quads[i].sum += load_some(residual, quads[i].pixel * residual.pitch + channel,
+                                  min(channels_left(quads[i], g), residual.channels - channel));
+    }
+}
+
+#if SAMPLES && LANES == 4
+typedef struct {
+    int low, high;
+    float share; /* of `high` */
+} Neighbors;
+
+INLINE Neighbors neighbors_of(Skip skip, int axis, int position) {
+    uint source = max(position * skip.step[axis] + skip.start[axis], 0);
+    int whole = source / skip.divisor[axis], last = skip.size[axis] - 1;
+    Neighbors neighbors = {min(whole, last), min(whole + (skip.mode != RESIDUAL_NEAREST), last),
+                           (float)(source - whole * skip.divisor[axis]) / skip.divisor[axis]};
+    return neighbors;
+}
+
+INLINE float4 sample_residual(Tensor residual, Skip skip, Quad quad, int group, Geometry g) {
+    uint pixel = min(quad.pixel, g.pixels - 1);
+    uint line = pixel / g.out_width;
+    uint image = line / g.out_height;
+    Neighbors y = neighbors_of(skip, 0, line - image * g.out_height);
+    Neighbors x = neighbors_of(skip, 1, pixel - line * g.out_width);
+    int channel = group * g.group_outputs + quad.column;
+    float4 v[4];
+    UNROLL for (int i = 0; i < 4; i++) {
+        int row = (image * skip.size[0] + (i / 2 ? y.high : y.low)) * skip.size[1] +
+                  (i % 2 ? x.high : x.low);
+        v[i] = load_some(residual, row * residual.pitch + channel, residual.channels - channel);
+    }
+    if (skip.mode != RESIDUAL_LINEAR)
+        return fmax(fmax(v[0], v[1]), fmax(v[2], v[3]));
+    return mix(mix(v[0], v[1], x.share), mix(v[2], v[3], x.share), y.share);
+}
+#endif
+
+/* `terms` points at the column's. */
+INLINE float4 apply_terms(float4 sum, __global const float4 *terms, float4 constants) {
+    float4 x = sum + terms[0];
+    x = x < 0.0f ? x * terms[1] : x;
+    return ACT_CLAMP(x, constants.x, constants.y);
+}
+
+/* Every load comes before the first store: the compiler cannot know that they do not overlap, and
+ * would wait for each load in turn. */
+INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+    if (e.skip.mode == RESIDUAL_FIRST)
+        add_residual(e.residual, quads, group, g);
+#if SAMPLES && LANES == 4
+    if (e.skip.mode >= RESIDUAL_NEAREST) {
+        UNROLL for (int i = 0; i < BLOCK; i++) {
+            quads[i].sum += sample_residual(e.residual, e.skip, quads[i], group, g);
+        }
+    }
+#endif
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        float4 x = apply_terms(
+            quads[i].sum, e.terms + (uint)(group * g.columns + quads[i].column) / 2, e.constants);
+        quads[i].sum = ACTIVATION(x, e.constants.z, e.constants.w);
+    }
+    if (e.skip.mode == RESIDUAL_LAST)
+        add_residual(e.residual, quads, group, g);
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        int at = quads[i].pixel * e.output.pitch + group * g.group_outputs + quads[i].column;
+        store_some(e.output, at, channels_left(quads[i], g), quads[i].sum);
+    }
+}

@@ -1,0 +1,47 @@
+/* Where a convolution's pixels lie. */
+
+#include "driver/tensor.cl"
+
+/* The sizes of a convolution; DnnClGeometry on the host. */
+typedef struct {
+    int pixels; /* of the output, over all images */
+    int in_height, in_width, out_height, out_width;
+    int size_y, size_x, stride_y, stride_x, dilation_y, dilation_x, pad_y, pad_x;
+    int group_inputs, group_outputs; /* channels */
+    int columns;                     /* group_outputs, padded to whole tiles */
+    int slices, slice_steps;         /* see implicit-gemm.cl */
+} Geometry;
+
+/* The input pixel under the top left tap of an output pixel's window. */
+typedef struct {
+    int x, y;
+    int row; /* in the input tensor, were the pixel inside it */
+} Corner;
+
+/* It fills the fields in place. Mesa 25.0 drops the stores when a whole struct is copied to an
+ * array's element in an unrolled loop. */
+INLINE void find_corner(Corner *corner, int pixel, Geometry g) {
+    uint valid = min(pixel, g.pixels - 1);
+    uint line = valid / g.out_width;
+    uint image = line / g.out_height;
+    corner->x = (valid - line * g.out_width) * g.stride_x - g.pad_x;
+    corner->y = (line - image * g.out_height) * g.stride_y - g.pad_y;
+    corner->row = ((int)image * g.in_height + corner->y) * g.in_width + corner->x;
+}
+
+INLINE bool is_inside(Corner corner, int right, int down, Geometry g) {
+    return (uint)(corner.x + right) < (uint)g.in_width &&
+           (uint)(corner.y + down) < (uint)g.in_height;
+}
+
+/* The output is cut into rectangles, and both they and their pixels are counted row by row. Past
+ * the image's edge, the result is g.pixels. */
+INLINE int pixel_in_tile(uint tile, uint height, uint width, uint index, Geometry g) {
+    uint across = (g.out_width + width - 1) / width, down = (g.out_height + height - 1) / height;
+    uint line = tile / across;
+    uint image = line / down;
+    int x = (tile - line * across) * width + index % width;
+    int y = (line - image * down) * height + index / width;
+    return x < g.out_width && y < g.out_height ? (image * g.out_height + y) * g.out_width + x
+                                               : g.pixels;
+}

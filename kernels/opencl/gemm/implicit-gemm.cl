@@ -1,0 +1,89 @@
+/* A convolution as a matrix product whose left factor is never stored: row p is the window of
+ * output pixel p, tap after tap. What tiled.cl and tensor-cores.cl have in common.
+ *
+ * A work-group multiplies TILE_ROWS pixels by TILE_COLUMNS channels, DEPTH terms a step. A small
+ * layer's steps are dealt out to `slices` groups, `slice_steps` each, and split-k.cl then adds up
+ * their partial sums, which are [slice][pixel][column].
+ *
+ * CHUNK      neighbouring input channels in one load; the layer has a whole number of chunks
+ * POINTWISE  the window is one pixel, with no stride and no padding */
+
+#include "gemm/epilogue.cl"
+
+#define PRODUCT_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), TENSOR(partials)
+
+/* In every step a work-item loads one chunk of each of FETCHES rows, ROWS_APART apart. */
+#define CHUNKS (DEPTH / CHUNK)
+#define ROWS_APART (GROUP / CHUNKS)
+#define FETCHES (TILE_ROWS / ROWS_APART)
+
+typedef struct {
+    int pixel, column; /* the first ones */
+    int slice;
+} Tile;
+
+INLINE Tile this_tile(Geometry g) {
+    uint across = g.columns / TILE_COLUMNS;
+    uint slice = (uint)get_group_id(1) / across;
+    Tile tile = {get_group_id(0) * TILE_ROWS,
+                 ((uint)get_group_id(1) - slice * across) * TILE_COLUMNS, slice};
+    return tile;
+}
+
+/* Where a work-item's chunks are, as it moves along the rows. */
+typedef struct {
+    Corner corners[FETCHES];
+    int channel, tap_x, tap_y;
+} Walker;
+
+INLINE void start_walk(Walker *w, Tile tile, Geometry g) {
+    uint item = get_local_id(0);
+    uint term = tile.slice * g.slice_steps * DEPTH + item % CHUNKS * CHUNK;
+    uint tap = POINTWISE ? 0 : term / g.group_inputs;
+    w->channel = term - tap * g.group_inputs;
+    w->tap_y = tap / g.size_x;
+    w->tap_x = tap - w->tap_y * g.size_x;
+    UNROLL for (int f = 0; f < FETCHES; f++) {
+        int pixel = tile.pixel + item / CHUNKS + f * ROWS_APART;
+#if POINTWISE
+        w->corners[f].x = w->corners[f].y = 0;
+        w->corners[f].row = min(pixel, g.pixels - 1);
+#else
+        find_corner(&w->corners[f], pixel, g);
+#endif
+    }
+}
+
+/* The element at which a chunk starts; negative in the padding and past the window's end. */
+INLINE int chunk_at(const Walker *w, int fetch, int pitch, Geometry g) {
+    int right = w->tap_x * g.dilation_x, down = w->tap_y * g.dilation_y;
+    int at = w->corners[fetch].row * pitch + ((down * g.in_width + right) * pitch + w->channel);
+    bool exists = POINTWISE ? w->channel < g.group_inputs
+                            : w->tap_y < g.size_y && is_inside(w->corners[fetch], right, down, g);
+    return exists ? at : -1;
+}
+
+INLINE void step_walk(Walker *w, Geometry g) {
+    w->channel += DEPTH;
+#if !POINTWISE
+#pragma unroll 1
+    while (w->channel >= g.group_inputs) {
+        w->channel -= g.group_inputs;
+        bool wraps = ++w->tap_x == g.size_x;
+        w->tap_x = wraps ? 0 : w->tap_x;
+        w->tap_y += wraps;
+    }
+#endif
+}
+
+INLINE void finish_slice(Epilogue e, Tensor partials, Quad quads[BLOCK], Tile tile, Geometry g) {
+    if (g.slices == 1) {
+        finish(e, quads, 0, g);
+        return;
+    }
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        if (quads[i].pixel < g.pixels)
+            store4(partials, (tile.slice * g.pixels + quads[i].pixel) * g.columns + quads[i].column,
+                   quads[i].sum);
+    }
+}

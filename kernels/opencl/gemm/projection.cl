@@ -1,0 +1,53 @@
+/* A pointwise convolution whose input a group has first filtered into local memory, with the
+ * depthwise layer before it: what separable.cl and bottleneck.cl have in common. See block.cl.
+ *
+ * Groups that share pixels each filter them again, so this pays only where launches or memory cost
+ * more than arithmetic.
+ *
+ * SIZE_Y, SIZE_X     the depthwise window
+ * FILTER_ACTIVATION  the depthwise layer's ACTIVATION
+ * CAPACITY           vectors of local memory: enough for the pixels, and then for the meeting */
+
+#include "gemm/block.cl"
+
+/* An earlier layer that the kernel runs too. Its weights are [term][column]. */
+typedef struct {
+    Tensor weights;
+    __global const float4 *terms;
+    float4 constants;
+    Geometry geometry;
+} Earlier;
+
+#define EARLIER(name)                                                                              \
+    TENSOR(name), __global const float4 *restrict name##_terms, float4 name##_constants,           \
+        Geometry name##_geometry
+#define OPEN_EARLIER(name, position)                                                               \
+    { OPEN(name, position), name##_terms, name##_constants, name##_geometry }
+
+#define PROJECTION_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), EARLIER(filter)
+
+INLINE float4 filter_tap(Earlier filter, int j, int i, int channel) {
+    return load4(filter.weights, (j * SIZE_X + i) * filter.geometry.columns + channel);
+}
+
+INLINE float4 finish_filter(Earlier filter, float4 sum, int channel) {
+    sum = apply_terms(sum, filter.terms + channel / 2, filter.constants);
+    return FILTER_ACTIVATION(sum, filter.constants.z, filter.constants.w);
+}
+
+/* `filtered` is [pixel][channel], and the group has met at a barrier since it was written. */
+INLINE void project(Epilogue epilogue, __local float4 *filtered, Tensor weights, Geometry g) {
+    uint quads = g.group_inputs / 4;
+    Block block;
+    start_block(&block, g);
+#pragma unroll STEPS_AT_ONCE
+    for (uint q = block.part; q < quads; q += SPLIT) {
+        float x[PIXELS][4];
+        UNROLL for (int p = 0; p < PIXELS; p++) {
+            unpack(filtered[(block.item / ACROSS + p * DOWN) * quads + q], x[p]);
+        }
+        add_step(&block, x, weights, q * 4 * g.columns + block.column, g);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    finish_block(epilogue, &block, filtered, g);
+}

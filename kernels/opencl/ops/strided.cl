@@ -1,0 +1,104 @@
+/* Copies, and chains of unary and binary operators, over any strides. A work-item writes LANES
+ * elements.
+ *
+ * RANK         axes at most, innermost first
+ * LINKS        operators in the chain, up to 4; 0 for `concatenate`
+ * OPERATORn    one of the OP_ macros, for the value so far and link n's operand
+ * ACTIVATIONn  what follows that
+ * SWAPPED      bit n is set if link n's operand comes first
+ * SPREAD       bit i is set if tensor i has one value for all lanes */
+
+#include "driver/activation.cl"
+#include "driver/tensor.cl"
+
+#define OP_FIRST(x, y) (x)
+#define OP_ADD(x, y) ((x) + (y))
+#define OP_SUB(x, y) ((x) - (y))
+#define OP_MUL(x, y) ((x) * (y))
+#define OP_DIV(x, y) ((x) / (y))
+#define OP_MIN(x, y) fmin(x, y)
+#define OP_MAX(x, y) fmax(x, y)
+#define OP_PRELU(x, y) ((x) < 0.0f ? (x) * (y) : (x))
+#define OP_POW(x, y) pow(x, y)
+#define OP_EQUAL(x, y) ((x) == (y) ? (Lanes)1 : (Lanes)0)
+#define OP_LESS(x, y) ((x) < (y) ? (Lanes)1 : (Lanes)0)
+#define OP_MASK(x, y) ((x) != 0.0f ? (y) : (Lanes)0)
+
+/* The output, the first input, and each link's operand. */
+#define TENSORS (2 + LINKS)
+
+typedef struct {
+    int count;
+    int dims[6];
+    struct {
+        int start;
+        int steps[6];
+    } paths[TENSORS];
+} Walk;
+
+/* Sets where this work-item's element lies in each tensor; false if it has none. */
+INLINE bool find_element(Walk walk, int at[TENSORS]) {
+    uint index = get_global_id(0);
+    UNROLL for (int t = 0; t < TENSORS; t++) at[t] = walk.paths[t].start;
+    UNROLL for (int axis = 0; axis < RANK; axis++) {
+        int position = axis == RANK - 1 ? index : index % walk.dims[axis];
+        index /= walk.dims[axis];
+        UNROLL for (int t = 0; t < TENSORS; t++) at[t] += position * walk.paths[t].steps[axis];
+    }
+    return get_global_id(0) < (uint)walk.count;
+}
+
+#if LINKS
+#define READ(name, t)                                                                              \
+    (SPREAD >> (t)&1 ? (Lanes)load1(OPEN(name, t), at[t]) : load_lanes(OPEN(name, t), at[t]))
+#define LINK(n) TENSOR(operand##n), float2 constants##n
+#define APPLY(n)                                                                                   \
+    {                                                                                              \
+        Lanes y = READ(operand##n, 2 + n);                                                         \
+        y = SWAPPED >> n & 1 ? OPERATOR##n(y, x) : OPERATOR##n(x, y);                              \
+        x = ACTIVATION##n(y, constants##n.x, constants##n.y);                                      \
+    }
+
+KERNEL elementwise(TENSOR(output), TENSOR(first), LINK(0),
+#if LINKS > 1
+                   LINK(1),
+#endif
+#if LINKS > 2
+                   LINK(2),
+#endif
+#if LINKS > 3
+                   LINK(3),
+#endif
+                   Walk walk) {
+    int at[TENSORS];
+    if (!find_element(walk, at))
+        return;
+    Lanes x = READ(first, 1);
+    APPLY(0);
+#if LINKS > 1
+    APPLY(1);
+#endif
+#if LINKS > 2
+    APPLY(2);
+#endif
+#if LINKS > 3
+    APPLY(3);
+#endif
+    store_lanes(OPEN(output, 0), at[0], x);
+}
+#else
+INLINE void copy_part(int part, Tensor output, Tensor input, Walk walk) {
+    int at[TENSORS];
+    if (get_group_id(1) == part && find_element(walk, at))
+        store_lanes(output, at[0], load_lanes(input, at[1]));
+}
+
+/* Up to four copies in one launch, along its dimension 1. */
+KERNEL concatenate(TENSOR(output), TENSOR(a), Walk walk_a, TENSOR(b), Walk walk_b, TENSOR(c),
+                   Walk walk_c, TENSOR(d), Walk walk_d) {
+    copy_part(0, OPEN(output, 0), OPEN(a, 1), walk_a);
+    copy_part(1, OPEN(output, 0), OPEN(b, 2), walk_b);
+    copy_part(2, OPEN(output, 0), OPEN(c, 3), walk_c);
+    copy_part(3, OPEN(output, 0), OPEN(d, 4), walk_d);
+}
+#endif

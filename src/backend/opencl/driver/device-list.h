@@ -1,0 +1,15 @@
+/* The installed OpenCL devices, for callers that see no OpenCL type. */
+#pragma once
+
+#include "src/base/error.h"
+
+/* Whether any usable device, any such GPU, or one of a maker is installed. They open nothing. */
+gboolean dnn_cl_has_device(void);
+gboolean dnn_cl_has_gpu(void);
+gboolean dnn_cl_has_gpu_from(guint pci_vendor);
+
+/* The index of each usable device, as dnn_cl_context_open() takes it. To be freed. */
+char **dnn_cl_list_usable(void);
+
+/* Lines on each platform and device, to be freed. */
+char *dnn_cl_describe(void);

@@ -1,0 +1,60 @@
+/* The OpenCL backend's own members of a backend, a network and a request. */
+#pragma once
+
+#include "src/backend/backend.h"
+#include "src/backend/opencl/driver/context.h"
+#include "src/backend/table.h"
+#include "src/graph/plan.h"
+
+typedef struct {
+    DnnBackend base;
+    DnnClContext *context;
+    bool has_tensor_cores, has_half_math, has_sub_groups;
+    const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
+    GMutex lock;
+    GQueue spare_frames;                              /* upload.c's; under the lock */
+    cl_kernel blend_kernel, blur_measure, blur_paint; /* made at first use; under the lock */
+} DnnClBackend;
+
+typedef struct {
+    DnnNetwork base;
+    DnnClBackend *backend;
+    int max_group; /* work-items; a power of two */
+    bool may_enlarge_weights;
+    guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
+    int *readers;              /* by tensor index: the nodes and ports that read it */
+    struct DnnClLayer *layers; /* by node index; convolutions only */
+    DnnNodeNeeds *needs;       /* by node index: see join.h */
+    DnnPlan *plan;
+    GPtrArray *steps;   /* DnnClStep, in order */
+    GPtrArray *buffers; /* cl_mem: weights and other constants */
+    struct DnnClStep *sample, *select;
+} DnnClNetwork;
+
+/* The device's list of one selection's records, and the host's copies. */
+typedef struct {
+    cl_mem list;
+    size_t list_size;
+    DnnClPinned copy;
+    size_t fetched; /* records in the copy */
+    size_t last_count;
+    GArray *records; /* float, sorted */
+} DnnClReadout;
+
+typedef struct {
+    DnnRequest base;
+    DnnClNetwork *network;
+    cl_command_queue queue;
+    cl_mem *blocks;     /* the arena; each holds all slots, one after the other */
+    cl_kernel *kernels; /* one per step, with its arguments set */
+    cl_kernel sample, select_some, select_all;
+    GArray *readouts; /* DnnClReadout */
+} DnnClRequest;
+
+/* Buffers that count in the backend's device memory. Freeing NULL does nothing. */
+cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,
+                               GError **error);
+void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer);
+
+/* Waits for all that has been queued for the request. */
+gboolean dnn_cl_request_wait(DnnRequest *base, GError **error);

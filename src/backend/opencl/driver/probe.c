@@ -1,0 +1,56 @@
+#include "src/backend/opencl/driver/probe.h"
+
+#include <string.h>
+
+#include "src/backend/opencl/driver/objects.h"
+#include "src/backend/opencl/driver/program.h"
+
+#define WARP 32
+#define EXPECTED_SUM 32.0f
+
+static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem buffer) {
+    float sums[WARP] = {0};
+    size_t items = WARP;
+    bool right = clEnqueueWriteBuffer(context->queue, buffer, CL_TRUE, 0, sizeof sums, sums, 0,
+                                      NULL, NULL) == CL_SUCCESS &&
+                 clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_SUCCESS &&
+                 clEnqueueNDRangeKernel(context->queue, kernel, 1, NULL, &items, &items, 0, NULL,
+                                        NULL) == CL_SUCCESS &&
+                 clEnqueueReadBuffer(context->queue, buffer, CL_TRUE, 0, sizeof sums, sums, 0, NULL,
+                                     NULL) == CL_SUCCESS;
+    for (int i = 0; i < WARP; i++)
+        right = right && sums[i] == EXPECTED_SUM;
+    return right;
+}
+
+static bool probe(DnnClContext *context, const char *defines) {
+    cl_program program = dnn_cl_program_get(context, "driver/probe.cl", defines, NULL);
+    cl_kernel kernel = program ? dnn_cl_kernel_new(program, "probe", NULL) : NULL;
+    cl_mem buffer = kernel ? dnn_cl_buffer_new(context, WARP * sizeof(float), NULL, NULL) : NULL;
+    bool works = buffer && gives_expected_sums(context, kernel, buffer);
+    g_clear_pointer(&buffer, clReleaseMemObject);
+    g_clear_pointer(&kernel, clReleaseKernel);
+    return works;
+}
+
+static bool lists_extension(const DnnClContext *context, const char *name) {
+    return strstr(dnn_cl_device_text(context->device.id, CL_DEVICE_EXTENSIONS), name) != NULL;
+}
+
+void dnn_cl_probe(DnnClBackend *backend) {
+    DnnClContext *context = backend->context;
+    bool in_halves = backend->base.info.options.precision == DNN_PRECISION_FP16;
+    bool portable = g_getenv("DNNINFER_PORTABLE") != NULL;
+    /* Other vendors' compilers are not shown PTX at all. */
+    backend->has_tensor_cores =
+        in_halves && !portable && context->device.nvidia && probe(context, " -DTENSOR_CORES");
+    /* NVIDIA computes in halves without listing it. Tensor cores leave that no use. */
+    backend->has_half_math = in_halves && !backend->has_tensor_cores &&
+                             (context->device.nvidia || lists_extension(context, "cl_khr_fp16")) &&
+                             probe(context, " -DHALF_MATH");
+    /* A driver that lists cl_khr_subgroups need not offer it in the 1.2 language. */
+    backend->has_sub_groups = !portable &&
+                              (lists_extension(context, "cl_intel_subgroups") ||
+                               lists_extension(context, "cl_khr_subgroups")) &&
+                              probe(context, " -DSUB_GROUPS");
+}

@@ -1,0 +1,157 @@
+#include "src/backend/opencl/driver/program.h"
+
+#include <string.h>
+
+#include "kernels/opencl/sources.h"
+#include "src/base/cache.h"
+
+#define CACHE_KIND "programs"
+#define BUILD_HELPERS 3
+
+static const char *source_of(const char *file) {
+    const DnnClSource *source = dnn_cl_sources;
+    while (source->file && strcmp(source->file, file) != 0)
+        source++;
+    return source->text;
+}
+
+static cl_program build_cached(DnnClContext *context, const char *key, const char *options) {
+    g_autoptr(GBytes) binary = dnn_cache_load(CACHE_KIND, key);
+    if (!binary)
+        return NULL;
+    size_t size = 0;
+    const unsigned char *data = g_bytes_get_data(binary, &size);
+    cl_program program = clCreateProgramWithBinary(context->handle, 1, &context->device.id, &size,
+                                                   &data, NULL, NULL);
+    if (program &&
+        clBuildProgram(program, 1, &context->device.id, options, NULL, NULL) != CL_SUCCESS)
+        g_clear_pointer(&program, clReleaseProgram);
+    return program;
+}
+
+/* A program has a binary for each device of its context, which may be an application's. */
+static void store_binary(DnnClContext *context, cl_program program, const char *key) {
+    cl_uint count = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL) != CL_SUCCESS)
+        return;
+    g_autofree cl_device_id *devices = g_new0(cl_device_id, count);
+    g_autofree size_t *sizes = g_new0(size_t, count);
+    g_autofree void **binaries = g_new0(void *, count);
+    clGetProgramInfo(program, CL_PROGRAM_DEVICES, count * sizeof(cl_device_id), devices, NULL);
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof(size_t), sizes, NULL);
+    for (cl_uint i = 0; i < count; i++) {
+        if (devices[i] != context->device.id || sizes[i] == 0)
+            continue;
+        binaries[i] = g_malloc(sizes[i]);
+        if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(void *), binaries,
+                             NULL) == CL_SUCCESS)
+            dnn_cache_store(CACHE_KIND, key, binaries[i], sizes[i]);
+        g_clear_pointer(&binaries[i], g_free);
+    }
+}
+
+static char *build_log(DnnClContext *context, cl_program program) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    g_autofree char *log = g_malloc0(size + 1);
+    clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    return g_utf8_make_valid(g_strstrip(log), -1);
+}
+
+static cl_program build_source(DnnClContext *context, const char *file, const char *options,
+                               GError **error) {
+    const char *text = source_of(file);
+    cl_int status = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(context->handle, 1, &text, NULL, &status);
+    if (!dnn_cl_check(status, "creating a program", error))
+        return NULL;
+    status = clBuildProgram(program, 1, &context->device.id, options, NULL, NULL);
+    if (status == CL_SUCCESS)
+        return program;
+    g_autofree char *log = build_log(context, program);
+    g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s cannot build %s (OpenCL error %d)%s%s",
+                context->device.name, file, status, *log ? ":\n" : "", log);
+    clReleaseProgram(program);
+    return NULL;
+}
+
+static cl_program build(DnnClContext *context, const char *file, const char *defines,
+                        GError **error) {
+    g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, defines, NULL);
+    g_autofree char *key = g_strjoin("\n", context->identity, options, source_of(file), NULL);
+    cl_program program = build_cached(context, key, options);
+    if (!program && (program = build_source(context, file, options, error)))
+        store_binary(context, program, key);
+    return program;
+}
+
+static char *key_of(DnnClProgramName name) {
+    return g_strconcat(name.file, name.defines, NULL);
+}
+
+cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
+                              GError **error) {
+    g_autofree char *name = key_of((DnnClProgramName){file, defines});
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
+    cl_program program = g_hash_table_lookup(context->programs, name);
+    if (!program && (program = build(context, file, defines, error)))
+        g_hash_table_insert(context->programs, g_steal_pointer(&name), program);
+    return program;
+}
+
+typedef struct {
+    DnnClProgramName name;
+    cl_program program;
+} Job;
+
+typedef struct {
+    DnnClContext *context;
+    GArray *jobs;
+    _Atomic guint next;
+} Batch;
+
+static gpointer build_jobs(gpointer data) {
+    Batch *batch = data;
+    for (guint i; (i = batch->next++) < batch->jobs->len;) {
+        Job *job = &g_array_index(batch->jobs, Job, i);
+        job->program = build(batch->context, job->name.file, job->name.defines, NULL);
+    }
+    return NULL;
+}
+
+static GArray *missing_programs(DnnClContext *context, const DnnClProgramName *names, int count) {
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < count; i++) {
+        char *key = key_of(names[i]);
+        bool is_built = g_hash_table_contains(context->programs, key);
+        if (g_hash_table_add(seen, key) && !is_built)
+            g_array_append_vals(jobs, &(Job){.name = names[i]}, 1);
+    }
+    return jobs;
+}
+
+void dnn_cl_programs_build_ahead(DnnClContext *context, const DnnClProgramName *names, int count) {
+    if (!context->device.builds_in_parallel)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
+    g_autoptr(GArray) jobs = missing_programs(context, names, count);
+    Batch batch = {.context = context, .jobs = jobs};
+    GThread *helpers[BUILD_HELPERS] = {0};
+    for (guint i = 0; i < BUILD_HELPERS && i + 1 < jobs->len; i++)
+        helpers[i] = g_thread_try_new("dnn-build", build_jobs, &batch, NULL);
+    build_jobs(&batch);
+    for (guint i = 0; i < BUILD_HELPERS; i++)
+        g_clear_pointer(&helpers[i], g_thread_join);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = &g_array_index(jobs, Job, i);
+        if (job->program)
+            g_hash_table_insert(context->programs, key_of(job->name), job->program);
+    }
+}
+
+cl_kernel dnn_cl_kernel_new(cl_program program, const char *name, GError **error) {
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    return dnn_cl_check(status, "creating a kernel", error) ? kernel : NULL;
+}

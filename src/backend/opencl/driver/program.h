@@ -1,0 +1,22 @@
+/* Builds the embedded .cl files, each once per context, and from a cached binary where one is. */
+#pragma once
+
+#include "src/backend/opencl/driver/context.h"
+
+/* Warnings are off because PoCL prints them on the application's terminal. */
+#define DNN_CL_COMMON_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -w"
+
+/* `defines` are -D options. The context keeps the program. Any thread. */
+cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
+                              GError **error);
+
+typedef struct {
+    const char *file, *defines;
+} DnnClProgramName;
+
+/* Builds those that the context lacks on several threads, if its driver gains from that, and else
+ * does nothing. A failure is left for dnn_cl_program_get() to report. Any thread. */
+void dnn_cl_programs_build_ahead(DnnClContext *context, const DnnClProgramName *names, int count);
+
+/* Kernel objects are not safe to share between threads: each user makes its own. */
+cl_kernel dnn_cl_kernel_new(cl_program program, const char *name, GError **error);

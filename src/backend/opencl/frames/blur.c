@@ -1,0 +1,86 @@
+#include "src/backend/opencl/frames/blur.h"
+
+#include "src/backend/opencl/driver/program.h"
+#include "src/backend/opencl/frames/frames.h"
+
+#define LARGEST_GROUP 64
+#define ROWS_PER_PAINTER 8
+#define MAX_PAINTERS 128 /* groups for one component of one area */
+
+G_STATIC_ASSERT(sizeof(DnnBlurArea) == sizeof(cl_int4));
+
+/* A power of two, for the sum in `measure`. */
+static size_t group_size(const DnnClBackend *backend) {
+    size_t limit = MIN(LARGEST_GROUP, backend->context->device.max_group);
+    return (size_t)1 << g_bit_nth_msf(limit, -1);
+}
+
+static gboolean make_kernels(DnnClBackend *backend, GError **error) {
+    g_autofree char *defines =
+        g_strdup_printf(" -DGROUP=%zu -DMAX_CELLS=%d -DMIN_CELL=%d", group_size(backend),
+                        DNN_BLUR_MAX_CELLS, DNN_BLUR_MIN_CELL);
+    cl_program program = dnn_cl_program_get(backend->context, "frames/blur.cl", defines, error);
+    if (program && !backend->blur_measure)
+        backend->blur_measure = dnn_cl_kernel_new(program, "measure", error);
+    if (program && backend->blur_measure)
+        backend->blur_paint = dnn_cl_kernel_new(program, "paint", error);
+    return backend->blur_paint != NULL;
+}
+
+static size_t count_painters(const DnnBlurArea *areas, int n_areas) {
+    int rows = 1;
+    for (int i = 0; i < n_areas; i++)
+        rows = MAX(rows, areas[i].height);
+    return MIN(dnn_cl_divide_up(rows, ROWS_PER_PAINTER), MAX_PAINTERS);
+}
+
+typedef struct {
+    const DnnFrame *frame;
+    cl_mem areas, means;
+    size_t n_areas, n_painters;
+    cl_event done;
+} Blur;
+
+static gboolean launch(DnnClBackend *backend, Blur *blur, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backend->lock);
+    if (!backend->blur_paint && !make_kernels(backend, error))
+        return FALSE;
+    cl_command_queue queue = backend->context->queue;
+    size_t group = group_size(backend);
+    DnnClPicture picture = dnn_cl_describe_frame(blur->frame);
+    const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &blur->frame->device.buffer},
+                                            {sizeof picture, &picture},
+                                            {sizeof(cl_mem), &blur->areas},
+                                            {sizeof(cl_mem), &blur->means}};
+    DnnClFrameLaunch step = {
+        .kernel = backend->blur_measure,
+        .arguments = arguments,
+        .n_arguments = G_N_ELEMENTS(arguments),
+        .global = {group * DNN_BLUR_MAX_CELLS * DNN_BLUR_MAX_CELLS, picture.n_components,
+                   blur->n_areas},
+        .group = group,
+    };
+    cl_int status = dnn_cl_launch_on_frame(queue, blur->frame, &step, NULL);
+    step.kernel = backend->blur_paint;
+    step.global[0] = group * blur->n_painters;
+    if (status == CL_SUCCESS)
+        status = dnn_cl_launch_on_frame(queue, blur->frame, &step, &blur->done);
+    return dnn_cl_check(status == CL_SUCCESS ? clFlush(queue) : status, "blurring a frame", error);
+}
+
+gboolean dnn_cl_blur(DnnBackend *base, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
+                     GError **error) {
+    DnnClBackend *backend = (DnnClBackend *)base;
+    Blur blur = {.frame = frame, .n_areas = n_areas, .n_painters = count_painters(areas, n_areas)};
+    blur.areas = dnn_cl_buffer_new(backend->context, n_areas * sizeof *areas, areas, error);
+    if (!blur.areas)
+        return FALSE;
+    base->uploaded += n_areas * sizeof *areas;
+    blur.means = dnn_cl_buffer_new(backend->context, n_areas * sizeof(DnnBlurMeans), NULL, error);
+    /* A kernel can fail after it was queued, and the next command need not notice. */
+    gboolean blurred = blur.means && launch(backend, &blur, error) && dnn_cl_wait(blur.done, error);
+    g_clear_pointer(&blur.done, clReleaseEvent);
+    g_clear_pointer(&blur.means, clReleaseMemObject);
+    clReleaseMemObject(blur.areas);
+    return blurred;
+}

@@ -1,0 +1,141 @@
+/* Frames on the device: sampling and drawing. */
+#include "src/backend/opencl/frames/frames.h"
+
+#include <string.h>
+
+#include "src/backend/opencl/driver/program.h"
+#include "src/backend/opencl/driver/step.h"
+
+#define BLEND_GROUP 64
+#define PATCH_WORDS 5
+
+G_STATIC_ASSERT(sizeof(DnnSampling) == 17 * sizeof(cl_int)); /* as `Sampling` in sample.cl */
+
+static float site(int shift, bool cosited) {
+    return cosited ? 0.5f : (float)(1 << shift) / 2;
+}
+
+DnnClPicture dnn_cl_describe_frame(const DnnFrame *frame) {
+    const DnnPicture *picture = &frame->picture;
+    DnnClPicture result = {.n_components = picture->n_components,
+                           .left = picture->left,
+                           .top = picture->top,
+                           .width = picture->width,
+                           .height = picture->height};
+    for (int i = 0; i < picture->n_components; i++) {
+        const DnnComponent *c = &picture->components[i];
+        result.components[i] = (DnnClComponent){frame->device.plane_offsets[c->plane] + c->offset,
+                                                c->step,
+                                                c->stride,
+                                                c->shift_x,
+                                                c->shift_y,
+                                                site(c->shift_x, c->cosited_x),
+                                                site(c->shift_y, c->cosited_y)};
+    }
+    memcpy(result.to_rgb, picture->to_rgb, sizeof result.to_rgb);
+    memcpy(result.from_rgb, picture->from_rgb, sizeof result.from_rgb);
+    return result;
+}
+
+cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
+                              const DnnClFrameLaunch *launch, cl_event *done) {
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < launch->n_arguments && status == CL_SUCCESS; i++)
+        status = clSetKernelArg(launch->kernel, launch->first_argument + i,
+                                launch->arguments[i].size, launch->arguments[i].value);
+    if (status != CL_SUCCESS)
+        return status;
+    cl_event ready = frame->device.ready;
+    size_t global[3] = {dnn_cl_round_up(launch->global[0], launch->group), launch->global[1],
+                        launch->global[2]};
+    return clEnqueueNDRangeKernel(queue, launch->kernel, 3, NULL, global,
+                                  (size_t[]){launch->group, 1, 1}, ready ? 1 : 0,
+                                  ready ? &ready : NULL, done);
+}
+
+gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
+                       const DnnSampling *sampling, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    const DnnClStep *step = request->network->sample;
+    DnnClPicture picture = dnn_cl_describe_frame(frame);
+    const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
+                                            {sizeof picture, &picture},
+                                            {sizeof *sampling, sampling}};
+    cl_int status = dnn_cl_tensor_bind(&g_array_index(step->tensors, DnnClTensor, 0), request, slot,
+                                       request->sample, 0);
+    const DnnClFrameLaunch launch = {.kernel = request->sample,
+                                     .arguments = arguments,
+                                     .first_argument = 2,
+                                     .n_arguments = G_N_ELEMENTS(arguments),
+                                     .global = {(size_t)sampling->width * sampling->height, 1, 1},
+                                     .group = step->group};
+    if (status == CL_SUCCESS)
+        status = dnn_cl_launch_on_frame(request->queue, frame, &launch, NULL);
+    return dnn_cl_check(status, "sampling a frame", error);
+}
+
+/* The `data` of blend.cl. */
+static GArray *pack_patches(const DnnPatch *patches, int n_patches) {
+    GArray *words = g_array_new(FALSE, FALSE, sizeof(cl_int));
+    int start = n_patches * PATCH_WORDS;
+    for (const DnnPatch *patch = patches; patch < patches + n_patches; patch++) {
+        cl_int header[PATCH_WORDS] = {patch->x, patch->y, patch->width, patch->height, start};
+        g_array_append_vals(words, header, PATCH_WORDS);
+        start += patch->width * patch->height;
+    }
+    for (const DnnPatch *patch = patches; patch < patches + n_patches; patch++)
+        g_array_append_vals(words, patch->pixels, patch->width * patch->height);
+    return words;
+}
+
+static cl_int4 visible_bounds(const DnnPicture *picture, const DnnPatch *patches, int n_patches) {
+    cl_int4 area = {{picture->width, picture->height, 0, 0}};
+    for (const DnnPatch *patch = patches; patch < patches + n_patches; patch++) {
+        area.s[0] = MIN(area.s[0], MAX(patch->x, 0));
+        area.s[1] = MIN(area.s[1], MAX(patch->y, 0));
+        area.s[2] = MAX(area.s[2], MIN(patch->x + patch->width, picture->width));
+        area.s[3] = MAX(area.s[3], MIN(patch->y + patch->height, picture->height));
+    }
+    return area;
+}
+
+static gboolean make_blend_kernel(DnnClBackend *backend, size_t group, GError **error) {
+    g_autofree char *defines = g_strdup_printf(" -DGROUP=%zu", group);
+    cl_program program = dnn_cl_program_get(backend->context, "frames/blend.cl", defines, error);
+    backend->blend_kernel = program ? dnn_cl_kernel_new(program, "blend", error) : NULL;
+    return backend->blend_kernel != NULL;
+}
+
+gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,
+                      GError **error) {
+    DnnClBackend *backend = (DnnClBackend *)base;
+    size_t group = MIN(BLEND_GROUP, backend->context->device.max_group);
+    cl_int4 area = visible_bounds(&frame->picture, patches, n_patches);
+    if (area.s[0] >= area.s[2] || area.s[1] >= area.s[3])
+        return TRUE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backend->lock);
+    if (!backend->blend_kernel && !make_blend_kernel(backend, group, error))
+        return FALSE;
+
+    g_autoptr(GArray) words = pack_patches(patches, n_patches);
+    cl_mem data =
+        dnn_cl_buffer_new(backend->context, words->len * sizeof(cl_int), words->data, error);
+    if (!data)
+        return FALSE;
+    base->uploaded += words->len * sizeof(cl_int);
+    DnnClPicture picture = dnn_cl_describe_frame(frame);
+    const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
+                                            {sizeof picture, &picture},
+                                            {sizeof(cl_mem), &data},
+                                            {sizeof n_patches, &n_patches},
+                                            {sizeof area, &area}};
+    const DnnClFrameLaunch launch = {
+        .kernel = backend->blend_kernel,
+        .arguments = arguments,
+        .n_arguments = G_N_ELEMENTS(arguments),
+        .global = {area.s[2] - area.s[0], area.s[3] - area.s[1], picture.n_components},
+        .group = group};
+    cl_int status = dnn_cl_launch_on_frame(backend->context->queue, frame, &launch, NULL);
+    clReleaseMemObject(data);
+    return dnn_cl_check(status, "drawing on a frame", error);
+}

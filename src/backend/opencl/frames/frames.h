@@ -1,0 +1,41 @@
+/* How a frame is handed to a kernel. */
+#pragma once
+
+#include "src/backend/opencl/driver/objects.h"
+
+/* `Component` and `Picture` in picture.cl. */
+typedef struct {
+    cl_uint offset;
+    cl_int step, stride, shift_x, shift_y;
+    cl_float site_x, site_y;
+} DnnClComponent;
+
+typedef struct {
+    DnnClComponent components[3];
+    cl_int n_components, left, top, width, height;
+    cl_float to_rgb[3][4], from_rgb[3][4];
+} DnnClPicture;
+
+DnnClPicture dnn_cl_describe_frame(const DnnFrame *frame);
+
+typedef struct {
+    size_t size;
+    const void *value;
+} DnnClFrameArgument;
+
+typedef struct {
+    cl_kernel kernel;
+    const DnnClFrameArgument *arguments;
+    cl_uint first_argument, n_arguments;
+    size_t global[3]; /* the first is rounded up to whole groups */
+    size_t group;
+} DnnClFrameLaunch;
+
+/* Sets the arguments and launches, once the frame is ready. `done` may be NULL. */
+cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
+                              const DnnClFrameLaunch *launch, cl_event *done);
+
+gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,
+                      GError **error);
+gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
+                       const DnnSampling *sampling, GError **error);

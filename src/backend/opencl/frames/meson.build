@@ -1,0 +1,6 @@
+engine_sources += files(
+  'blur.c',
+  'frames.c',
+  'surface.c',
+  'upload.c',
+)

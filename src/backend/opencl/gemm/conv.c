@@ -1,0 +1,284 @@
+#include "src/backend/opencl/gemm/conv.h"
+
+#include <math.h>
+
+#include "kernels/winograd.h"
+#include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/gemm/fusion.h"
+#include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/gemm/weights.h"
+
+#define HELPER_GROUP 128
+#define WIDEST_STEM 7
+#define WINOGRAD_REGISTERS 168
+
+typedef struct {
+    DnnClNetwork *network;
+    const DnnClLayer *layer;
+    DnnClTensor input, output, residual, weights, terms;
+} Operands;
+
+static gboolean upload_weights(Operands *o, GError **error) {
+    size_t count = 0;
+    g_autofree float *values = dnn_cl_layer_pack(o->layer, &count);
+    if (!values)
+        return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu packed weights", count);
+    /* Winograd's transforms would magnify the rounding of halves. */
+    bool half =
+        o->network->backend->base.info.options.precision == DNN_PRECISION_FP16 && !o->layer->points;
+    return dnn_cl_tensor_upload(o->network, values, count, half ? sizeof(cl_half) : sizeof(float),
+                                &o->weights, error);
+}
+
+static float slope_of(const DnnNode *node, int channel) {
+    const DnnUnary *activation = &node->params.conv.activation;
+    if (activation->kind == DNN_UNARY_PRELU)
+        return node->inputs[DNN_CONV_SLOPES]->data[channel];
+    return activation->kind == DNN_UNARY_LEAKY_RELU ? activation->a : 1;
+}
+
+/* The `terms` of epilogue.cl. */
+static gboolean upload_terms(Operands *o, GError **error) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    size_t count = (size_t)o->layer->groups * g->columns * 2;
+    g_autofree float *terms = g_new0(float, count);
+    for (int channel = 0; channel < o->layer->groups * g->group_outputs; channel++) {
+        size_t column =
+            (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
+        float *term = &terms[column / 4 * 8 + column % 4];
+        term[0] = o->layer->node->inputs[DNN_CONV_BIAS]->data[channel];
+        term[4] = slope_of(o->layer->node, channel);
+    }
+    return dnn_cl_tensor_upload(o->network, terms, count, sizeof(float), &o->terms, error);
+}
+
+static DnnClStep *add_step(const Operands *o, const char *file, const char *kernel, int group) {
+    DnnClStep *step =
+        dnn_cl_step_new(o->layer->node, file, kernel, MIN(group, o->network->max_group));
+    g_ptr_array_add(o->network->steps, step);
+    return step;
+}
+
+/* Adds `terms` and `constants`, and defines the activation's macro under `name`. */
+static void add_activation(const Operands *o, DnnClStep *step, const char *name) {
+    DnnUnary activation = o->layer->node->params.conv.activation;
+    bool clamps = activation.kind == DNN_UNARY_CLAMP;
+    bool built_in = activation.kind <= DNN_UNARY_PRELU;
+    dnn_cl_step_define_name(step, name,
+                            dnn_cl_activation_name(built_in ? DNN_UNARY_NONE : activation.kind));
+    dnn_cl_step_add_buffer(step, o->terms.constant);
+    dnn_cl_step_add(step, cl_float4,
+                    {clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY,
+                     activation.a, activation.b});
+}
+
+static void add_epilogue(const Operands *o, DnnClStep *step, const DnnClGeometry *geometry) {
+    DnnClSkip skip = dnn_cl_skip_of(o->network, o->layer->node);
+    bool aligned = geometry->group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
+    dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
+    dnn_cl_step_add_tensor(step, o->output);
+    dnn_cl_step_add_tensor(step, o->residual);
+    add_activation(o, step, "ACTIVATION");
+    dnn_cl_step_add_bytes(step, &skip, sizeof skip);
+    dnn_cl_step_add_bytes(step, geometry, sizeof *geometry);
+}
+
+static DnnClStep *add_main_step(const Operands *o, const char *file, const char *kernel) {
+    DnnClStep *step = add_step(o, file, kernel, dnn_cl_layer_group(o->layer));
+    step->multiply_adds = dnn_node_multiply_adds(o->layer->node);
+    dnn_cl_variant_name(&o->layer->variant, step->label, sizeof step->label);
+    if (o->network->backend->context->device.nvidia)
+        step->registers = o->layer->variant.registers;
+    dnn_cl_layer_grid(o->layer, step->groups);
+    dnn_cl_step_define(step, "PIXELS", o->layer->variant.pixels);
+    add_epilogue(o, step, &o->layer->geometry);
+    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add_tensor(step, o->weights);
+    return step;
+}
+
+static void add_depthwise(const Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    DnnClStep *step = add_main_step(o, "gemm/depthwise.cl", "depthwise");
+    dnn_cl_step_define(step, "SIZE_Y", g->size[0]);
+    dnn_cl_step_define(step, "SIZE_X", g->size[1]);
+    dnn_cl_step_define(step, "STRIDE_X", g->stride[1]);
+    dnn_cl_step_define(step, "DILATION_X", g->dilation[1]);
+}
+
+static DnnClStep *add_blocked_step(const Operands *o, const char *file, const char *kernel,
+                                   int depth) {
+    const DnnClVariant *v = &o->layer->variant;
+    DnnClStep *step = add_main_step(o, file, kernel);
+    dnn_cl_step_define(step, "POINTWISE", dnn_cl_geometry_is_pointwise(&o->layer->geometry));
+    dnn_cl_step_define(step, "QUADS", v->quads);
+    dnn_cl_step_define(step, "DOWN", v->down);
+    dnn_cl_step_define(step, "ACROSS", v->across);
+    dnn_cl_step_define(step, "DEPTH", depth);
+    return step;
+}
+
+static DnnClStep *add_register_step(const Operands *o, const char *file, const char *kernel) {
+    const DnnClVariant *v = &o->layer->variant;
+    DnnClStep *step = add_blocked_step(o, file, kernel, dnn_cl_layer_chunk(o->layer));
+    dnn_cl_step_define(step, "SPLIT", v->split);
+    /* Small blocks have registers to spare for more loads in flight. */
+    int steps = v->pixels * v->quads > 4 ? 2 : 4;
+    dnn_cl_step_define(step, "STEPS_AT_ONCE", o->layer->geometry.group_inputs < 4 ? 1 : steps);
+    return step;
+}
+
+static void add_direct(const Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    bool is_stem = g->group_inputs < 4 && g->size[1] <= WIDEST_STEM;
+    DnnClStep *step = add_register_step(o, "gemm/direct.cl", "direct");
+    dnn_cl_step_define(step, "STEM_WIDTH", is_stem ? g->size[1] : 0);
+    dnn_cl_step_define(step, "EXCHANGES", o->layer->variant.exchanges);
+}
+
+/* Adds the arguments of an EARLIER in projection.cl. */
+static gboolean add_earlier(DnnClNetwork *network, DnnClStep *step, const DnnClLayer *layer,
+                            const char *activation, GError **error) {
+    Operands o = {.network = network, .layer = layer};
+    if (!upload_weights(&o, error) || !upload_terms(&o, error))
+        return FALSE;
+    step->multiply_adds += dnn_node_multiply_adds(layer->node);
+    dnn_cl_step_add_tensor(step, o.weights);
+    add_activation(&o, step, activation);
+    dnn_cl_step_add_bytes(step, &layer->geometry, sizeof layer->geometry);
+    return TRUE;
+}
+
+static gboolean add_projection(const Operands *o, GError **error) {
+    const DnnClLayer *layer = o->layer;
+    DnnClStep *step = layer->expansion ? add_register_step(o, "gemm/bottleneck.cl", "bottleneck")
+                                       : add_register_step(o, "gemm/separable.cl", "separable");
+    dnn_cl_step_define(step, "CAPACITY", DNN_CL_PROJECTION_CAPACITY);
+    dnn_cl_step_define(step, "SIZE_Y", layer->filter->geometry.size[0]);
+    dnn_cl_step_define(step, "SIZE_X", layer->filter->geometry.size[1]);
+    if (!add_earlier(o->network, step, layer->filter, "FILTER_ACTIVATION", error))
+        return FALSE;
+    if (!layer->expansion)
+        return TRUE;
+    DnnClLayer expansion = dnn_cl_layer_plain(layer->expansion->node);
+    if (!add_earlier(o->network, step, &expansion, "EXPANSION_ACTIVATION", error))
+        return FALSE;
+    dnn_cl_step_define(step, "TILE_WIDTH", dnn_cl_variant_tile_width(&layer->variant));
+    dnn_cl_step_add(step, cl_uint, layer->quads_at_once);
+    return TRUE;
+}
+
+static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size, int channels) {
+    DnnPlace place = o->network->plan->scratch[o->layer->node->index];
+    return (DnnClTensor){.place = {place.block, place.offset + offset, channels},
+                         .element_size = element_size,
+                         .channels = channels};
+}
+
+static void add_widening(Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    size_t rows = (size_t)g->pixels / g->out_height / g->out_width * g->in_height * g->in_width;
+    DnnClTensor widened = in_scratch(o, 0, o->input.element_size, g->group_inputs);
+    DnnClStep *step = add_step(o, "gemm/pad-channels.cl", "widen", HELPER_GROUP);
+    dnn_cl_step_add_tensor(step, widened);
+    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add(step, cl_int, rows);
+    dnn_cl_step_cover(step, rows * g->group_inputs / 4);
+    o->input = widened;
+}
+
+static DnnClTensor partials_of(const Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    return g->slices > 1 ? in_scratch(o, o->layer->widened_bytes, sizeof(float), g->columns)
+                         : (DnnClTensor){.unused = true};
+}
+
+static void add_multiplication(const Operands *o) {
+    const DnnClVariant *v = &o->layer->variant;
+    DnnClStep *step = v->kind == DNN_CL_TILED
+                          ? add_blocked_step(o, "gemm/tiled.cl", "tiled", v->depth)
+                          : add_blocked_step(o, "gemm/tensor-cores.cl", "tensor_cores", v->depth);
+    dnn_cl_step_define(step, "STAGES", v->stages);
+    dnn_cl_step_define(step, "HALF_MATH", v->half_math);
+    dnn_cl_step_add_tensor(step, partials_of(o));
+}
+
+static void add_product(Operands *o) {
+    const DnnClGeometry *g = &o->layer->geometry;
+    if (o->layer->widened_bytes)
+        add_widening(o);
+    add_multiplication(o);
+    if (g->slices == 1)
+        return;
+    DnnClStep *step = add_step(o, "gemm/split-k.cl", "combine", HELPER_GROUP);
+    add_epilogue(o, step, g);
+    dnn_cl_step_add_tensor(step, partials_of(o));
+    dnn_cl_step_cover(step, (size_t)g->pixels * g->columns / 4);
+}
+
+static DnnClStep *add_transform(const Operands *o, const char *kernel, size_t items) {
+    int points = o->layer->points;
+    DnnClStep *step = add_step(o, "gemm/winograd.cl", kernel, HELPER_GROUP);
+    if (o->network->backend->context->device.nvidia)
+        step->registers = WINOGRAD_REGISTERS;
+    dnn_cl_step_define(step, "POINTS", points);
+    dnn_cl_step_define(step, "OUTPUTS",
+                       dnn_winograd_outputs(points, o->layer->node->params.conv.window.size[0]));
+    g_autoptr(GString) roots = g_string_new(NULL);
+    for (int i = 0; i < points / 2 - 1; i++) {
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        g_string_append_printf(
+            roots, "%sf,", g_ascii_formatd(text, sizeof text, "%f", dnn_winograd_root(points, i)));
+    }
+    dnn_cl_step_define_name(step, "ROOTS", roots->str);
+    dnn_cl_step_cover(step, items);
+    return step;
+}
+
+static void add_winograd(Operands *o) {
+    const DnnClGeometry *product = &o->layer->geometry;
+    size_t tiles = product->pixels;
+    DnnClGeometry whole = dnn_cl_geometry_of(o->layer->node);
+    whole.columns = product->columns;
+    DnnClTensor points = in_scratch(o, 0, sizeof(float), product->group_inputs);
+
+    DnnClStep *step =
+        add_transform(o, "winograd_input", tiles * product->group_inputs / product->slices);
+    dnn_cl_step_add_tensor(step, points);
+    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add(step, cl_int, tiles);
+    dnn_cl_step_add_bytes(step, &whole, sizeof whole);
+    o->input = points;
+    add_multiplication(o);
+    step = add_transform(o, "winograd_output", tiles * product->columns / 4);
+    add_epilogue(o, step, &whole);
+    dnn_cl_step_add_tensor(step, partials_of(o));
+    dnn_cl_step_add(step, cl_int, tiles);
+}
+
+gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **error) {
+    const DnnTensor *residual = dnn_cl_residual_of(network, node);
+    const DnnClLayer *layer = &network->layers[node->index];
+    const DnnClLayer *first = layer->expansion ? layer->expansion
+                              : layer->filter  ? layer->filter
+                                               : layer;
+    Operands o = {.network = network,
+                  .layer = layer,
+                  .output = dnn_cl_tensor_in_arena(network, node->output)};
+    if (!dnn_cl_tensor_of(network, first->node->inputs[DNN_CONV_INPUT], &o.input, error) ||
+        !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
+        !upload_weights(&o, error) || !upload_terms(&o, error))
+        return FALSE;
+    o.residual.unused = !residual;
+    if (layer->filter)
+        return add_projection(&o, error);
+    if (layer->variant.kind == DNN_CL_DEPTHWISE)
+        add_depthwise(&o);
+    else if (layer->variant.kind == DNN_CL_DIRECT)
+        add_direct(&o);
+    else if (layer->points)
+        add_winograd(&o);
+    else
+        add_product(&o);
+    return TRUE;
+}

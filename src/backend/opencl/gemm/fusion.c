@@ -1,0 +1,112 @@
+#include "src/backend/opencl/gemm/fusion.h"
+
+#include "src/backend/opencl/gemm/layer.h"
+#include "src/base/shape.h"
+
+enum {
+    RESIDUAL_NONE,
+    RESIDUAL_FIRST,
+    RESIDUAL_LAST,
+    RESIDUAL_NEAREST,
+    RESIDUAL_LINEAR,
+    RESIDUAL_MAXIMUM
+};
+
+/* Whether it is a maximum over two by two pixels, which clamping at the edge gets right. */
+static bool is_halving(const DnnNode *node) {
+    const DnnWindow *window = &node->params.pool.window;
+    for (int axis = 0; axis < 2; axis++)
+        if (window->size[axis] != 2 || window->stride[axis] != 2 || window->dilation[axis] != 1 ||
+            window->pad_before[axis] || window->pad_after[axis] > 1)
+            return false;
+    return node->params.pool.kind == DNN_POOL_MAX;
+}
+
+/* The pooling or resize that the layer's epilogue can do for its residual, or NULL. */
+static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *layer) {
+    const DnnTensor *residual = layer->node->inputs[DNN_CONV_RESIDUAL];
+    const DnnNode *source = residual ? residual->producer : NULL;
+    bool is_blocked = layer->variant.kind >= DNN_CL_DIRECT && layer->variant.kind < DNN_CL_TILED;
+    if (!source || !is_blocked || network->readers[residual->index] != 1 ||
+        layer->node->params.conv.residual_last || layer->geometry.group_outputs % 4 != 0 ||
+        dnn_shape_channels(&residual->shape) % 4 != 0)
+        return NULL;
+    return source->op == DNN_OP_RESIZE || (source->op == DNN_OP_POOL && is_halving(source)) ? source
+                                                                                            : NULL;
+}
+
+static void join_layer(const DnnClNetwork *network, const DnnClLayer *layer, DnnNodeNeeds *needs) {
+    const DnnNode *sampler = sampler_of(network, layer);
+    needs[layer->node->index].scratch = layer->widened_bytes + layer->partial_bytes;
+    if (layer->filter)
+        needs[layer->filter->node->index] = (DnnNodeNeeds){.joins_next = true};
+    if (layer->expansion)
+        needs[layer->expansion->node->index] = (DnnNodeNeeds){.joins_next = true};
+    if (sampler)
+        needs[sampler->index].deferred_to = layer->node->index;
+}
+
+static bool is_elementwise(const DnnNode *node) {
+    return node->op == DNN_OP_UNARY || node->op == DNN_OP_BINARY;
+}
+
+static bool is_linked(const DnnClNetwork *network, const DnnNode *before, const DnnNode *node) {
+    return is_elementwise(before) && is_elementwise(node) &&
+           network->readers[before->output->index] == 1 &&
+           (node->inputs[0] == before->output ||
+            node->inputs[node->n_inputs - 1] == before->output) &&
+           dnn_shape_equal(&before->output->shape, &node->output->shape);
+}
+
+DnnNodeNeeds *dnn_cl_join(const DnnClNetwork *network, const DnnGraph *graph) {
+    DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
+    int links = 1;
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        if (node->op == DNN_OP_CONV)
+            join_layer(network, &network->layers[n], needs);
+        bool goes_on = n > 0 && links < DNN_CL_MOST_LINKS &&
+                       is_linked(network, dnn_graph_node(graph, n - 1), node);
+        links = goes_on ? links + 1 : 1;
+        if (goes_on)
+            needs[n - 1].joins_next = true;
+    }
+    return needs;
+}
+
+const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *node) {
+    const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
+    return sampler ? sampler->inputs[0] : node->inputs[DNN_CONV_RESIDUAL];
+}
+
+DnnClSkip dnn_cl_skip_of(const DnnClNetwork *network, const DnnNode *node) {
+    const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
+    if (!node->inputs[DNN_CONV_RESIDUAL])
+        return (DnnClSkip){.mode = RESIDUAL_NONE};
+    if (!sampler)
+        return (DnnClSkip){.mode =
+                               node->params.conv.residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST};
+    const int *in = sampler->inputs[0]->shape.dims;
+    if (sampler->op == DNN_OP_POOL)
+        return (DnnClSkip){RESIDUAL_MAXIMUM, {in[1], in[2]}, {2, 2}, {0, 0}, {1, 1}};
+    const DnnResize *r = &sampler->params.resize;
+    return (DnnClSkip){r->linear ? RESIDUAL_LINEAR : RESIDUAL_NEAREST,
+                       {in[1], in[2]},
+                       {r->step[0], r->step[1]},
+                       {r->start[0], r->start[1]},
+                       {r->divisor[0], r->divisor[1]}};
+}
+
+int dnn_cl_chain_of(const DnnClNetwork *network, const DnnNode *last,
+                    const DnnNode *nodes[DNN_CL_MOST_LINKS]) {
+    int count = 1;
+    while (count <= last->index && network->needs[last->index - count].joins_next)
+        count++;
+    nodes[count - 1] = last;
+    for (int i = count - 1; i > 0; i--) {
+        const DnnNode *left = nodes[i]->inputs[0]->producer;
+        bool is_left = left && left->index == nodes[i]->index - 1;
+        nodes[i - 1] = is_left ? left : nodes[i]->inputs[1]->producer;
+    }
+    return count;
+}

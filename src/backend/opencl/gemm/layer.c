@@ -1,0 +1,293 @@
+#include "src/backend/opencl/gemm/layer.h"
+
+#include "kernels/winograd.h"
+
+#define WARP 32
+#define SCRATCH_ALIGNMENT 256
+/* The depthwise kernel unrolls its whole window. */
+#define MOST_DEPTHWISE_TAPS 81
+/* Narrower layers would be mostly zeros as a product. */
+#define LEAST_PRODUCT_INPUTS 3
+#define LEAST_SLICE_TERMS 64
+/* Below this, the transforms cost more than the product saves. */
+#define LEAST_WINOGRAD_INPUTS 32
+#define WINOGRAD_OUTPUTS 4
+#define MOST_WINOGRAD_BYTES ((size_t)160 << 20)
+/* Fewer would leave a bottleneck's group waiting at its barriers. */
+#define LEAST_QUADS_AT_ONCE 4
+#define WIDEST_BOTTLENECK_FILTER 7
+
+DnnClGeometry dnn_cl_geometry_of(const DnnNode *node) {
+    const int *in = node->inputs[DNN_CONV_INPUT]->shape.dims;
+    const int *out = node->output->shape.dims;
+    const DnnConv *conv = &node->params.conv;
+    DnnClGeometry g = {.pixels = out[0] * out[1] * out[2],
+                       .in_height = in[1],
+                       .in_width = in[2],
+                       .out_height = out[1],
+                       .out_width = out[2],
+                       .group_inputs = in[3] / conv->groups,
+                       .group_outputs = out[3] / conv->groups,
+                       .slices = 1};
+    for (int axis = 0; axis < 2; axis++) {
+        g.size[axis] = conv->window.size[axis];
+        g.stride[axis] = conv->window.stride[axis];
+        g.dilation[axis] = conv->window.dilation[axis];
+        g.pad[axis] = conv->window.pad_before[axis];
+    }
+    return g;
+}
+
+bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *g) {
+    return g->size[0] * g->size[1] == 1 && g->stride[0] == 1 && g->stride[1] == 1 && !g->pad[0] &&
+           !g->pad[1] && g->in_height == g->out_height && g->in_width == g->out_width;
+}
+
+/* The plan aligns views as well as it aligns channels, so the count alone decides. */
+int dnn_cl_layer_chunk(const DnnClLayer *layer) {
+    int inputs = layer->geometry.group_inputs;
+    if (layer->variant.kind == DNN_CL_TENSOR_CORES)
+        return 8;
+    if (layer->variant.kind == DNN_CL_TILED || inputs % 4 == 0)
+        return 4;
+    return inputs < 4 ? inputs : 1;
+}
+
+int dnn_cl_layer_group(const DnnClLayer *layer) {
+    const DnnClVariant *v = &layer->variant;
+    return v->down * v->across * (v->kind == DNN_CL_TENSOR_CORES ? WARP : v->split);
+}
+
+static int images_of(const DnnClGeometry *g) {
+    return g->pixels / g->out_height / g->out_width;
+}
+
+/* The rectangles of that size that cover the output. */
+static int count_tiles(const DnnClGeometry *g, int height, int width) {
+    return images_of(g) * dnn_cl_divide_up(g->out_height, height) *
+           dnn_cl_divide_up(g->out_width, width);
+}
+
+void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]) {
+    const DnnClVariant *v = &layer->variant;
+    const DnnClGeometry *g = &layer->geometry;
+    if (v->kind == DNN_CL_DEPTHWISE) {
+        groups[0] = dnn_cl_divide_up(count_tiles(g, 1, v->pixels) * (g->columns / 4), v->down);
+        groups[1] = 1;
+        return;
+    }
+    int rows = dnn_cl_variant_rows(v), width = dnn_cl_variant_tile_width(v);
+    groups[0] = v->kind == DNN_CL_BOTTLENECK ? (size_t)count_tiles(g, rows / width, width)
+                                             : dnn_cl_divide_up(g->pixels, rows);
+    groups[1] = (size_t)g->columns / dnn_cl_variant_columns(v) * layer->groups * g->slices;
+}
+
+int dnn_cl_layer_halo(const DnnClLayer *layer) {
+    const DnnClGeometry *g = &layer->filter->geometry;
+    int width = dnn_cl_variant_tile_width(&layer->variant);
+    int height = dnn_cl_variant_rows(&layer->variant) / width;
+    return ((height - 1) * g->stride[0] + g->size[0]) * ((width - 1) * g->stride[1] + g->size[1]);
+}
+
+/* Bytes that a group needs. */
+static size_t local_memory(const DnnClVariant *v) {
+    size_t rows = dnn_cl_variant_rows(v), columns = dnn_cl_variant_columns(v);
+    bool in_halves = v->kind == DNN_CL_TENSOR_CORES || v->half_math;
+    if (v->kind >= DNN_CL_TILED)
+        return (rows + columns) * v->depth * v->stages *
+               (in_halves ? sizeof(cl_half) : sizeof(float));
+    if (v->kind >= DNN_CL_SEPARABLE)
+        return DNN_CL_PROJECTION_CAPACITY * sizeof(cl_float4);
+    return v->split > 1 ? rows * columns * v->split * sizeof(float) : 0;
+}
+
+static bool is_depthwise(const DnnClGeometry *g) {
+    return g->group_inputs == 1 && g->group_outputs == 1 &&
+           g->size[0] * g->size[1] <= MOST_DEPTHWISE_TAPS;
+}
+
+/* Any group of unsplit work-items can shrink, so some variant always fits the device. */
+static void shrink_group(DnnClLayer *layer, int max_group) {
+    DnnClVariant *v = &layer->variant;
+    while (v->split == 1 && dnn_cl_layer_group(layer) > max_group)
+        *(v->down > 1 ? &v->down : &v->across) /= 2;
+}
+
+static void slice(DnnClLayer *layer, const DnnClBackend *backend) {
+    DnnClGeometry *g = &layer->geometry;
+    size_t terms = (size_t)g->size[0] * g->size[1] * g->group_inputs;
+    size_t steps = dnn_cl_divide_up(terms, layer->variant.depth);
+    size_t tiles[2];
+    dnn_cl_layer_grid(layer, tiles);
+    size_t wanted = (size_t)layer->variant.waves * backend->context->device.compute_units;
+    size_t slices = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
+    slices = MAX(1, MIN(slices, terms / LEAST_SLICE_TERMS));
+    g->slice_steps = (int)dnn_cl_divide_up(steps, slices);
+    g->slices = (int)dnn_cl_divide_up(steps, g->slice_steps);
+    if (g->slices > 1)
+        layer->partial_bytes = sizeof(float) * g->slices * g->pixels * g->columns;
+}
+
+static bool lay_out_product(DnnClLayer *layer, const DnnClNetwork *network) {
+    DnnClGeometry *g = &layer->geometry;
+    const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
+    size_t element_size = network->element_sizes[input->index];
+    bool needs_halves = layer->variant.kind == DNN_CL_TENSOR_CORES || layer->variant.half_math;
+    if (layer->groups > 1 || g->group_inputs < LEAST_PRODUCT_INPUTS ||
+        (needs_halves && element_size != sizeof(cl_half)))
+        return false;
+    /* In pointwise layers it doubles the error of MobileNet-like networks, past one in a hundred.
+     */
+    if (layer->variant.half_math && g->size[0] * g->size[1] == 1)
+        return false;
+    g->group_inputs = (int)dnn_cl_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
+    if (g->group_inputs != layer->source_inputs)
+        layer->widened_bytes = dnn_cl_round_up(element_size * input->shape.dims[0] * g->in_height *
+                                                   g->in_width * g->group_inputs,
+                                               SCRATCH_ALIGNMENT);
+    slice(layer, network->backend);
+    bool needs_scratch = layer->widened_bytes || layer->partial_bytes;
+    return (layer->variant.waves > 0) == (g->slices > 1) &&
+           !(needs_scratch && network->backend->base.info.options.low_memory);
+}
+
+/* The points along a tile's side, or 0 if Winograd's convolution cannot be used. */
+static int winograd_points(const DnnClGeometry *g) {
+    for (int axis = 0; axis < 2; axis++)
+        if (g->size[axis] != g->size[0] || g->stride[axis] != 1 || g->dilation[axis] != 1)
+            return 0;
+    int points = g->size[0] + WINOGRAD_OUTPUTS - 1;
+    return dnn_winograd_outputs(points, g->size[0]) ? points : 0;
+}
+
+static bool lay_out_winograd(DnnClLayer *layer, const DnnClNetwork *network) {
+    const DnnClBackend *backend = network->backend;
+    DnnClGeometry *g = &layer->geometry;
+    layer->points = winograd_points(g);
+    if (!layer->points || layer->groups > 1 || g->group_inputs < LEAST_WINOGRAD_INPUTS ||
+        !network->may_enlarge_weights)
+        return false;
+    int side = dnn_winograd_outputs(layer->points, g->size[0]);
+    int tiles = count_tiles(g, side, side);
+    int slices = layer->points * layer->points;
+    int steps = dnn_cl_divide_up(g->group_inputs, layer->variant.depth);
+    size_t terms = (size_t)slices * steps * layer->variant.depth;
+    layer->widened_bytes = sizeof(float) * tiles * terms;
+    layer->partial_bytes = sizeof(float) * tiles * slices * g->columns;
+    size_t scratch = layer->widened_bytes + layer->partial_bytes;
+    if (MAX(scratch * backend->base.info.options.usual_batch, sizeof(float) * terms * g->columns) >
+        MIN(MOST_WINOGRAD_BYTES, backend->context->device.max_allocation / 4))
+        return false;
+    *g = (DnnClGeometry){tiles,
+                         1,
+                         tiles,
+                         1,
+                         tiles,
+                         {1, 1},
+                         {1, 1},
+                         {1, 1},
+                         {0, 0},
+                         .group_inputs = (int)terms,
+                         .group_outputs = g->group_outputs,
+                         .columns = g->columns,
+                         .slices = slices,
+                         .slice_steps = steps};
+    return true;
+}
+
+/* The layer that comes just before the node and serves it alone, or NULL. */
+static const DnnClLayer *layer_before(const DnnClNetwork *network, const DnnNode *node) {
+    const DnnTensor *input = node->inputs[DNN_CONV_INPUT];
+    const DnnNode *before = input->producer;
+    if (!before || before->op != DNN_OP_CONV || before->index != node->index - 1 ||
+        network->readers[input->index] != 1 || before->inputs[DNN_CONV_RESIDUAL])
+        return NULL;
+    return &network->layers[before->index];
+}
+
+const DnnClLayer *dnn_cl_filter_of(const DnnClNetwork *network, const DnnNode *node) {
+    const DnnClLayer *layer = layer_before(network, node);
+    return layer && layer->variant.kind == DNN_CL_DEPTHWISE ? layer : NULL;
+}
+
+static bool is_aligned_pointwise(const DnnNode *node) {
+    DnnClGeometry g = dnn_cl_geometry_of(node);
+    return node->params.conv.groups == 1 && dnn_cl_geometry_is_pointwise(&g) &&
+           g.group_inputs % 4 == 0;
+}
+
+const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode *node) {
+    const DnnClLayer *filter = dnn_cl_filter_of(network, node);
+    const DnnClLayer *layer = filter ? layer_before(network, filter->node) : NULL;
+    return layer && !layer->filter && is_aligned_pointwise(layer->node) ? layer : NULL;
+}
+
+/* `spare` is the vectors of local memory that the filtered pixels leave. */
+static bool lay_out_expansion(DnnClLayer *layer, const DnnClNetwork *network, int spare) {
+    const DnnClGeometry *filter = &layer->filter->geometry;
+    for (int axis = 0; axis < 2; axis++)
+        if (filter->dilation[axis] != 1 || filter->stride[axis] > filter->size[axis] ||
+            filter->size[axis] > WIDEST_BOTTLENECK_FILTER)
+            return false;
+    layer->expansion = dnn_cl_expansion_of(network, layer->node);
+    int quads = layer->geometry.group_inputs / 4;
+    int most = spare / dnn_cl_layer_halo(layer);
+    if (!layer->expansion || most < LEAST_QUADS_AT_ONCE)
+        return false;
+    layer->quads_at_once = dnn_cl_divide_up(quads, dnn_cl_divide_up(quads, most));
+    return true;
+}
+
+static bool lay_out_projection(DnnClLayer *layer, const DnnClNetwork *network) {
+    const DnnClVariant *forced = network->backend->forced;
+    if (forced && forced->kind != layer->variant.kind)
+        return false; /* it would hide a layer from the variant that is being tried */
+    layer->filter = dnn_cl_filter_of(network, layer->node);
+    gint64 spare = DNN_CL_PROJECTION_CAPACITY -
+                   (gint64)dnn_cl_variant_rows(&layer->variant) * layer->geometry.group_inputs / 4;
+    return layer->filter && is_aligned_pointwise(layer->node) && spare >= 0 &&
+           (layer->variant.kind == DNN_CL_SEPARABLE ||
+            lay_out_expansion(layer, network, (int)spare));
+}
+
+static bool is_supported(const DnnClVariant *variant, const DnnClBackend *backend) {
+    return (variant->kind != DNN_CL_TENSOR_CORES || backend->has_tensor_cores) &&
+           (!variant->exchanges || backend->has_sub_groups) &&
+           (!variant->half_math || backend->has_half_math) &&
+           local_memory(variant) <= backend->context->device.local_memory;
+}
+
+DnnClLayer dnn_cl_layer_plain(const DnnNode *node) {
+    DnnClLayer layer = {.node = node,
+                        .variant.kind = DNN_CL_DIRECT,
+                        .geometry = dnn_cl_geometry_of(node),
+                        .groups = node->params.conv.groups};
+    layer.source_inputs = layer.geometry.group_inputs;
+    layer.geometry.columns = layer.geometry.group_outputs;
+    return layer;
+}
+
+bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
+                       const DnnClVariant *variant) {
+    *layer = dnn_cl_layer_plain(node);
+    layer->variant = *variant;
+    DnnClGeometry *g = &layer->geometry;
+    if (is_depthwise(g) != (variant->kind == DNN_CL_DEPTHWISE) ||
+        !is_supported(variant, network->backend) ||
+        (variant->exchanges && g->group_inputs % 4 != 0))
+        return false;
+    if (variant->kind == DNN_CL_DEPTHWISE) {
+        g->group_outputs = layer->groups;
+        layer->groups = 1;
+    }
+    if (variant->kind < DNN_CL_TILED)
+        shrink_group(layer, network->max_group);
+    g->columns = dnn_cl_round_up(g->group_outputs, dnn_cl_variant_columns(&layer->variant));
+    if (dnn_cl_layer_group(layer) > network->max_group)
+        return false;
+    if (variant->winograd)
+        return lay_out_winograd(layer, network);
+    if (variant->kind >= DNN_CL_TILED)
+        return lay_out_product(layer, network);
+    return variant->kind <= DNN_CL_DIRECT || lay_out_projection(layer, network);
+}

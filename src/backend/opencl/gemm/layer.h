@@ -1,0 +1,56 @@
+/* A convolution, laid out for one variant. */
+#pragma once
+
+#include "src/backend/opencl/driver/objects.h"
+#include "src/backend/opencl/gemm/variant.h"
+
+/* The sizes of a convolution; `Geometry` in epilogue.cl. */
+typedef struct {
+    cl_int pixels;
+    cl_int in_height, in_width, out_height, out_width;
+    cl_int size[2], stride[2], dilation[2], pad[2];
+    cl_int group_inputs, group_outputs;
+    cl_int columns;
+    cl_int slices, slice_steps;
+} DnnClGeometry;
+
+typedef struct DnnClLayer {
+    const DnnNode *node;
+    DnnClVariant variant;
+    /* With Winograd, of the product between the transforms: a pixel is a tile, a slice a point. */
+    DnnClGeometry geometry;
+    int groups;        /* of the packed weights: a depthwise layer is one group of one input */
+    int source_inputs; /* channels of a group before the input is widened, if it is */
+    int points;        /* Winograd only: along a tile's side */
+    size_t widened_bytes, partial_bytes; /* its scratch space, in this order */
+    /* The layers just before it that its kernel runs too, if any. */
+    const struct DnnClLayer *filter;    /* depthwise */
+    const struct DnnClLayer *expansion; /* pointwise */
+    int quads_at_once;                  /* of the expansion's channels */
+} DnnClLayer;
+
+/* Vectors of local memory for projection.cl: 24 KiB. */
+#define DNN_CL_PROJECTION_CAPACITY 1536
+
+DnnClGeometry dnn_cl_geometry_of(const DnnNode *node);
+
+/* FALSE if the variant cannot run this node on this device. The network's layers before the node
+ * must have been chosen. */
+bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
+                       const DnnClVariant *variant);
+/* An expansion as the bottleneck's kernel reads its weights. */
+DnnClLayer dnn_cl_layer_plain(const DnnNode *node);
+
+/* The layers that could run inside the node's kernel, or NULL: the depthwise one that comes just
+ * before it and serves it alone, and the pointwise one that so serves that. */
+const DnnClLayer *dnn_cl_filter_of(const DnnClNetwork *network, const DnnNode *node);
+const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode *node);
+
+bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *geometry);
+/* Input channels in one load. */
+int dnn_cl_layer_chunk(const DnnClLayer *layer);
+/* Work-items in a group, and the groups along the launch's two dimensions. */
+int dnn_cl_layer_group(const DnnClLayer *layer);
+void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]);
+/* The pixels that a bottleneck's group expands. */
+int dnn_cl_layer_halo(const DnnClLayer *layer);

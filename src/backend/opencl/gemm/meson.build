@@ -1,0 +1,10 @@
+engine_sources += files(
+  'conv.c',
+  'cost-model.c',
+  'fusion.c',
+  'layer.c',
+  'selection.c',
+  'tuner.c',
+  'variant.c',
+  'weights.c',
+)

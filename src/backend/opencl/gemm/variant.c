@@ -1,0 +1,88 @@
+#include "src/backend/opencl/gemm/variant.h"
+
+#include <glib.h>
+
+#define DEPTHWISE(pixels, ...)                                                                     \
+    { DNN_CL_DEPTHWISE, pixels, 1, 128, 1, 1, __VA_ARGS__ }
+#define SEPARABLE(...)                                                                             \
+    { DNN_CL_SEPARABLE, __VA_ARGS__ }
+#define BOTTLENECK(...)                                                                            \
+    { DNN_CL_BOTTLENECK, __VA_ARGS__ }
+#define DIRECT(...)                                                                                \
+    { DNN_CL_DIRECT, __VA_ARGS__ }
+#define PRODUCT(kind, pixels, quads, down, across, depth, stages, waves, ...)                      \
+    { kind, pixels, quads, down, across, 1, depth, stages, waves, __VA_ARGS__ }
+#define SLICED(kind, pixels, quads, down, across, depth, stages, ...)                              \
+    PRODUCT(kind, pixels, quads, down, across, depth, stages, 0, __VA_ARGS__),                     \
+        PRODUCT(kind, pixels, quads, down, across, depth, stages, 1, __VA_ARGS__),                 \
+        PRODUCT(kind, pixels, quads, down, across, depth, stages, 2, __VA_ARGS__),                 \
+        PRODUCT(kind, pixels, quads, down, across, depth, stages, 4, __VA_ARGS__)
+#define TILED(...) SLICED(DNN_CL_TILED, __VA_ARGS__)
+#define TENSOR_CORES(...) SLICED(DNN_CL_TENSOR_CORES, __VA_ARGS__)
+#define WINOGRAD(pixels, quads, down, across, depth, stages, ...)                                  \
+    PRODUCT(DNN_CL_TILED, pixels, quads, down, across, depth, stages, 0, __VA_ARGS__,              \
+            .winograd = true)
+#define USUAL(budget) .registers = (budget), .is_default = true
+#define TUNED(budget) .registers = (budget)
+
+// clang-format off
+const DnnClVariant dnn_cl_variants[] = {
+    DEPTHWISE(1, USUAL(168)),
+    DEPTHWISE(2, TUNED(168)),
+    DEPTHWISE(4, USUAL(168)),
+    /* pixels, quads, down, across, split */
+    DIRECT(4, 2, 16, 8, 1,  USUAL(168), .spills = DNN_CL_ON_ARC),
+    DIRECT(4, 1, 16, 8, 1,  TUNED(168)),
+    DIRECT(2, 1, 32, 4, 1,  TUNED(128)),
+    DIRECT(2, 1, 16, 8, 1,  USUAL(128)),
+    DIRECT(4, 1, 8,  8, 4,  TUNED(128)),
+    DIRECT(4, 2, 4,  8, 8,  TUNED(128)),
+    DIRECT(4, 1, 4,  8, 8,  USUAL(128)),
+    DIRECT(4, 1, 2,  8, 16, USUAL(128)),
+    DIRECT(4, 1, 2,  4, 32, TUNED(128)),
+    DIRECT(1, 1, 1,  4, 64, TUNED(128)),
+    DIRECT(4, 2, 1,  16, 1, TUNED(0), .exchanges = true),
+    DIRECT(8, 1, 1,  16, 1, TUNED(0), .exchanges = true),
+    SEPARABLE(2, 1, 32, 8,  1,  USUAL(128)),
+    SEPARABLE(2, 1, 8,  16, 2,  USUAL(128)),
+    SEPARABLE(4, 1, 2,  32, 4,  TUNED(255)),
+    SEPARABLE(4, 1, 1,  32, 8,  TUNED(255)),
+    SEPARABLE(4, 1, 1,  16, 16, USUAL(255)),
+    SEPARABLE(2, 1, 1,  16, 16, TUNED(255)),
+    /* These save a few microseconds a block, and cost a first start their programs. */
+    BOTTLENECK(2, 1, 16, 8,  2,  TUNED(128)),
+    BOTTLENECK(2, 1, 8,  8,  4,  TUNED(128)),
+    BOTTLENECK(4, 1, 2,  16, 8,  TUNED(255)),
+    BOTTLENECK(4, 1, 1,  16, 16, TUNED(255)),
+    /* pixels, quads, down, across, depth, stages */
+    TILED(8, 2, 16, 16, 16, 2, USUAL(255), .spills = DNN_CL_ON_INTEL),
+    TILED(8, 2, 16, 8,  16, 2, TUNED(168)),
+    TILED(8, 1, 8,  16, 16, 2, USUAL(128)),
+    TILED(8, 2, 16, 16, 16, 2, USUAL(255), .half_math = true, .spills = DNN_CL_ON_ARC),
+    TILED(8, 1, 8,  16, 16, 2, USUAL(128), .half_math = true, .spills = DNN_CL_ON_INTEL),
+    WINOGRAD(8, 1, 8,  16, 16, 2, USUAL(128), .spills = DNN_CL_ON_ARC),
+    TENSOR_CORES(64, 16, 2, 2, 32, 3, USUAL(255)),
+    TENSOR_CORES(64, 8,  2, 2, 64, 2, TUNED(168)),
+    TENSOR_CORES(32, 8,  2, 2, 64, 3, USUAL(128)),
+    TENSOR_CORES(32, 4,  2, 2, 64, 4, TUNED(128)),
+    TENSOR_CORES(16, 4,  2, 2, 64, 6, USUAL(128)),
+    TENSOR_CORES(16, 8,  4, 1, 32, 3, TUNED(128)),
+    {0},
+};
+// clang-format on
+
+static const char *family_of(const DnnClVariant *v) {
+    static const char *const kinds[] = {"depthwise",  "direct", "separable",
+                                        "bottleneck", "tiled",  "tensor-cores"};
+    if (v->exchanges)
+        return "sub-groups";
+    return v->winograd ? "winograd" : v->half_math ? "half-tiled" : kinds[v->kind];
+}
+
+void dnn_cl_variant_name(const DnnClVariant *v, char *name, size_t size) {
+    if (v->kind == DNN_CL_DEPTHWISE)
+        g_snprintf(name, size, "%s-%d", family_of(v), v->pixels);
+    else
+        g_snprintf(name, size, "%s-%dx%d-by-%dx%dx%d", family_of(v), v->pixels, v->quads * 4,
+                   v->down, v->across, v->kind < DNN_CL_TILED ? v->split : v->depth);
+}

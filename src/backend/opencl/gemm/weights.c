@@ -1,0 +1,124 @@
+#include "src/backend/opencl/gemm/weights.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/cpu/pack.h"
+#include "src/backend/opencl/gemm/layer.h"
+
+/* Columns that are turned together, so that the reads and the writes both stay in the cache. */
+#define COLUMNS_AT_ONCE 16
+/* Leaves room for the rounding of a step's terms. */
+#define HALF_SUM_MARGIN 1.02f
+/* The powers of two that are normal halves. */
+#define LEAST_HALF_EXPONENT (-14)
+#define MOST_HALF_EXPONENT 15
+
+/* Rows of the packed matrix: the terms of one sum, with any zeros after them. */
+static size_t packed_terms(const DnnClLayer *layer) {
+    const DnnClGeometry *g = &layer->geometry;
+    if (layer->variant.kind >= DNN_CL_TILED)
+        return (size_t)g->slices * g->slice_steps * layer->variant.depth;
+    return (size_t)g->size[0] * g->size[1] * g->group_inputs;
+}
+
+/* One output channel's terms, with zeros for the inputs that widening added. */
+static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
+    const DnnClGeometry *g = &layer->geometry;
+    size_t taps = (size_t)g->size[0] * g->size[1];
+    const float *source =
+        layer->node->inputs[DNN_CONV_WEIGHTS]->data + channel * taps * layer->source_inputs;
+    for (size_t tap = 0; tap < taps; tap++)
+        memcpy(terms + tap * g->group_inputs, source + tap * layer->source_inputs,
+               layer->source_inputs * sizeof(float));
+}
+
+/* [group][term][column] */
+static void pack_by_term(const DnnClLayer *layer, float *packed) {
+    const DnnClGeometry *g = &layer->geometry;
+    size_t terms = packed_terms(layer);
+    g_autofree float *columns = g_new0(float, COLUMNS_AT_ONCE *terms);
+    for (size_t group = 0; group < (size_t)layer->groups; group++) {
+        for (int first = 0; first < g->group_outputs; first += COLUMNS_AT_ONCE) {
+            int count = MIN(COLUMNS_AT_ONCE, g->group_outputs - first);
+            for (int c = 0; c < count; c++)
+                read_column(layer, group * g->group_outputs + first + c, columns + c * terms);
+            for (size_t term = 0; term < terms; term++)
+                for (int c = 0; c < count; c++)
+                    packed[(group * terms + term) * g->columns + first + c] =
+                        columns[c * terms + term];
+        }
+    }
+}
+
+/* See tensor-cores.cl. */
+static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
+    size_t terms = packed_terms(layer);
+    size_t depth = layer->variant.depth;
+    size_t tile = (size_t)layer->variant.across * layer->variant.quads * 4;
+    g_autofree float *values = g_new0(float, terms);
+    for (size_t channel = 0; channel < (size_t)layer->geometry.group_outputs; channel++) {
+        size_t column =
+            channel / 16 * 16 + channel % 4 / 2 * 8 + channel % 16 / 4 * 2 + channel % 2;
+        float *to = packed + column / tile * tile * terms + column % tile * depth;
+        read_column(layer, channel, values);
+        for (size_t term = 0; term < terms; term += depth)
+            memcpy(to + term * tile, values + term, depth * sizeof(float));
+    }
+}
+
+/* [point][input][column], with each point's inputs padded to whole steps. */
+static void pack_for_winograd(const DnnClLayer *layer, float *packed) {
+    const DnnClGeometry *g = &layer->geometry;
+    int size = layer->node->params.conv.window.size[0];
+    DnnPacking packing = {g->group_outputs, size * size, layer->source_inputs, g->columns,
+                          g->columns};
+    dnn_pack_winograd(&packing, size, layer->points, layer->node->inputs[DNN_CONV_WEIGHTS]->data,
+                      packed);
+    size_t used = (size_t)layer->source_inputs * g->columns;
+    size_t padded = packed_terms(layer) / g->slices * g->columns;
+    for (size_t point = g->slices; used < padded && point-- > 0;) {
+        memmove(packed + point * padded, packed + point * used, used * sizeof(float));
+        memset(packed + point * padded + used, 0, (padded - used) * sizeof(float));
+    }
+}
+
+/* Scales each column so that no step's weights add up to more than 1 in size: its sum of halves is
+ * then no larger than its inputs, and cannot overflow. A last row has the factors that undo it. */
+static void bound_steps(const DnnClLayer *layer, float *packed) {
+    size_t columns = layer->geometry.columns, terms = packed_terms(layer);
+    float *factors = packed + terms * columns;
+    for (const float *step = packed; step < factors; step += layer->variant.depth * columns) {
+        for (size_t column = 0; column < columns; column++) {
+            float sum = 0;
+            for (int term = 0; term < layer->variant.depth; term++)
+                sum += fabsf(step[term * columns + column]);
+            factors[column] = fmaxf(factors[column], sum);
+        }
+    }
+    for (size_t column = 0; column < columns; column++) {
+        int exponent = 0;
+        (void)frexpf(factors[column] * HALF_SUM_MARGIN, &exponent);
+        factors[column] = ldexpf(1, CLAMP(exponent, LEAST_HALF_EXPONENT, MOST_HALF_EXPONENT));
+    }
+    for (float *row = packed; row < factors; row += columns)
+        for (size_t column = 0; column < columns; column++)
+            row[column] /= factors[column];
+}
+
+float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
+    const DnnClVariant *variant = &layer->variant;
+    *count = (layer->groups * packed_terms(layer) + variant->half_math) * layer->geometry.columns;
+    float *packed = *count <= G_MAXINT ? g_try_new0(float, *count) : NULL;
+    if (!packed)
+        return NULL;
+    if (variant->kind == DNN_CL_TENSOR_CORES)
+        pack_for_tensor_cores(layer, packed);
+    else if (variant->winograd)
+        pack_for_winograd(layer, packed);
+    else
+        pack_by_term(layer, packed);
+    if (variant->half_math)
+        bound_steps(layer, packed);
+    return packed;
+}

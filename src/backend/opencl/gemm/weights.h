@@ -1,0 +1,7 @@
+/* Packs a convolution's weights in the order that its kernel reads them. */
+#pragma once
+
+#include "src/backend/opencl/gemm/layer.h"
+
+/* The weights as the variant's kernel reads them, to be freed; NULL if there is no memory. */
+float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count);

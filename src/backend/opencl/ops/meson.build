@@ -1,0 +1,5 @@
+engine_sources += files(
+  'general.c',
+  'select.c',
+  'strided.c',
+)

@@ -1,0 +1,10 @@
+/* A queue, an arena and the kernel objects that are bound to it. */
+#pragma once
+
+#include "src/backend/opencl/driver/objects.h"
+
+DnnRequest *dnn_cl_request_new(DnnNetwork *base, int n_slots, GError **error);
+void dnn_cl_request_free(DnnRequest *base);
+gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values, GError **error);
+gboolean dnn_cl_run(DnnRequest *base, GError **error);
+gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error);

@@ -1,0 +1,15 @@
+#include "src/backend/table.h"
+
+void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
+                      const DnnBackendInfo *info) {
+    backend->table = table;
+    backend->info = *info;
+    g_atomic_ref_count_init(&backend->references);
+}
+
+int dnn_selection_width(const DnnSelection *selection) {
+    int width = 1;
+    for (int i = 0; i < selection->n_fields; i++)
+        width += selection->fields[i].count;
+    return width;
+}

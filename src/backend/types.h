@@ -1,0 +1,69 @@
+/* What passes between a backend and its callers: see backend.h. */
+#pragma once
+
+#include "kernels/blur.h"
+#include "src/backend/frame.h"
+#include "src/graph/graph.h"
+
+typedef struct DnnBackend DnnBackend;
+typedef struct DnnNetwork DnnNetwork;
+typedef struct DnnRequest DnnRequest;
+
+typedef enum { DNN_PRECISION_AUTO, DNN_PRECISION_FP32, DNN_PRECISION_FP16 } DnnPrecision;
+
+typedef struct {
+    DnnPrecision precision; /* the CPU always computes in fp32 */
+    int threads;            /* 0: the cores that the process may use */
+    bool low_memory;        /* no scratch space and no enlarged weights */
+    bool busy_wait;         /* spin while the device works: least latency, but it takes a core */
+    int usual_batch;        /* the slots in a run that kernels are chosen for; 0: one */
+} DnnBackendOptions;
+
+typedef struct {
+    const char *name; /* "cpu" or "opencl" */
+    char *device;
+    const char *driver;        /* its name and version, interned; empty for the CPU */
+    DnnBackendOptions options; /* with the precision and threads settled */
+} DnnBackendInfo;
+
+typedef struct {
+    guint64 uploaded, downloaded; /* bytes of frames and results, since the backend was made */
+    guint64 device_memory;        /* bytes held now */
+} DnnTraffic;
+
+/* Part of an output, read as a table: column c of row r is element
+ * offset + r * row_step + c * column_step. */
+typedef struct {
+    int output;
+    int offset, row_step, column_step;
+    int count;
+} DnnColumns;
+
+#define DNN_MAX_FIELDS 4
+
+/* Keeps the rows in which some `score` column reaches the threshold, or all rows if `score` has
+ * no columns. Only their `fields` leave the device. */
+typedef struct {
+    int rows;
+    DnnColumns score;
+    float threshold;
+    DnnColumns fields[DNN_MAX_FIELDS];
+    int n_fields;
+} DnnSelection;
+
+/* The rows that a selection kept, in rising order. A record is `width` floats: the row's number,
+ * then its fields. */
+typedef struct {
+    const float *records; /* the request's, until it is next used */
+    int count, width;
+} DnnCandidates;
+
+/* One kernel launch, or one step of the CPU. */
+typedef struct {
+    const DnnNode *node; /* the last, if the step runs several */
+    char kernel[64];
+    guint64 multiply_adds;
+    double milliseconds;
+} DnnStepTime;
+
+typedef void (*DnnTuneProgress)(int done, int total);

@@ -1,0 +1,12 @@
+/* Parses JSON with json-glib, and refuses what that would misread or not survive. Any thread. */
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+#include "src/base/error.h"
+
+#define DNN_MAX_JSON_DEPTH 32
+
+/* Returns a parser whose root is an object, for the caller to unref. `text` is UTF-8, and `name`
+ * stands for its file in messages. */
+JsonParser *dnn_json_parse(const char *name, const char *text, GError **error);

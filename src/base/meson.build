@@ -1,0 +1,10 @@
+engine_sources += files(
+  'cache.c',
+  'error.c',
+  'file.c',
+  'json.c',
+  'keys.c',
+  'paths.c',
+  'shape.c',
+  'text.c',
+)

@@ -1,0 +1,64 @@
+#include "src/base/text.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "src/base/file.h"
+
+#define UTF8_MARK "\xEF\xBB\xBF"
+
+static gboolean check_file(const char *path, GError **error) {
+    GStatBuf status;
+    if (g_stat(path, &status) != 0)
+        return TRUE; /* reading it gives the reason */
+    if (!S_ISREG(status.st_mode))
+        return dnn_fail(error, DNN_ERROR_INVALID, "%s: not a regular file", path);
+    return status.st_size <= DNN_MAX_TEXT_BYTES ||
+           dnn_fail(error, DNN_ERROR_LIMIT, "%s: %zu bytes; a text file may have %d at most", path,
+                    (size_t)status.st_size, DNN_MAX_TEXT_BYTES);
+}
+
+char *dnn_text_read(const char *path, GError **error) {
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    if (!check_file(path, error) || !g_file_get_contents(path, &bytes, &size, error))
+        return NULL;
+    if (!dnn_check_for_impostor(bytes, size, "plain text", error)) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
+    gboolean utf16 = g_str_has_prefix(bytes, "\xFF\xFE") || g_str_has_prefix(bytes, "\xFE\xFF");
+    gsize length = 0;
+    g_autofree char *text =
+        g_convert(bytes, (gssize)size, "UTF-8", utf16 ? "UTF-16" : "UTF-8", NULL, &length, NULL);
+    if (!text || !g_utf8_validate_len(text, length, NULL)) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "%s: not UTF-8 text; save it as UTF-8",
+                    path);
+        return NULL;
+    }
+    return g_strdup(text + (g_str_has_prefix(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0));
+}
+
+gboolean dnn_text_has_control(const char *text) {
+    while (*text && !g_ascii_iscntrl(*text))
+        text++;
+    return *text != '\0';
+}
+
+#define LONGEST_COMPARED 64
+
+int dnn_text_distance(const char *a, const char *b) {
+    int length = (int)MIN(strlen(b), LONGEST_COMPARED);
+    int row[LONGEST_COMPARED + 1];
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= length; j++) {
+            int replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}

@@ -1,0 +1,15 @@
+/* The text files that users write. */
+#pragma once
+
+#include "src/base/error.h"
+
+#define DNN_MAX_TEXT_BYTES (4 << 20)
+
+/* The file as UTF-8 without a byte-order mark, to be freed. UTF-16 is read if it has its mark.
+ * A web page or a Git LFS pointer is an error that says so. */
+char *dnn_text_read(const char *path, GError **error);
+
+gboolean dnn_text_has_control(const char *text);
+
+/* The edits that turn one name into the other, for finding the nearest to a misspelt one. */
+int dnn_text_distance(const char *a, const char *b);

@@ -1,0 +1,269 @@
+#include "src/cascade/cascade.h"
+
+#include <string.h>
+
+#include "src/backend/verify/verify.h"
+#include "src/base/shape.h"
+#include "src/cascade/report.h"
+#include "src/graph/plan.h"
+
+/* A device gains from large batches; the CPU runs the slots in turn and gains nothing. */
+#define MOST_DEVICE_SLOTS 64
+/* The crops of a crowd take turns in about this many bytes of arena. */
+#define CROWD_MEMORY (256u << 20)
+#define REHEARSAL_WIDTH 1280
+#define REHEARSAL_HEIGHT 720
+
+typedef struct {
+    DnnRequest *request;
+    int n_slots, most_slots;
+} Arena;
+
+struct DnnRunner {
+    DnnCascade *cascade;
+    Arena arenas[DNN_MAX_STAGES];
+};
+
+/* A power of two, as the arenas' sizes are. */
+static int count_crowd_slots(const DnnGraph *graph) {
+    DnnPlanOptions options = {.alignment = sizeof(float), .view_alignment = 1};
+    g_autoptr(DnnPlan) plan = dnn_plan_new(graph, &options, NULL);
+    int n_slots = 1;
+    while (plan && n_slots < MOST_DEVICE_SLOTS && plan->live_peak <= CROWD_MEMORY / 2 / n_slots)
+        n_slots *= 2;
+    return n_slots;
+}
+
+static DnnCascade *assemble(DnnModel *model, const GPtrArray *networks) {
+    DnnCascade *cascade = g_atomic_rc_box_new0(DnnCascade);
+    cascade->model = dnn_model_ref(model);
+    cascade->backend = dnn_backend_ref(dnn_network_backend(networks->pdata[0]));
+    for (guint i = 0; i < networks->len; i++) {
+        cascade->networks[i] = dnn_network_ref(networks->pdata[i]);
+        cascade->crowd_slots[i] =
+            dnn_backend_is_opencl(cascade->backend) ? count_crowd_slots(model->graphs[i]) : 1;
+    }
+    return cascade;
+}
+
+DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error) {
+    g_autoptr(GPtrArray) networks =
+        g_ptr_array_new_with_free_func((GDestroyNotify)dnn_network_unref);
+    for (int i = 0; i < model->manifest->n_stages; i++) {
+        DnnNetwork *network = dnn_network_new(backend, model->graphs[i], error);
+        if (!network)
+            return NULL;
+        g_ptr_array_add(networks, network);
+    }
+    return assemble(model, networks);
+}
+
+DnnCascade *dnn_cascade_new_verified(DnnModel *model, DnnClContext *context,
+                                     const DnnBackendOptions *options, GError **error) {
+    const DnnWorkload workload = {model->graphs, model->samplings, model->manifest->n_stages};
+    char *warning = NULL;
+    g_autoptr(GPtrArray) networks =
+        dnn_prepare_verified(context, options, &workload, &warning, error);
+    if (!networks)
+        return NULL;
+    DnnCascade *cascade = assemble(model, networks);
+    cascade->warning = warning;
+    return cascade;
+}
+
+DnnCascade *dnn_cascade_ref(DnnCascade *cascade) {
+    return g_atomic_rc_box_acquire(cascade);
+}
+
+static void clear_cascade(gpointer data) {
+    DnnCascade *cascade = data;
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        g_clear_pointer(&cascade->networks[i], dnn_network_unref);
+    dnn_backend_unref(cascade->backend);
+    dnn_model_unref(cascade->model);
+    g_free(cascade->warning);
+}
+
+void dnn_cascade_unref(DnnCascade *cascade) {
+    g_atomic_rc_box_release_full(cascade, clear_cascade);
+}
+
+char *dnn_cascade_host_operators(const DnnCascade *cascade) {
+    GString *list = g_string_new(NULL);
+    for (int i = 0; i < cascade->model->manifest->n_stages; i++) {
+        g_autofree char *names = dnn_network_host_operators(cascade->networks[i]);
+        if (names)
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", names);
+    }
+    return g_string_free(list, FALSE);
+}
+
+DnnRunner *dnn_runner_new(DnnCascade *cascade) {
+    const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
+    bool batches = dnn_backend_is_opencl(cascade->backend) && !info->options.low_memory;
+    DnnRunner *runner = g_new0(DnnRunner, 1);
+    runner->cascade = dnn_cascade_ref(cascade);
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        runner->arenas[i].most_slots = batches ? MOST_DEVICE_SLOTS : 1;
+    return runner;
+}
+
+void dnn_runner_free(DnnRunner *runner) {
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        g_clear_pointer(&runner->arenas[i].request, dnn_request_free);
+    dnn_cascade_unref(runner->cascade);
+    g_free(runner);
+}
+
+/* Grows by doubling. Where the device has no room for that, smaller batches will do. */
+static gboolean reserve(Arena *arena, DnnNetwork *network, guint wanted, GError **error) {
+    int n_slots = 1;
+    while ((guint)n_slots < wanted && n_slots < arena->most_slots)
+        n_slots *= 2;
+    if (n_slots <= arena->n_slots)
+        return TRUE;
+    DnnRequest *request = dnn_request_new(network, n_slots, n_slots == 1 ? error : NULL);
+    if (!request) {
+        arena->most_slots = MAX(n_slots / 2, 1);
+        return n_slots > 1 && reserve(arena, network, wanted, error);
+    }
+    g_clear_pointer(&arena->request, dnn_request_free);
+    arena->request = request;
+    arena->n_slots = n_slots;
+    return TRUE;
+}
+
+static gboolean read_tensors(DnnRequest *request, int slot, const DnnCrop *crop, int stage,
+                             GError **error) {
+    const DnnGraph *graph = crop->progress->model->graphs[stage];
+    for (guint i = 0; i < graph->outputs->len; i++) {
+        const DnnPort *port = dnn_graph_output(graph, i);
+        size_t size = dnn_shape_count(&port->shape) * sizeof(float);
+        float *values = g_try_malloc(size);
+        if (!values)
+            return dnn_fail(error, DNN_ERROR_LIMIT, "%s: no memory for an output of %zu bytes",
+                            graph->name, size);
+        dnn_crop_add_tensor(crop, stage, port, g_bytes_new_take(values, size));
+        if (!dnn_request_read(request, slot, (int)i, values, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean decode_batch(DnnRequest *request, int stage, const DnnCrop *crops, int count,
+                             GError **error) {
+    const DnnDecoder *decoder = crops->progress->model->manifest->stages[stage].decoder;
+    if (!decoder->type->decode)
+        return TRUE;
+    float threshold = 1;
+    for (int i = 0; i < count; i++)
+        threshold = MIN(threshold, dnn_progress_least_threshold(crops[i].progress, stage));
+    DnnSelection selections[DNN_MAX_SELECTIONS];
+    DnnCandidates candidates[MOST_DEVICE_SLOTS * DNN_MAX_SELECTIONS];
+    dnn_decoder_select(decoder, threshold, selections);
+    if (!dnn_request_select(request, selections, decoder->n_selections, candidates, error))
+        return FALSE;
+    for (int i = 0; i < count; i++)
+        dnn_crop_decode(&crops[i], stage, &candidates[(size_t)i * decoder->n_selections]);
+    return TRUE;
+}
+
+static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, int count,
+                          GError **error) {
+    DnnRequest *request = runner->arenas[stage].request;
+    for (int i = 0; i < count; i++) {
+        DnnSampling sampling = dnn_crop_sampling(&crops[i], stage);
+        if (!dnn_request_sample(request, i, &crops[i].progress->job->frame, &sampling, error))
+            return FALSE;
+    }
+    if (!dnn_request_run(request, count, error) ||
+        !decode_batch(request, stage, crops, count, error))
+        return FALSE;
+    for (int i = 0; i < count; i++)
+        if (dnn_crop_wants_tensors(&crops[i], stage) &&
+            !read_tensors(request, i, &crops[i], stage, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, int n_frames,
+                          GError **error) {
+    Arena *arena = &runner->arenas[stage];
+    guint wanted = MIN(crops->len, (guint)MAX(n_frames, runner->cascade->crowd_slots[stage]));
+    if (!reserve(arena, runner->cascade->networks[stage], wanted, error))
+        return FALSE;
+    for (guint first = 0; first < crops->len; first += arena->n_slots) {
+        int count = MIN(arena->n_slots, (int)(crops->len - first));
+        if (!run_batch(runner, stage, &g_array_index(crops, DnnCrop, first), count, error)) {
+            /* What was queued may still read the frames, which the caller is about to let go. */
+            dnn_request_wait(arena->request, NULL);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* A DnnProgress for each whole frame and each subject. */
+static GArray *begin(const DnnModel *model, DnnJob *const *jobs, int n_jobs) {
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(DnnProgress));
+    g_array_set_clear_func(parts, (GDestroyNotify)dnn_progress_clear);
+    for (int j = 0; j < n_jobs; j++) {
+        GArray *subjects = jobs[j]->subjects;
+        memset(jobs[j]->n_found, 0, sizeof jobs[j]->n_found);
+        for (guint i = 0; i < (subjects ? subjects->len : 1); i++) {
+            DnnProgress progress;
+            dnn_progress_init(&progress, model, jobs[j],
+                              subjects ? &g_array_index(subjects, DnnSubject, i) : NULL);
+            g_array_append_val(parts, progress);
+        }
+    }
+    return parts;
+}
+
+gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error) {
+    const DnnModel *model = runner->cascade->model;
+    g_autoptr(GArray) parts = begin(model, jobs, n_jobs);
+    g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
+    for (int stage = 0; stage < model->manifest->n_stages; stage++) {
+        g_array_set_size(crops, 0);
+        for (guint i = 0; i < parts->len; i++)
+            dnn_progress_list_crops(&g_array_index(parts, DnnProgress, i), stage, crops);
+        if (!run_stage(runner, stage, crops, n_jobs, error))
+            return FALSE;
+        for (guint i = 0; i < parts->len; i++)
+            dnn_progress_end_stage(&g_array_index(parts, DnnProgress, i), stage);
+    }
+    for (guint i = 0; i < parts->len; i++)
+        dnn_progress_finish(&g_array_index(parts, DnnProgress, i));
+    return TRUE;
+}
+
+static gboolean rehearse_stages(DnnRunner *runner, DnnJob *job, GError **error) {
+    const DnnModel *model = runner->cascade->model;
+    g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
+    DnnProgress progress;
+    dnn_progress_init(&progress, model, job, NULL);
+    gboolean ok = TRUE;
+    for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
+        DnnCrop crop = {.progress = &progress, .sampling = model->samplings[stage]};
+        dnn_region_aim(dnn_region_of_frame(&job->frame), DNN_FIT_STRETCH, false, &job->frame,
+                       &crop.sampling);
+        ok = run_stage(runner, stage, g_array_append_val(g_array_set_size(crops, 0), crop), 1,
+                       error);
+    }
+    dnn_progress_clear(&progress);
+    return ok;
+}
+
+gint64 dnn_runner_rehearse(DnnRunner *runner, GError **error) {
+    DnnBackend *backend = runner->cascade->backend;
+    g_autofree guint8 *pixels = g_malloc0((size_t)REHEARSAL_WIDTH * REHEARSAL_HEIGHT * 3);
+    DnnJob job = {.frame = dnn_frame_from_rgb(pixels, REHEARSAL_WIDTH, REHEARSAL_HEIGHT),
+                  .limits = DNN_MANIFEST_LIMITS};
+    gint64 start = g_get_monotonic_time();
+    if (!dnn_backend_upload(backend, &job.frame, error))
+        return -1;
+    gboolean ok = rehearse_stages(runner, &job, error);
+    dnn_backend_release(backend, &job.frame);
+    return ok ? g_get_monotonic_time() - start : -1;
+}

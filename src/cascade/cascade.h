@@ -1,0 +1,41 @@
+/* Runs a model's stages on a backend, for a batch of frames at a time. */
+#pragma once
+
+#include "src/backend/opencl/opencl.h"
+#include "src/cascade/job.h"
+
+/* A model prepared for a backend. Counted, immutable, any thread. */
+typedef struct {
+    DnnModel *model;
+    DnnBackend *backend;
+    DnnNetwork *networks[DNN_MAX_STAGES];
+    int crowd_slots[DNN_MAX_STAGES]; /* the most crops in a run, unless there are more frames */
+    char *warning;                   /* see dnn_prepare_verified(); may be NULL */
+} DnnCascade;
+
+/* Keeps references to the model and the backend. */
+DnnCascade *dnn_cascade_new(DnnModel *model, DnnBackend *backend, GError **error);
+/* The same on a device that has to give the CPU's results first: see dnn_prepare_verified(). */
+DnnCascade *dnn_cascade_new_verified(DnnModel *model, DnnClContext *context,
+                                     const DnnBackendOptions *options, GError **error);
+DnnCascade *dnn_cascade_ref(DnnCascade *cascade);
+void dnn_cascade_unref(DnnCascade *cascade);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnCascade, dnn_cascade_unref)
+
+/* What the networks leave to the host, as in "top-k, gather", to be freed; empty if nothing. */
+char *dnn_cascade_host_operators(const DnnCascade *cascade);
+
+/* The arenas that run a cascade; they grow to the largest batch seen. One thread at a time. */
+typedef struct DnnRunner DnnRunner;
+
+DnnRunner *dnn_runner_new(DnnCascade *cascade);
+void dnn_runner_free(DnnRunner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRunner, dnn_runner_free)
+
+/* Each stage takes the regions of all the frames as one batch, or as several if they are very
+ * many. All jobs succeed, or none. No two may share what they carry. */
+gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error);
+
+/* Uploads a 720p frame and runs every stage on it once, whatever they find. Returns the
+ * microseconds that this took, or -1. */
+gint64 dnn_runner_rehearse(DnnRunner *runner, GError **error);

@@ -1,0 +1,37 @@
+/* One frame's way through a model. */
+#pragma once
+
+#include "src/cascade/region.h"
+#include "src/model/model.h"
+
+/* What a stream carries from one frame to the next. It starts zeroed. */
+typedef struct {
+    GArray *regions[DNN_MAX_STAGES]; /* DnnRegion, for each stage that tracks */
+    DnnRegion frame;                 /* the picture that they lie in */
+} DnnCarried;
+
+void dnn_carried_clear(DnnCarried *carried);
+
+/* An object that someone else has found, for the model to look at in place of the whole frame. */
+typedef struct {
+    const DnnObject *object;
+    /* Set when the job succeeds; the caller's to free. The first object stands in for the subject,
+     * with its box and whatever was attached to it. The others descend from that one. */
+    DnnResults *findings;
+    bool fruitful; /* the model had something to say */
+} DnnSubject;
+
+typedef struct {
+    DnnFrame frame;   /* in memory that the backend can read */
+    DnnLimits limits; /* for the first stage; a negative one is the manifest's */
+    DnnOrientation
+        orientation; /* the model sees the frame turned so; results are for the stored one */
+    DnnClassFilter *classes; /* those to keep; NULL: all */
+    bool attach_tensors;     /* the results get every output of every run */
+    DnnCarried *carried;     /* NULL if frames are unrelated; changed only when the job succeeds */
+    DnnResults *results;     /* set when the job succeeds; the caller's to free */
+    GArray *subjects; /* DnnSubject; may be NULL. With it, `carried` and `results` stay NULL. */
+    int n_found[DNN_MAX_STAGES]; /* the runner's own */
+} DnnJob;
+
+#define DNN_MANIFEST_LIMITS ((DnnLimits){-1, -1, -1})

@@ -1,0 +1,7 @@
+engine_sources += files(
+  'cascade.c',
+  'region.c',
+  'report.c',
+  'roi-pass.c',
+  'stage.c',
+)

@@ -1,0 +1,151 @@
+#include "src/cascade/report.h"
+
+static void carry(const DnnProgress *progress, const DnnStage *stage, int index) {
+    const DnnJob *job = progress->job;
+    const GPtrArray *objects = progress->found[index];
+    GArray *regions = g_array_new(FALSE, FALSE, sizeof(DnnRegion));
+    for (guint i = 0; i < objects->len; i++) {
+        DnnRegion region =
+            dnn_region_around(&stage->track, g_ptr_array_index(objects, i), &progress->upright);
+        g_array_append_val(regions, region);
+    }
+    job->carried->regions[index] = regions;
+    job->carried->frame = dnn_region_of_frame(&progress->upright);
+}
+
+/* The skeleton, which may be NULL, can leave out auxiliary points at the end. */
+static void copy_keypoints(DnnObject *to, const DnnObject *from, DnnSkeleton *skeleton) {
+    if (!skeleton)
+        return;
+    dnn_object_set_skeleton(to, skeleton);
+    for (int i = 0; i < skeleton->n_points; i++)
+        to->keypoints[i] = from->keypoints[i];
+}
+
+void dnn_object_adopt(DnnObject *parent, const DnnObject *object) {
+    copy_keypoints(parent, object, object->skeleton);
+    for (guint i = 0; object->attributes && i < object->attributes->len; i++)
+        dnn_object_set_attribute(parent, &g_array_index(object->attributes, DnnAttribute, i));
+    if (object->mask)
+        dnn_object_set_mask(parent, object->mask, object->mask_area);
+}
+
+static void attach(DnnObject *parent, const DnnObject *object, const DnnStage *stage) {
+    const DnnDecoder *decoder = stage->decoder;
+    /* A finding that is nothing but a class describes the parent. */
+    if (decoder->box_origin == DNN_BOX_OF_SUBJECT)
+        dnn_object_set_attribute(parent, &(DnnAttribute){decoder->name, object->label,
+                                                         object->label_id, object->confidence});
+    dnn_object_adopt(parent, object);
+    copy_keypoints(parent, object, stage->skeleton);
+}
+
+/* Last to first, so that of a crop's several objects the best one stays. */
+static void attach_all(DnnResults *results, const DnnProgress *progress, int index) {
+    const DnnStage *stage = &progress->model->manifest->stages[index];
+    const GPtrArray *objects = progress->found[index];
+    for (guint i = objects->len; i-- > 0;) {
+        DnnObject *object = g_ptr_array_index(objects, i);
+        const DnnObject *parent = g_hash_table_lookup(progress->parents, object);
+        object->id = parent->id;
+        if (parent->id)
+            attach(dnn_results_object(results, parent->id - 1), object, stage);
+    }
+}
+
+/* What has no reported parent belongs to the subject, if there is one. */
+static int parent_id_of(const DnnProgress *progress, const DnnObject *parent) {
+    if (parent && parent->id)
+        return parent->id;
+    return progress->root ? progress->root->id : 0;
+}
+
+static void report_all(DnnResults *results, const DnnProgress *progress, int index) {
+    const DnnStage *stage = &progress->model->manifest->stages[index];
+    const GPtrArray *objects = progress->found[index];
+    for (guint i = 0; i < objects->len; i++) {
+        DnnObject *object = g_ptr_array_index(objects, i);
+        DnnBox box = object->box;
+        if (box.x1 <= 0 || box.y1 <= 0 || box.x0 >= (float)results->width ||
+            box.y0 >= (float)results->height)
+            continue;
+        DnnObject *copy = dnn_object_copy(object);
+        copy_keypoints(copy, object, stage->skeleton);
+        copy->parent_id = parent_id_of(progress, g_hash_table_lookup(progress->parents, object));
+        dnn_results_add(results, copy);
+        object->id = copy->id;
+    }
+}
+
+/* A stage that replaces its parent's objects reports what its crop showed under an id of its own.
+ */
+static GHashTable *ids_by_crop(const DnnProgress *progress) {
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    for (int stage = 0; stage < progress->model->manifest->n_stages; stage++) {
+        const GPtrArray *objects = progress->found[stage];
+        bool replaces = progress->model->manifest->stages[stage].result == DNN_RESULT_REPLACE;
+        for (guint i = objects->len; replaces && i-- > 0;) {
+            DnnObject *object = objects->pdata[i];
+            if (object->id)
+                g_hash_table_insert(ids, g_hash_table_lookup(progress->crops, object), &object->id);
+        }
+    }
+    return ids;
+}
+
+static void report_tensors(DnnResults *results, const DnnProgress *progress) {
+    g_autoptr(GHashTable) ids = progress->tensors->len ? ids_by_crop(progress) : NULL;
+    for (guint i = 0; i < progress->tensors->len; i++) {
+        DnnCropTensor entry = g_array_index(progress->tensors, DnnCropTensor, i);
+        const int *id = g_hash_table_lookup(ids, GINT_TO_POINTER(entry.crop));
+        entry.tensor.parent_id = id ? *id : parent_id_of(progress, entry.parent);
+        dnn_results_add_tensor(results, &entry.tensor);
+    }
+}
+
+static void add_stand_in(DnnResults *results, DnnObject *root) {
+    DnnObject *stand_in = dnn_object_new();
+    stand_in->box = root->box;
+    dnn_results_add(results, stand_in);
+    root->id = stand_in->id;
+}
+
+/* A decoder that makes no objects always has its tensors to show. */
+static bool is_fruitful(const DnnProgress *progress) {
+    for (int i = 0; i < progress->model->manifest->n_stages; i++) {
+        const DnnStage *stage = &progress->model->manifest->stages[i];
+        if (!stage->replaced && (progress->found[i]->len || !stage->decoder->type->decode))
+            return true;
+    }
+    return false;
+}
+
+void dnn_progress_finish(DnnProgress *progress) {
+    DnnJob *job = progress->job;
+    const DnnFrame *frame = &progress->upright;
+    const DnnModel *model = progress->model;
+    const DnnManifest *manifest = model->manifest;
+    DnnResults *results =
+        dnn_results_new(frame->picture.width, frame->picture.height, frame->par_n, frame->par_d);
+    if (progress->subject) {
+        add_stand_in(results, progress->root);
+        progress->subject->findings = results;
+        progress->subject->fruitful = is_fruitful(progress);
+    } else {
+        results->classes = model->classes ? g_array_ref(model->classes) : NULL;
+        job->results = results;
+    }
+    if (job->carried)
+        dnn_carried_clear(job->carried);
+    for (int i = 0; i < manifest->n_stages; i++) {
+        const DnnStage *stage = &manifest->stages[i];
+        if (dnn_stage_makes_objects(stage, progress->subject))
+            report_all(results, progress, i);
+        else if (!stage->replaced)
+            attach_all(results, progress, i);
+        if (stage->tracks && job->carried)
+            carry(progress, stage, i);
+    }
+    report_tensors(results, progress);
+    dnn_results_turn(results, dnn_orientation_invert(job->orientation));
+}

@@ -1,0 +1,59 @@
+/* The host's share of a cascade, for one frame or one subject: which regions each stage looks at,
+ * and what becomes of what it finds. It knows nothing of backends. */
+#pragma once
+
+#include "src/cascade/job.h"
+
+/* One region for one stage to look at. */
+typedef struct {
+    struct DnnProgress *progress;
+    int number;           /* from 1, among all the crops of its progress */
+    DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
+    DnnObject *parent;    /* NULL for the whole frame and for a carried region */
+    DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
+} DnnCrop;
+
+typedef struct {
+    DnnRawTensor tensor;
+    const DnnObject *parent;
+    int crop; /* its number */
+} DnnCropTensor;
+
+typedef struct DnnProgress {
+    const DnnModel *model;
+    DnnJob *job;
+    DnnFrame upright;    /* only its size and pixel aspect; all coordinates here refer to it */
+    DnnSubject *subject; /* NULL: the whole frame */
+    DnnObject *root; /* a copy of its object, the parent in stages that have no other; or NULL */
+    GPtrArray *found[DNN_MAX_STAGES]; /* DnnObject, in frame pixels and not yet clipped */
+    GHashTable *parents;              /* DnnObject -> DnnObject */
+    int n_crops;
+    GHashTable *crops; /* the DnnObjects of a stage that replaces -> the number of their crop */
+    GArray *tensors;   /* DnnCropTensor */
+} DnnProgress;
+
+void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,
+                       DnnSubject *subject);
+void dnn_progress_clear(DnnProgress *progress);
+
+DnnLimits dnn_progress_limits(const DnnProgress *progress, int stage);
+
+/* Appends the stage's DnnCrops. The stages before it must be done. */
+void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops);
+
+/* What the backend is to sample for a crop. */
+DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage);
+
+/* The lowest confidence that the stage may keep. */
+float dnn_progress_least_threshold(const DnnProgress *progress, int stage);
+
+/* Decodes the network's answer for one crop. A stage keeps DNN_MAX_DETECTIONS objects of a frame,
+ * over all its crops and subjects; later ones are dropped. */
+void dnn_crop_decode(const DnnCrop *crop, int stage, const DnnCandidates *candidates);
+
+/* After the stage's last crop. */
+void dnn_progress_end_stage(DnnProgress *progress, int stage);
+
+/* Whether the results are to have the crop's outputs, and a way to add one. It takes `values`. */
+bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage);
+void dnn_crop_add_tensor(const DnnCrop *crop, int stage, const DnnPort *port, GBytes *values);

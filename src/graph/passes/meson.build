@@ -1,0 +1,6 @@
+engine_sources += files(
+  'fuse.c',
+  'layout.c',
+  'passes.c',
+  'simplify.c',
+)

@@ -1,0 +1,234 @@
+#include "src/model/manifest.h"
+
+#include "src/base/paths.h"
+#include "src/base/text.h"
+
+#define MAX_CHAINS 256
+
+static char *read_text(DnnKeys *keys, const char *key) {
+    return g_strdup(dnn_keys_string(keys, key, NULL));
+}
+
+static void read_source(DnnSource *source, DnnKeys *keys) {
+    dnn_keys_require(keys, "sha256");
+    source->sha256 = g_ascii_strdown(dnn_keys_string(keys, "sha256", ""), -1);
+    if (!g_regex_match_simple("^[0-9a-f]{64}$", source->sha256, 0, 0))
+        dnn_keys_fail(keys, "sha256", "is \"%s\"; expected 64 hexadecimal digits", source->sha256);
+    source->url = read_text(keys, "url");
+    source->wheel = read_text(keys, "wheel");
+    source->member = read_text(keys, "member");
+    source->license = read_text(keys, "license");
+    if (!source->url == !source->wheel)
+        dnn_keys_fail(keys, "url", "or \"wheel\" is needed, and not both");
+    if (source->wheel)
+        dnn_keys_require(keys, "member");
+}
+
+/* One value stands for all three channels. */
+static bool read_channels(DnnKeys *keys, const char *key, float values[3]) {
+    int count = dnn_keys_floats(keys, key, values, 1, 3);
+    if (count == 2)
+        dnn_keys_fail(keys, key, "has 2 numbers; expected 1 or 3");
+    if (count == 1)
+        values[1] = values[2] = values[0];
+    return count > 0;
+}
+
+static void read_input(DnnInputRule *input, DnnKeys *keys) {
+    static const char *const fits[] = {"stretch", "letterbox", "crop", "none", NULL};
+    static const char *const alignments[] = {"center", "top-left", NULL};
+    static const char *const borders[] = {"repeat", "fill", "fade", NULL};
+    static const char *const orders[] = {"rgb", "bgr", "gray", NULL};
+    *input = (DnnInputRule){.std = {1, 1, 1}};
+    input->fit = dnn_keys_choice(keys, "resize", fits, DNN_FIT_STRETCH);
+    input->top_left = dnn_keys_choice(keys, "align", alignments, 0);
+    input->transposed = dnn_keys_bool(keys, "transpose", false);
+    bool fills =
+        input->fit == DNN_FIT_LETTERBOX || input->fit == DNN_FIT_NONE || dnn_keys_has(keys, "fill");
+    input->border =
+        dnn_keys_choice(keys, "border", borders, fills ? DNN_BORDER_FILL : DNN_BORDER_REPEAT);
+    input->fill = (float)dnn_keys_number(keys, "fill", 0, 0, 255);
+    input->order = dnn_keys_choice(keys, "order", orders, DNN_ORDER_RGB);
+    dnn_keys_ints(keys, "size", input->size, 2, 2, 1, DNN_MAX_FRAME_SIDE);
+    bool has_mean = read_channels(keys, "mean", input->mean);
+    input->normalizes = read_channels(keys, "std", input->std) || has_mean;
+    if (input->std[0] == 0 || input->std[1] == 0 || input->std[2] == 0)
+        dnn_keys_fail(keys, "std", "holds a zero, which cannot be divided by");
+}
+
+/* A chain of keypoints, with a bone from each to the next. */
+static void read_chain(GArray *bones, DnnKeys *keys, int n_points) {
+    int points[DNN_MAX_LISTED_POINTS];
+    dnn_keys_require(keys, "points");
+    int count = dnn_keys_ints(keys, "points", points, 2, DNN_MAX_LISTED_POINTS, 0, n_points - 1);
+    const char *color = dnn_keys_string(keys, "color", "#ffffff");
+    if (!g_regex_match_simple("^#[0-9a-fA-F]{6}$", color, 0, 0))
+        dnn_keys_fail(keys, "color", "is \"%s\"; expected #RRGGBB", color);
+    for (int i = 1; i < count; i++) {
+        DnnBone bone = {points[i - 1], points[i], (guint32)g_ascii_strtoull(color + 1, NULL, 16)};
+        g_array_append_val(bones, bone);
+    }
+}
+
+static DnnSkeleton *read_skeleton(DnnKeys *keys, int *n_auxiliary) {
+    *n_auxiliary = dnn_keys_int(keys, "auxiliary", 0, 0, DNN_MAX_KEYPOINTS);
+    dnn_keys_require(keys, "names");
+    g_autoptr(GPtrArray) names = dnn_keys_strings(keys, "names");
+    int n_points = names ? (int)names->len : 0;
+    g_autoptr(GArray) bones = g_array_new(FALSE, FALSE, sizeof(DnnBone));
+    int n_chains = dnn_keys_count(keys, "bones", MAX_CHAINS);
+    for (int i = 0; i < n_chains; i++)
+        read_chain(bones, dnn_keys_element(keys, "bones", i), n_points);
+
+    DnnSkeleton *skeleton = dnn_skeleton_new(n_points, (int)bones->len);
+    for (int i = 0; i < n_points; i++)
+        skeleton->names[i] = g_ptr_array_index(names, i);
+    for (guint i = 0; i < bones->len; i++)
+        skeleton->bones[i] = g_array_index(bones, DnnBone, i);
+    return skeleton;
+}
+
+/* What every stage has, in a cascade or alone. */
+static void read_network(DnnStage *stage, DnnKeys *keys) {
+    stage->parent = -1;
+    dnn_keys_require(keys, "model");
+    dnn_keys_require(keys, "decoder");
+    stage->model = read_text(keys, "model");
+    stage->definition = read_text(keys, "definition");
+    if (dnn_keys_has(keys, "source"))
+        read_source(&stage->source, dnn_keys_object(keys, "source"));
+    read_input(&stage->input, dnn_keys_object(keys, "input"));
+    stage->decoder = dnn_decoder_read(dnn_keys_object(keys, "decoder"));
+    if (dnn_keys_is_string(keys, "labels"))
+        stage->labels_file = read_text(keys, "labels");
+    else
+        stage->labels = dnn_keys_strings(keys, "labels");
+    if (dnn_keys_has(keys, "keypoints"))
+        stage->skeleton = read_skeleton(dnn_keys_object(keys, "keypoints"), &stage->n_auxiliary);
+}
+
+/* Among the stages before `end`. */
+static int find_stage(const DnnManifest *manifest, const char *name, int end) {
+    while (--end >= 0 && !g_str_equal(manifest->stages[end].name, name))
+        continue;
+    return end;
+}
+
+/* A stage without a parent has a rule too: for the objects that another element has found. */
+static void read_region(DnnStage *stage, DnnKeys *keys) {
+    static const char *const results[] = {"attach", "children", "replace", NULL};
+    bool finds_boxes = stage->decoder && stage->decoder->type->finds_boxes;
+    dnn_region_rule_read(&stage->region, keys);
+    stage->result = dnn_keys_choice(keys, "result", results,
+                                    finds_boxes ? DNN_RESULT_CHILDREN : DNN_RESULT_ATTACH);
+    if (finds_boxes && stage->result == DNN_RESULT_ATTACH)
+        dnn_keys_fail(keys, "result", "is attach, but boxes can only be children or replace");
+    if (stage->parent < 0 && stage->result == DNN_RESULT_REPLACE)
+        dnn_keys_fail(keys, "result", "is replace, which needs a \"from\"");
+}
+
+static void read_parent(DnnManifest *manifest, int index, DnnKeys *keys) {
+    DnnStage *stage = &manifest->stages[index];
+    dnn_keys_require(keys, "from");
+    const char *from = dnn_keys_string(keys, "from", "");
+    stage->parent = find_stage(manifest, from, index);
+    if (stage->parent < 0) {
+        dnn_keys_fail(keys, "from", "is \"%s\"; expected the name of an earlier stage", from);
+        return;
+    }
+    const DnnStage *parent = &manifest->stages[stage->parent];
+    if ((parent->parent >= 0 && parent->result == DNN_RESULT_ATTACH) ||
+        (parent->decoder && !parent->decoder->type->decode))
+        dnn_keys_fail(keys, "from", "is \"%s\", which has no objects of its own", from);
+}
+
+static void read_stage(DnnManifest *manifest, int index, DnnKeys *keys) {
+    DnnStage *stage = &manifest->stages[index];
+    stage->name = g_strdup(dnn_attribute_name_read(keys, "name"));
+    if (find_stage(manifest, stage->name, index) >= 0)
+        dnn_keys_fail(keys, "name", "is \"%s\", as an earlier stage's is", stage->name);
+    read_network(stage, keys);
+    DnnKeys *region = dnn_keys_object(keys, "region");
+    if (dnn_keys_has(keys, "region") && (index > 0 || dnn_keys_has(region, "from")))
+        read_parent(manifest, index, region);
+    read_region(stage, region);
+    if (stage->parent >= 0 && stage->result == DNN_RESULT_REPLACE)
+        manifest->stages[stage->parent].replaced = true;
+    stage->tracks = dnn_keys_has(keys, "track");
+    if (!stage->tracks)
+        return;
+    DnnKeys *track = dnn_keys_object(keys, "track");
+    dnn_region_rule_read(&stage->track, track);
+    stage->track_overlap = (float)dnn_keys_number(track, "iou-threshold", 0.5, 0, 1);
+    if (stage->parent < 0 || stage->result != DNN_RESULT_REPLACE)
+        dnn_keys_fail(keys, "track", "needs a \"region\" whose \"result\" is replace");
+}
+
+static void read_root(DnnManifest *manifest, DnnKeys *root) {
+    dnn_keys_require(root, "version");
+    int version = dnn_keys_int(root, "version", DNN_MANIFEST_VERSION, 1, G_MAXINT);
+    if (version > DNN_MANIFEST_VERSION) {
+        dnn_keys_fail(root, "version", "is %d; this release reads up to %d", version,
+                      DNN_MANIFEST_VERSION);
+        dnn_keys_abandon(root);
+        return;
+    }
+    dnn_keys_string(root, "$schema", NULL);
+    dnn_keys_string(root, "description", NULL);
+    if (!dnn_keys_has(root, "stages")) {
+        manifest->n_stages = 1;
+        if (dnn_keys_has(root, "name"))
+            manifest->stages->name = g_strdup(dnn_attribute_name_read(root, "name"));
+        read_network(manifest->stages, root);
+        read_region(manifest->stages, dnn_keys_object(root, "region"));
+        return;
+    }
+    manifest->n_stages = dnn_keys_count(root, "stages", DNN_MAX_STAGES);
+    for (int i = 0; i < manifest->n_stages; i++)
+        read_stage(manifest, i, dnn_keys_element(root, "stages", i));
+}
+
+DnnManifest *dnn_manifest_parse(const char *path, const char *text, GError **error) {
+    g_autoptr(DnnKeys) root = dnn_keys_parse(path, text, error);
+    if (!root)
+        return NULL;
+    g_autoptr(DnnManifest) manifest = g_new0(DnnManifest, 1);
+    manifest->name = g_strdup(path);
+    manifest->path = g_strdup(path);
+    read_root(manifest, root);
+    return dnn_keys_finish(root, error) ? g_steal_pointer(&manifest) : NULL;
+}
+
+DnnManifest *dnn_manifest_load(const char *name, GError **error) {
+    g_autofree char *path = dnn_find_manifest(name, error);
+    g_autofree char *text = path ? dnn_text_read(path, error) : NULL;
+    DnnManifest *manifest = text ? dnn_manifest_parse(path, text, error) : NULL;
+    if (manifest) {
+        g_free(manifest->name);
+        manifest->name = g_strdup(name);
+    }
+    return manifest;
+}
+
+static void clear_stage(DnnStage *stage) {
+    g_free(stage->name);
+    g_free(stage->model);
+    g_free(stage->definition);
+    g_free(stage->source.sha256);
+    g_free(stage->source.url);
+    g_free(stage->source.wheel);
+    g_free(stage->source.member);
+    g_free(stage->source.license);
+    g_free(stage->labels_file);
+    g_clear_pointer(&stage->decoder, dnn_decoder_free);
+    g_clear_pointer(&stage->labels, g_ptr_array_unref);
+    g_clear_pointer(&stage->skeleton, dnn_skeleton_unref);
+}
+
+void dnn_manifest_free(DnnManifest *manifest) {
+    for (int i = 0; i < manifest->n_stages; i++)
+        clear_stage(&manifest->stages[i]);
+    g_free(manifest->name);
+    g_free(manifest->path);
+    g_free(manifest);
+}

@@ -1,0 +1,274 @@
+#include "src/model/model.h"
+
+#include <glib/gstdio.h>
+
+#include "src/base/paths.h"
+#include "src/base/shape.h"
+#include "src/import/import.h"
+#include "src/model/draft.h"
+#include "src/model/export.h"
+#include "src/model/labels.h"
+
+/* For a command that the user is to copy. */
+static char *quote(const char *name) {
+    bool plain = g_regex_match_simple("^[\\w./-]+$", name, G_REGEX_RAW, 0);
+    return plain ? g_strdup(name) : g_shell_quote(name);
+}
+
+static char *find_weights(const DnnManifest *manifest, const DnnStage *stage, GError **error) {
+    g_autoptr(GError) missing = NULL;
+    char *path = dnn_find_beside(manifest->path, stage->model, &missing);
+    if (path)
+        return path;
+    g_autofree char *name = quote(manifest->name);
+    g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "%s%s%s", missing->message,
+                stage->source.sha256 ? ". Download it with: dnntool fetch " : "",
+                stage->source.sha256 ? name : "");
+    return NULL;
+}
+
+static void add_to_identity(DnnModel *model, const char *path) {
+    GStatBuf status = {0};
+    g_stat(path, &status);
+    g_string_append_printf(model->identity, "%s %zu %ld.%ld\n", path, (size_t)status.st_size,
+                           (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+static DnnGraph *load_graph(DnnModel *model, const DnnStage *stage, GError **error) {
+    g_autofree char *path = find_weights(model->manifest, stage, error);
+    g_autofree char *definition =
+        path && stage->definition ? dnn_find_beside(model->manifest->path, stage->definition, error)
+                                  : NULL;
+    if (!path || (stage->definition && !definition))
+        return NULL;
+    if (definition)
+        add_to_identity(model, definition);
+    DnnImportOptions options = {
+        .width = stage->input.size[0], .height = stage->input.size[1], .definition = definition};
+    return dnn_import(path, &options, error);
+}
+
+static gboolean check_input(const DnnGraph *graph, const DnnInputRule *rule, GError **error) {
+    if (graph->inputs->len != 1)
+        return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "%s has %u inputs; expected one image",
+                        graph->name, graph->inputs->len);
+    const DnnPort *port = dnn_graph_input(graph, 0);
+    const DnnShape *shape = &port->tensor->shape;
+    int channels = rule->order == DNN_ORDER_GRAY ? 1 : 3;
+    g_autofree char *found = dnn_shape_to_string(&port->shape);
+    if (shape->rank != 4 || shape->dims[0] != 1 || shape->dims[3] != channels)
+        return dnn_fail(error, DNN_ERROR_INVALID,
+                        "the input of %s is %s; expected one image of %d channel%s", graph->name,
+                        found, channels, channels == 1 ? ", as \"order\" is gray" : "s");
+    if (rule->size[0] && (rule->size[0] != shape->dims[2] || rule->size[1] != shape->dims[1]))
+        return dnn_fail(error, DNN_ERROR_INVALID, "\"size\" is [%d, %d], but the input of %s is %s",
+                        rule->size[0], rule->size[1], graph->name, found);
+    return TRUE;
+}
+
+static DnnSampling sampling_for(const DnnPort *port, const DnnInputRule *rule) {
+    DnnSampling sampling = {.width = port->tensor->shape.dims[2],
+                            .height = port->tensor->shape.dims[1],
+                            .border = rule->border,
+                            .fill = rule->fill,
+                            .order = rule->order};
+    for (int c = 0; c < 3; c++) {
+        float mean = rule->mean[c];
+        float std = rule->std[c];
+        if (!rule->normalizes) {
+            mean = port->type == DNN_TYPE_INT8 ? 128 : 0;
+            std = port->type == DNN_TYPE_FLOAT32 ? 255 : 1;
+        }
+        sampling.scale[c] = 1 / std;
+        sampling.offset[c] = -mean / std;
+    }
+    return sampling;
+}
+
+/* Without any from the user, the model's own serve. `*path` gets their file's, if they have one. */
+static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const DnnGraph *graph,
+                            char **path, GError **error) {
+    if (!*path && stage->labels_file &&
+        !(*path = dnn_find_beside(manifest->path, stage->labels_file, error)))
+        return FALSE;
+    if (*path) {
+        g_clear_pointer(&stage->labels, g_ptr_array_unref);
+        return (stage->labels = dnn_labels_read(*path, error)) != NULL;
+    }
+    if (!stage->labels)
+        stage->labels = dnn_export_labels(graph);
+    return TRUE;
+}
+
+static gboolean bind_decoder(DnnModel *model, int index, const char *labels_file, GError **error) {
+    DnnStage *stage = &model->manifest->stages[index];
+    DnnDecoder *decoder = stage->decoder;
+    const DnnSampling *sampling = &model->samplings[index];
+    g_autofree char *path = g_strdup(labels_file);
+    if (!load_labels(model->manifest, stage, model->graphs[index], &path, error))
+        return FALSE;
+    decoder->name = g_intern_string(stage->name ? stage->name : "class");
+    decoder->width = stage->input.transposed ? sampling->height : sampling->width;
+    decoder->height = stage->input.transposed ? sampling->width : sampling->height;
+    decoder->labels = stage->labels;
+    decoder->labels_are_lines = path != NULL;
+    decoder->n_named_points = stage->skeleton ? stage->skeleton->n_points + stage->n_auxiliary : 0;
+    if (!dnn_decoder_bind(decoder, model->graphs[index], error))
+        return FALSE;
+    return !stage->labels || (int)stage->labels->len >= decoder->n_classes ||
+           dnn_fail(error, DNN_ERROR_INVALID, "%s has %u labels, but %s has %d classes",
+                    path ? path : "\"labels\"", stage->labels->len, stage->model,
+                    decoder->n_classes);
+}
+
+/* Keypoints that the manifest does not name are named by their numbers. */
+static gboolean settle_skeleton(DnnStage *stage, GError **error) {
+    DnnDecoder *decoder = stage->decoder;
+    int count = decoder->n_keypoints;
+    if (stage->skeleton && decoder->n_named_points != count)
+        return dnn_fail(error, DNN_ERROR_INVALID,
+                        "\"keypoints\" has %d names%s, but %s gives %d points",
+                        decoder->n_named_points, stage->n_auxiliary ? " and auxiliary points" : "",
+                        stage->model, count);
+    if (!count)
+        return TRUE;
+    decoder->skeleton = dnn_skeleton_new(count, 0);
+    for (int i = 0; i < count; i++)
+        decoder->skeleton->names[i] = dnn_labels_get(NULL, i);
+    if (!stage->skeleton)
+        stage->skeleton = dnn_skeleton_ref(decoder->skeleton);
+    return TRUE;
+}
+
+static gboolean check_rule(const char *key, const DnnRegionRule *rule, const DnnStage *source,
+                           GError **error) {
+    int needed = dnn_region_rule_points_needed(rule);
+    return needed <= source->decoder->n_keypoints ||
+           dnn_fail(error, DNN_ERROR_INVALID, "\"%s\" uses keypoint %d, but \"%s\" gives %d points",
+                    key, needed - 1, source->name, source->decoder->n_keypoints);
+}
+
+static gboolean load_stage(DnnModel *model, int index, const char *labels_file, GError **error) {
+    DnnStage *stages = model->manifest->stages;
+    DnnStage *stage = &stages[index];
+    if (!model->graphs[index])
+        model->graphs[index] = load_graph(model, stage, error);
+    const DnnGraph *graph = model->graphs[index];
+    if (!graph || !check_input(graph, &stage->input, error))
+        return FALSE;
+    model->samplings[index] = sampling_for(dnn_graph_input(graph, 0), &stage->input);
+    model->tracks = model->tracks || stage->tracks;
+    add_to_identity(model, graph->name);
+    g_string_append_printf(model->identity, "%dx%d\n", model->samplings[index].width,
+                           model->samplings[index].height);
+    return bind_decoder(model, index, labels_file, error) && settle_skeleton(stage, error) &&
+           check_rule("track", &stage->track, stage, error) &&
+           (stage->parent < 0 ||
+            check_rule("region", &stage->region, &stages[stage->parent], error));
+}
+
+/* Returns false if a stage leaves its classes open. */
+static bool add_classes(const DnnManifest *manifest, bool has_subject, GArray *classes) {
+    bool are_known = true;
+    for (int i = 0; i < manifest->n_stages; i++) {
+        const DnnDecoder *decoder = manifest->stages[i].decoder;
+        if (dnn_stage_makes_objects(&manifest->stages[i], has_subject) && decoder->type->decode)
+            are_known = dnn_decoder_list_classes(decoder, classes) && are_known;
+    }
+    return are_known;
+}
+
+static GArray *list_classes(const DnnManifest *manifest, bool has_subject) {
+    g_autoptr(GArray) classes = dnn_classes_new();
+    return add_classes(manifest, has_subject, classes) ? g_steal_pointer(&classes) : NULL;
+}
+
+DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const char *labels_file,
+                        GError **error) {
+    g_autoptr(DnnModel) model = g_atomic_rc_box_new0(DnnModel);
+    model->manifest = manifest;
+    model->identity = g_string_new(NULL);
+    for (int i = 0; i < manifest->n_stages; i++) {
+        model->graphs[i] = graphs ? dnn_graph_ref(graphs[i]) : NULL;
+        if (!load_stage(model, i, i == 0 ? labels_file : NULL, error)) {
+            g_prefix_error(error, "%s: ", manifest->path);
+            return NULL;
+        }
+    }
+    model->classes = list_classes(manifest, false);
+    model->child_classes = list_classes(manifest, true);
+    return g_steal_pointer(&model);
+}
+
+static DnnModel *load_bare(const char *name, const char *labels_file, GError **error) {
+    g_autofree char *path = dnn_find_manifest(name, error);
+    g_autoptr(DnnGraph) graph = path ? dnn_draft_import(path, NULL, error) : NULL;
+    g_auto(DnnDraft) draft = {0};
+    if (!graph)
+        return NULL;
+    if (!dnn_draft_from_export(&draft, graph)) {
+        g_autofree char *quoted = quote(name);
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
+                    "%s does not say how to read its outputs, so it needs a manifest. Draft one "
+                    "with: dnntool init %s > model.json",
+                    path, quoted);
+        return NULL;
+    }
+    g_autofree char *text = dnn_draft_print(&draft, graph);
+    DnnManifest *manifest = dnn_manifest_parse(path, text, error);
+    return manifest ? dnn_model_new(manifest, &graph, labels_file, error) : NULL;
+}
+
+static bool is_manifest(const char *name) {
+    g_autoptr(DnnManifest) manifest = dnn_manifest_load(name, NULL);
+    return manifest != NULL;
+}
+
+DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **error) {
+    if (g_regex_match_simple("\\.(pt|pth|ckpt|safetensors|pb|h5|keras|engine|trt|plan|bin|weights|"
+                             "param|mlmodel|rknn|hef)$",
+                             name, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+        !is_manifest(name)) {
+        g_set_error(error, DNN_ERROR, DNN_ERROR_UNSUPPORTED,
+                    "%s: this format cannot be read; export the model to ONNX or TFLite", name);
+        return NULL;
+    }
+    if (g_regex_match_simple("\\.(onnx|tflite|caffemodel)$", name, G_REGEX_CASELESS | G_REGEX_RAW,
+                             0))
+        return load_bare(name, labels_file, error);
+    DnnManifest *manifest = dnn_manifest_load(name, error);
+    return manifest ? dnn_model_new(manifest, NULL, labels_file, error) : NULL;
+}
+
+DnnModel *dnn_model_ref(DnnModel *model) {
+    return g_atomic_rc_box_acquire(model);
+}
+
+static void clear_model(gpointer data) {
+    DnnModel *model = data;
+    for (int i = 0; i < DNN_MAX_STAGES; i++)
+        g_clear_pointer(&model->graphs[i], dnn_graph_unref);
+    dnn_manifest_free(model->manifest);
+    g_string_free(model->identity, TRUE);
+    g_clear_pointer(&model->classes, g_array_unref);
+    g_clear_pointer(&model->child_classes, g_array_unref);
+}
+
+void dnn_model_unref(DnnModel *model) {
+    g_atomic_rc_box_release_full(model, clear_model);
+}
+
+gboolean dnn_model_parse_classes(const DnnModel *model, const char *list, DnnClassFilter **filter,
+                                 GError **error) {
+    g_autoptr(GPtrArray) parts = dnn_class_list_split(list);
+    g_autoptr(GArray) classes = dnn_classes_new();
+    bool are_open = !add_classes(model->manifest, false, classes);
+    /* Open classes are called by their numbers. */
+    for (guint i = 0; are_open && i < parts->len; i++) {
+        guint64 id = 0;
+        if (g_ascii_string_to_unsigned(parts->pdata[i], 10, 0, DNN_MAX_CLASSES - 1, &id, NULL))
+            g_array_append_vals(classes, &(DnnClass){.label = parts->pdata[i], .id = (int)id}, 1);
+    }
+    *filter = parts->len ? dnn_class_filter_new(list, classes, model->manifest->path, error) : NULL;
+    return *filter || !parts->len;
+}

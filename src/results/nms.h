@@ -1,0 +1,15 @@
+/* Non-maximum suppression. */
+#pragma once
+
+#include "src/results/results.h"
+
+typedef enum {
+    DNN_NMS_PER_CLASS,
+    DNN_NMS_ACROSS_CLASSES,
+    DNN_NMS_WEIGHTED, /* per class; the best box becomes the score-weighted mean of its cluster */
+    DNN_NMS_NONE,
+} DnnNmsKind;
+
+/* Leaves the best `most` objects that overlap no better one by more than `overlap`, best first.
+ * The others are removed from the array, which frees them if it owns them. */
+void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most);

@@ -1,9 +1,0 @@
-/* Why OpenCL does not offer a GPU, and what to do about it. */
-#pragma once
-
-#include "src/tool/gpus.h"
-#include "src/tool/icd.h"
-
-/* An array of paragraphs, which frees them: each is a cause and its remedy. It is empty if OpenCL
- * offers a GPU, and one of each maker in `gpus`. */
-GPtrArray *dnn_advise(const DnnIcdSetup *setup, const GPtrArray *gpus);

@@ -1,0 +1,20 @@
+/* What a model has found in the whole frames of one video: it steadies new results, and predicts
+ * those of the frames that the model did not see. Every frame passes once, in order, with a time in
+ * nanoseconds that rises. One thread at a time. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "src/results/results.h"
+
+typedef struct DnnHistory DnnHistory;
+
+DnnHistory *dnn_history_new(void);
+void dnn_history_free(DnnHistory *history);
+
+/* For a frame that was inferred. With `smooths`, its results pass dnn_smooth() first. */
+void dnn_history_note(DnnHistory *history, DnnResults *results, bool smooths, gint64 time);
+
+/* For one that was not: the last objects, marked as predicted and moved to where they should be by
+ * now, less those that have left the frame. NULL if no frame has been noted. */
+DnnResults *dnn_history_predict(DnnHistory *history, gint64 time);

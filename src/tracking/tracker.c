@@ -1,0 +1,335 @@
+#include "src/tracking/tracker.h"
+
+#include <math.h>
+
+#include "src/results/box.h"
+#include "src/tracking/pairs.h"
+#include "src/tracking/track.h"
+
+/* Motion is extrapolated no further than this, in seconds. */
+#define LONGEST_PREDICTION 2.0F
+/* An unconfirmed track ends sooner than others: it is probably a false detection. */
+#define UNCONFIRMED_MAX_AGE (DNN_SECOND / 5)
+/* Boxes of two classes that overlap so much are one object, which the model could not name. */
+#define DUPLICATE_OVERLAP 0.7F
+#define COPY_OVERLAP 0.999F
+/* Smoothing moves an edge by no more than this share of the detection's size. */
+#define MOST_SMOOTHING 0.1F
+#define MAX_DEPTH 8
+
+const DnnTrackerOptions dnn_tracker_defaults = {.threshold = 0.4F,
+                                                .confirm_threshold = 0.9F,
+                                                .min_hits = 4,
+                                                .min_overlap = 0.2F,
+                                                .smooth_boxes = true,
+                                                .max_age = DNN_SECOND};
+const DnnTrackerOptions dnn_tracker_eager = {
+    .threshold = -INFINITY, .min_hits = 1, .min_overlap = 0.2F, .max_age = DNN_SECOND};
+
+struct DnnTracker {
+    GArray *tracks;
+    int width, height; /* of the frame that the tracks refer to */
+    bool running;      /* it has had a frame since the last reset */
+    guint64 last_serial;
+    int last_id;
+};
+
+static void clear_track(gpointer track) {
+    g_clear_pointer(&((DnnTrack *)track)->last, dnn_object_free);
+}
+
+DnnTracker *dnn_tracker_new(void) {
+    DnnTracker *tracker = g_new0(DnnTracker, 1);
+    tracker->tracks = g_array_new(FALSE, FALSE, sizeof(DnnTrack));
+    g_array_set_clear_func(tracker->tracks, clear_track);
+    return tracker;
+}
+
+void dnn_tracker_free(DnnTracker *tracker) {
+    g_array_unref(tracker->tracks);
+    g_free(tracker);
+}
+
+void dnn_tracker_reset(DnnTracker *tracker) {
+    g_array_set_size(tracker->tracks, 0);
+    tracker->running = false;
+}
+
+static DnnBox scaled(DnnBox box, float x, float y) {
+    return (DnnBox){box.x0 * x, box.y0 * y, box.x1 * x, box.y1 * y};
+}
+
+static void follow_size(DnnTracker *tracker, const DnnResults *results) {
+    bool changed = results->width != tracker->width || results->height != tracker->height;
+    for (guint i = 0; changed && i < tracker->tracks->len; i++) {
+        DnnTrack *track = &g_array_index(tracker->tracks, DnnTrack, i);
+        float x = (float)results->width / (float)tracker->width;
+        float y = (float)results->height / (float)tracker->height;
+        track->detected = scaled(track->detected, x, y);
+        track->shown = scaled(track->shown, x, y);
+        dnn_kalman_scale(&track->filter, x, y);
+        if (track->last)
+            dnn_object_transform(track->last, x, y, 0, 0);
+    }
+    tracker->width = results->width;
+    tracker->height = results->height;
+}
+
+static bool has_expired(const DnnTrackingFrame *frame, const DnnTrack *track) {
+    gint64 max_age = frame->options->max_age;
+    if (!track->id && track->missed)
+        max_age = MIN(max_age, MAX(UNCONFIRMED_MAX_AGE, frame->options->coast));
+    return frame->time - track->present_at > max_age;
+}
+
+/* The order stays, so that parents come before their children. */
+static void expire(const DnnTrackingFrame *frame) {
+    int kept = 0;
+    for (int i = 0; i < (int)frame->tracks->len; i++) {
+        DnnTrack track = *dnn_frame_track(frame, i);
+        if (has_expired(frame, &track))
+            continue;
+        *dnn_frame_track(frame, i) = *dnn_frame_track(frame, kept);
+        *dnn_frame_track(frame, kept++) = track;
+    }
+    g_array_set_size(frame->tracks, kept);
+}
+
+static float seconds_unseen(const DnnTrackingFrame *frame, const DnnTrack *track) {
+    return CLAMP((float)(frame->time - track->detected_at) / DNN_SECOND, 0, LONGEST_PREDICTION);
+}
+
+static DnnBox clipped(DnnBox box, const DnnResults *results) {
+    return dnn_box_clip(box, results->width, results->height);
+}
+
+static void expect(const DnnTrackingFrame *frame, DnnTrack *track, const DnnResults *results) {
+    float seconds = seconds_unseen(frame, track);
+    DnnBox box = dnn_kalman_move(&track->filter, dnn_kalman_box(&track->filter), seconds);
+    track->expected = clipped(box, results);
+    track->size = sqrtf(MAX((box.x1 - box.x0) * (box.y1 - box.y0), 0));
+    track->spread = dnn_kalman_spread(&track->filter, seconds);
+    track->sighting = -1;
+}
+
+static void find_parents(DnnSighting *sightings, int count) {
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int_hash, g_int_equal);
+    for (int i = 0; i < count; i++)
+        g_hash_table_insert(by_id, &sightings[i].object->id, &sightings[i]);
+    for (int i = 0; i < count; i++) {
+        const int *id = &sightings[i].object->parent_id;
+        const DnnSighting *parent = *id ? g_hash_table_lookup(by_id, id) : NULL;
+        sightings[i].parent = parent ? (int)(parent - sightings) : -1;
+    }
+}
+
+/* Returns the greatest depth. Objects that are their own ancestors end up too deep to track. */
+static int list_sightings(DnnSighting *sightings, const DnnResults *results) {
+    int count = (int)results->objects->len;
+    bool has_children = false;
+    for (int i = 0; i < count; i++) {
+        sightings[i] = (DnnSighting){dnn_results_object(results, i), .parent = -1, .track = -1};
+        sightings[i].object->track_id = 0;
+        has_children = has_children || sightings[i].object->parent_id;
+    }
+    if (has_children)
+        find_parents(sightings, count);
+    int deepest = 0;
+    for (DnnSighting *sighting = sightings; sighting < sightings + count; sighting++) {
+        for (int i = sighting->parent; i >= 0 && sighting->depth <= MAX_DEPTH;
+             i = sightings[i].parent)
+            sighting->depth++;
+        deepest = MAX(deepest, sighting->depth);
+    }
+    return MIN(deepest, MAX_DEPTH);
+}
+
+static bool is_empty(DnnBox box) {
+    return box.x1 <= box.x0 || box.y1 <= box.y0;
+}
+
+static bool may_start(const DnnTrackingFrame *frame, const DnnSighting *sighting, int depth) {
+    return sighting->depth == depth && sighting->track < 0 &&
+           sighting->object->confidence >= frame->options->threshold &&
+           !is_empty(sighting->object->box) && (!depth || dnn_frame_parent_track(frame, sighting));
+}
+
+static void start_track(DnnTracker *tracker, const DnnTrackingFrame *frame, int index) {
+    DnnSighting *sighting = &frame->sightings[index];
+    DnnTrack track = {.serial = ++tracker->last_serial,
+                      .filter = dnn_kalman_start(sighting->object->box),
+                      .sighting = index};
+    const DnnTrack *parent = dnn_frame_parent_track(frame, sighting);
+    if (parent) {
+        track.parent = parent->serial;
+        track.filter.rate[DNN_AXIS_X] = parent->filter.rate[DNN_AXIS_X];
+        track.filter.rate[DNN_AXIS_Y] = parent->filter.rate[DNN_AXIS_Y];
+    }
+    sighting->track = (int)frame->tracks->len;
+    g_array_append_val(frame->tracks, track);
+}
+
+/* Whether the pair's column is a tracked object that its row repeats under another name. */
+static bool repeats(const DnnTrackingFrame *frame, const DnnSighting *sighting,
+                    const DnnPair *pair) {
+    const DnnSighting *other = &frame->sightings[pair->column];
+    return other->track >= 0 && other->parent == sighting->parent &&
+           other->object->label != sighting->object->label &&
+           dnn_box_overlap(sighting->object->box, other->object->box) >= DUPLICATE_OVERLAP;
+}
+
+static void start_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int depth) {
+    g_autofree DnnBox *all = g_new(DnnBox, frame->n_sightings);
+    g_autofree DnnBox *boxes = g_new(DnnBox, frame->n_sightings);
+    g_autofree int *newcomers = g_new(int, frame->n_sightings);
+    int count = 0;
+    for (int i = 0; i < frame->n_sightings; i++) {
+        all[i] = boxes[count] = frame->sightings[i].object->box;
+        newcomers[count] = i;
+        count += may_start(frame, &frame->sightings[i], depth);
+    }
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(DnnPair));
+    if (!frame->options->match_classes)
+        dnn_pairs_find(boxes, count, all, all, frame->n_sightings, pairs);
+    guint next = 0;
+    for (int i = 0; i < count && frame->tracks->len < DNN_MAX_TRACKS; i++) {
+        bool duplicate = false;
+        for (; next < pairs->len && g_array_index(pairs, DnnPair, next).row == i; next++)
+            duplicate = duplicate || repeats(frame, &frame->sightings[newcomers[i]],
+                                             &g_array_index(pairs, DnnPair, next));
+        if (!duplicate)
+            start_track(tracker, frame, newcomers[i]);
+    }
+}
+
+/* Keypoints and masks are more exact than the filter, and their box has to fit them. */
+static bool is_smoothed(const DnnTrackingFrame *frame, const DnnObject *object) {
+    return frame->options->smooth_boxes && !object->skeleton && !object->mask;
+}
+
+static DnnBox smoothed(const DnnTrack *track) {
+    DnnBox box = dnn_kalman_box(&track->filter);
+    DnnBox seen = track->detected;
+    float x = MOST_SMOOTHING * (seen.x1 - seen.x0);
+    float y = MOST_SMOOTHING * (seen.y1 - seen.y0);
+    return (DnnBox){
+        CLAMP(box.x0, seen.x0 - x, seen.x0 + x), CLAMP(box.y0, seen.y0 - y, seen.y0 + y),
+        CLAMP(box.x1, seen.x1 - x, seen.x1 + x), CLAMP(box.y1, seen.y1 - y, seen.y1 + y)};
+}
+
+static void learn(const DnnTrackingFrame *frame, DnnTrack *track, DnnObject *object,
+                  const DnnResults *results) {
+    if (track->hits > 1)
+        dnn_kalman_update(&track->filter, object->box, seconds_unseen(frame, track));
+    track->label = object->label;
+    track->detected = object->box;
+    track->detected_at = frame->time;
+    track->redetected = track->hits > 1;
+    if (track->hits > 1 && is_smoothed(frame, object))
+        object->box = clipped(smoothed(track), results);
+    track->shown = object->box;
+    clear_track(track);
+    if (frame->options->coast)
+        track->last = dnn_object_copy(object);
+}
+
+/* Moves a copy of the track's last detection. Says whether any of it is still in the frame. */
+static bool carry(const DnnTrackingFrame *frame, const DnnTrack *track, DnnObject *object,
+                  const DnnResults *results) {
+    DnnBox from = object->box;
+    DnnBox to = dnn_kalman_move(&track->filter, from, seconds_unseen(frame, track));
+    float scale_x = (to.x1 - to.x0) / (from.x1 - from.x0);
+    float scale_y = (to.y1 - to.y0) / (from.y1 - from.y0);
+    if (scale_x > 0 && scale_y > 0)
+        dnn_object_transform(object, scale_x, scale_y, to.x0 - from.x0 * scale_x,
+                             to.y0 - from.y0 * scale_y);
+    object->box = clipped(object->box, results);
+    return !is_empty(object->box);
+}
+
+/* What is there from the start has not flickered into view. Predicted frames count as hits, but
+ * cannot confirm a single detection. */
+static bool deserves_id(const DnnTracker *tracker, const DnnTrackerOptions *options,
+                        const DnnTrack *track, const DnnObject *object) {
+    return !tracker->running || object->confidence >= options->confirm_threshold ||
+           (track->hits >= options->min_hits && (track->redetected || track->hits == 1));
+}
+
+static void continue_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int depth,
+                            const DnnResults *results) {
+    for (int i = 0; i < frame->n_sightings; i++) {
+        DnnSighting *sighting = &frame->sightings[i];
+        if (sighting->depth != depth)
+            continue;
+        sighting->gone = depth && frame->sightings[sighting->parent].gone;
+        if (sighting->track < 0)
+            continue;
+        DnnTrack *track = dnn_frame_track(frame, sighting->track);
+        DnnObject *object = sighting->object;
+        track->hits += track->hits < G_MAXINT;
+        if (!object->predicted || track->hits == 1) {
+            learn(frame, track, object, results);
+        } else if (is_smoothed(frame, object) ||
+                   dnn_box_overlap(object->box, track->detected) >= COPY_OVERLAP) {
+            object->box = track->shown;
+            sighting->gone = !carry(frame, track, object, results) || sighting->gone;
+        }
+        if (!track->id && deserves_id(tracker, frame->options, track, object))
+            track->id = tracker->last_id = tracker->last_id % G_MAXINT + 1;
+        track->present_at = frame->time;
+        object->track_id = track->id;
+    }
+}
+
+/* Adds a predicted object for each confirmed track that has only just gone missing. */
+static void coast(const DnnTrackingFrame *frame, DnnResults *results) {
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (int i = 0; i < (int)frame->tracks->len; i++) {
+        DnnTrack *track = dnn_frame_track(frame, i);
+        if (!track->missed) {
+            const DnnSighting *sighting = &frame->sightings[track->sighting];
+            if (!sighting->gone)
+                g_hash_table_insert(shown, &track->serial, sighting->object);
+            continue;
+        }
+        const DnnObject *parent = g_hash_table_lookup(shown, &track->parent);
+        if (!track->id || !track->last || (track->parent && !parent) ||
+            frame->time - track->present_at > frame->options->coast)
+            continue;
+        g_autoptr(DnnObject) object = dnn_object_copy(track->last);
+        object->predicted = TRUE;
+        object->track_id = track->id;
+        object->parent_id = parent ? parent->id : 0;
+        g_clear_pointer(&object->zones, g_array_unref);
+        if (!carry(frame, track, object, results))
+            continue;
+        g_hash_table_insert(shown, &track->serial, object);
+        dnn_results_add(results, g_steal_pointer(&object));
+    }
+}
+
+void dnn_tracker_update(DnnTracker *tracker, const DnnTrackerOptions *options, DnnResults *results,
+                        gint64 time) {
+    g_autofree DnnSighting *sightings = g_new(DnnSighting, results->objects->len);
+    DnnTrackingFrame frame = {options, tracker->tracks, sightings, (int)results->objects->len,
+                              time};
+    follow_size(tracker, results);
+    expire(&frame);
+    for (int i = 0; i < (int)frame.tracks->len; i++)
+        expect(&frame, dnn_frame_track(&frame, i), results);
+
+    int deepest = list_sightings(sightings, results);
+    for (int depth = 0; depth <= deepest; depth++) {
+        dnn_match_sightings(&frame, depth);
+        start_tracks(tracker, &frame, depth);
+        continue_tracks(tracker, &frame, depth, results);
+    }
+    for (int i = 0; i < (int)frame.tracks->len; i++)
+        dnn_frame_track(&frame, i)->missed = dnn_frame_track(&frame, i)->sighting < 0;
+    tracker->running = true;
+    if (options->coast)
+        coast(&frame, results);
+    for (int i = frame.n_sightings - 1; i >= 0; i--)
+        if (sightings[i].gone)
+            g_ptr_array_remove_index(results->objects, i);
+}

@@ -1,4 +1,0 @@
-/* No objects: a stage whose decoder makes none reports its outputs as they are. */
-#include "src/vision/decoder.h"
-
-const DnnDecoderType dnn_raw_decoder = {.name = "raw", .size = sizeof(DnnDecoder)};

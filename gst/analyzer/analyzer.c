@@ -29,7 +29,7 @@ enum {
 
 static void unload(GstDnnAnalyzer *self) {
     g_clear_pointer(&self->classes, dnn_class_filter_unref);
-    g_clear_pointer(&self->instance, dnn_instance_unref);
+    g_clear_pointer(&self->instance, dnn_shared_model_unref);
     self->choice = NULL;
     self->device_failed = self->followed = FALSE;
 }
@@ -42,7 +42,7 @@ static void recover_from_fork(GstDnnAnalyzer *self) {
         return;
     g_mutex_init(&self->lock);
     self->instance = NULL;
-    self->stream = dnn_stream_new();
+    self->stream = dnn_frame_order_new();
     unload(self);
     g_atomic_int_set(&self->process, getpid());
 }
@@ -89,7 +89,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
 
 static const char *active_backend(const GstDnnAnalyzer *self) {
     return self->choice
-               ? dnn_backend_info(dnn_service_cascade(self->choice->service)->backend)->name
+               ? dnn_backend_info(dnn_batcher_cascade(self->choice->batcher)->backend)->name
                : NULL;
 }
 
@@ -120,7 +120,7 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 static void finalize(GObject *object) {
     GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
     recover_from_fork(self);
-    dnn_stream_free(self->stream);
+    dnn_frame_order_free(self->stream);
     unload(self);
     g_free(self->model);
     g_free(self->labels_file);
@@ -176,7 +176,7 @@ static void gst_dnn_analyzer_class_init(GstDnnAnalyzerClass *class) {
 static void gst_dnn_analyzer_init(GstDnnAnalyzer *self) {
     self->process = getpid();
     g_mutex_init(&self->lock);
-    self->stream = dnn_stream_new();
+    self->stream = dnn_frame_order_new();
 }
 
 GstDnnAnalyzer *gst_dnn_analyzer_new(const gchar *model) {

@@ -20,12 +20,12 @@ struct _GstDnnAnalyzer {
     gboolean static_images, attach_tensors;
 
     /* Each is made when a frame needs it, and dropped when a setting outdates it. */
-    DnnInstance *instance;
+    DnnSharedModel *instance;
     DnnClassFilter *classes;
-    const DnnChoice *choice; /* the last one */
+    const DnnPlacement *choice; /* the last one */
     gboolean device_failed;
 
-    DnnStream *stream;
+    DnnFrameOrder *stream;
     gboolean followed; /* the last frame left regions for the next */
 };
 

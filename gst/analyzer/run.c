@@ -10,11 +10,11 @@ static gboolean load(GstDnnAnalyzer *self, GError **error) {
     if (!self->model)
         return dnn_fail(error, DNN_ERROR_NOT_FOUND, "no model is set");
     if (!self->instance)
-        self->instance = dnn_instance_open(NULL, self->model, self->labels_file, error);
+        self->instance = dnn_shared_model_open(NULL, self->model, self->labels_file, error);
     if (!self->instance)
         return FALSE;
     return !self->class_list || self->classes ||
-           dnn_model_parse_classes(dnn_instance_model(self->instance), self->class_list,
+           dnn_model_parse_classes(dnn_shared_model_model(self->instance), self->class_list,
                                    &self->classes, error);
 }
 
@@ -25,21 +25,21 @@ static void give_up_device(GstDnnAnalyzer *self, const GError *cause) {
 
 /* `context` holds the frame, or is NULL. */
 static gboolean choose(GstDnnAnalyzer *self, DnnClContext *context, GError **error) {
-    DnnWish wish = {.kind = self->device_failed ? DNN_BACKEND_CPU : self->backend,
-                    .options = self->options};
-    if (wish.kind != DNN_BACKEND_CPU) {
-        wish.device = self->device;
-        wish.context = context;
-        wish.frames_on_device = context != NULL;
+    DnnPlacementRequest request = {.kind = self->device_failed ? DNN_BACKEND_CPU : self->backend,
+                                   .options = self->options};
+    if (request.kind != DNN_BACKEND_CPU) {
+        request.device = self->device;
+        request.context = context;
+        request.frames_on_device = context != NULL;
     }
-    const DnnChoice *before = self->choice;
-    if (!(self->choice = dnn_instance_choose(self->instance, &wish, error)))
+    const DnnPlacement *before = self->choice;
+    if (!(self->choice = dnn_shared_model_choose(self->instance, &request, error)))
         return FALSE;
-    const char *warning = dnn_service_cascade(self->choice->service)->warning;
+    const char *warning = dnn_batcher_cascade(self->choice->batcher)->warning;
     if (warning && self->choice != before)
         g_message("%s: %s", self->model, warning);
-    if (self->choice->setback)
-        give_up_device(self, self->choice->setback);
+    if (self->choice->failure)
+        give_up_device(self, self->choice->failure);
     return TRUE;
 }
 
@@ -50,19 +50,19 @@ gboolean gst_dnn_analyzer_prepare(GstDnnAnalyzer *analyzer, GError **error) {
 }
 
 static DnnResults *infer(GstDnnAnalyzer *self, const DnnFrame *frame, GError **error) {
-    DnnTicket ticket = {
+    DnnOrderedJob ticket = {
         .task.job = {.frame = *frame,
                      .orientation = gst_dnn_orientation_of(self->direction),
                      .limits = self->limits,
                      .classes = self->classes,
                      .attach_tensors = self->attach_tensors},
-        .service = self->choice->service,
-        .follows = dnn_instance_model(self->instance)->tracks && !self->static_images,
+        .batcher = self->choice->batcher,
+        .follows = dnn_shared_model_model(self->instance)->tracks && !self->static_images,
         .restarts = !self->followed,
     };
-    dnn_stream_add(self->stream, &ticket);
-    dnn_stream_wait(self->stream, &ticket);
-    dnn_stream_remove(self->stream, &ticket);
+    dnn_frame_order_add(self->stream, &ticket);
+    dnn_frame_order_wait(self->stream, &ticket);
+    dnn_frame_order_remove(self->stream, &ticket);
     if (ticket.task.error)
         g_propagate_error(error, ticket.task.error);
     else
@@ -79,7 +79,7 @@ static DnnResults *run_once(GstDnnAnalyzer *self, const GstVideoInfo *info, GstB
     if (!gst_dnn_frame_map(&mapping, info, buffer,
                            in_place ? GST_MAP_READ | GST_DNN_MAP_CL : GST_MAP_READ, error))
         return NULL;
-    DnnBackend *backend = dnn_service_cascade(self->choice->service)->backend;
+    DnnBackend *backend = dnn_batcher_cascade(self->choice->batcher)->backend;
     DnnFrame frame = mapping.frame;
     DnnResults *results = NULL;
     if (in_place) {

@@ -10,9 +10,9 @@
 /* A device gains from large batches; the CPU runs the slots in turn and gains nothing. */
 #define MOST_DEVICE_SLOTS 64
 /* The crops of a crowd take turns in about this many bytes of arena. */
-#define CROWD_MEMORY (256u << 20)
-#define REHEARSAL_WIDTH 1280
-#define REHEARSAL_HEIGHT 720
+#define CROP_BATCH_MEMORY (256u << 20)
+#define WARM_UP_WIDTH 1280
+#define WARM_UP_HEIGHT 720
 
 typedef struct {
     DnnRequest *request;
@@ -25,11 +25,12 @@ struct DnnRunner {
 };
 
 /* A power of two, as the arenas' sizes are. */
-static int count_crowd_slots(const DnnGraph *graph) {
+static int count_most_crops(const DnnGraph *graph) {
     DnnPlanOptions options = {.alignment = sizeof(float), .view_alignment = 1};
     g_autoptr(DnnPlan) plan = dnn_plan_new(graph, &options, NULL);
     int n_slots = 1;
-    while (plan && n_slots < MOST_DEVICE_SLOTS && plan->live_peak <= CROWD_MEMORY / 2 / n_slots)
+    while (plan && n_slots < MOST_DEVICE_SLOTS &&
+           plan->live_peak <= CROP_BATCH_MEMORY / 2 / n_slots)
         n_slots *= 2;
     return n_slots;
 }
@@ -40,8 +41,8 @@ static DnnCascade *assemble(DnnModel *model, const GPtrArray *networks) {
     cascade->backend = dnn_backend_ref(dnn_network_backend(networks->pdata[0]));
     for (guint i = 0; i < networks->len; i++) {
         cascade->networks[i] = dnn_network_ref(networks->pdata[i]);
-        cascade->crowd_slots[i] =
-            dnn_backend_is_opencl(cascade->backend) ? count_crowd_slots(model->graphs[i]) : 1;
+        cascade->most_crops[i] =
+            dnn_backend_is_opencl(cascade->backend) ? count_most_crops(model->graphs[i]) : 1;
     }
     return cascade;
 }
@@ -135,7 +136,7 @@ static gboolean reserve(Arena *arena, DnnNetwork *network, guint wanted, GError 
 
 static gboolean read_tensors(DnnRequest *request, int slot, const DnnCrop *crop, int stage,
                              GError **error) {
-    const DnnGraph *graph = crop->progress->model->graphs[stage];
+    const DnnGraph *graph = crop->state->model->graphs[stage];
     for (guint i = 0; i < graph->outputs->len; i++) {
         const DnnPort *port = dnn_graph_output(graph, i);
         size_t size = dnn_shape_count(&port->shape) * sizeof(float);
@@ -152,12 +153,12 @@ static gboolean read_tensors(DnnRequest *request, int slot, const DnnCrop *crop,
 
 static gboolean decode_batch(DnnRequest *request, int stage, const DnnCrop *crops, int count,
                              GError **error) {
-    const DnnDecoder *decoder = crops->progress->model->manifest->stages[stage].decoder;
+    const DnnDecoder *decoder = crops->state->model->manifest->stages[stage].decoder;
     if (!decoder->type->decode)
         return TRUE;
     float threshold = 1;
     for (int i = 0; i < count; i++)
-        threshold = MIN(threshold, dnn_progress_least_threshold(crops[i].progress, stage));
+        threshold = MIN(threshold, dnn_cascade_state_least_threshold(crops[i].state, stage));
     DnnSelection selections[DNN_MAX_SELECTIONS];
     DnnCandidates candidates[MOST_DEVICE_SLOTS * DNN_MAX_SELECTIONS];
     dnn_decoder_select(decoder, threshold, selections);
@@ -173,7 +174,7 @@ static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, in
     DnnRequest *request = runner->arenas[stage].request;
     for (int i = 0; i < count; i++) {
         DnnSampling sampling = dnn_crop_sampling(&crops[i], stage);
-        if (!dnn_request_sample(request, i, &crops[i].progress->job->frame, &sampling, error))
+        if (!dnn_request_sample(request, i, &crops[i].state->job->frame, &sampling, error))
             return FALSE;
     }
     if (!dnn_request_run(request, count, error) ||
@@ -189,7 +190,7 @@ static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, in
 static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, int n_frames,
                           GError **error) {
     Arena *arena = &runner->arenas[stage];
-    guint wanted = MIN(crops->len, (guint)MAX(n_frames, runner->cascade->crowd_slots[stage]));
+    guint wanted = MIN(crops->len, (guint)MAX(n_frames, runner->cascade->most_crops[stage]));
     if (!reserve(arena, runner->cascade->networks[stage], wanted, error))
         return FALSE;
     for (guint first = 0; first < crops->len; first += arena->n_slots) {
@@ -203,18 +204,18 @@ static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, int
     return TRUE;
 }
 
-/* A DnnProgress for each whole frame and each subject. */
+/* A DnnCascadeState for each whole frame and each ROI. */
 static GArray *begin(const DnnModel *model, DnnJob *const *jobs, int n_jobs) {
-    GArray *parts = g_array_new(FALSE, FALSE, sizeof(DnnProgress));
-    g_array_set_clear_func(parts, (GDestroyNotify)dnn_progress_clear);
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(DnnCascadeState));
+    g_array_set_clear_func(parts, (GDestroyNotify)dnn_cascade_state_clear);
     for (int j = 0; j < n_jobs; j++) {
-        GArray *subjects = jobs[j]->subjects;
+        GArray *rois = jobs[j]->rois;
         memset(jobs[j]->n_found, 0, sizeof jobs[j]->n_found);
-        for (guint i = 0; i < (subjects ? subjects->len : 1); i++) {
-            DnnProgress progress;
-            dnn_progress_init(&progress, model, jobs[j],
-                              subjects ? &g_array_index(subjects, DnnSubject, i) : NULL);
-            g_array_append_val(parts, progress);
+        for (guint i = 0; i < (rois ? rois->len : 1); i++) {
+            DnnCascadeState state;
+            dnn_cascade_state_init(&state, model, jobs[j],
+                                   rois ? &g_array_index(rois, DnnRoi, i) : NULL);
+            g_array_append_val(parts, state);
         }
     }
     return parts;
@@ -227,43 +228,43 @@ gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GErr
     for (int stage = 0; stage < model->manifest->n_stages; stage++) {
         g_array_set_size(crops, 0);
         for (guint i = 0; i < parts->len; i++)
-            dnn_progress_list_crops(&g_array_index(parts, DnnProgress, i), stage, crops);
+            dnn_cascade_state_list_crops(&g_array_index(parts, DnnCascadeState, i), stage, crops);
         if (!run_stage(runner, stage, crops, n_jobs, error))
             return FALSE;
         for (guint i = 0; i < parts->len; i++)
-            dnn_progress_end_stage(&g_array_index(parts, DnnProgress, i), stage);
+            dnn_cascade_state_end_stage(&g_array_index(parts, DnnCascadeState, i), stage);
     }
     for (guint i = 0; i < parts->len; i++)
-        dnn_progress_finish(&g_array_index(parts, DnnProgress, i));
+        dnn_cascade_state_finish(&g_array_index(parts, DnnCascadeState, i));
     return TRUE;
 }
 
-static gboolean rehearse_stages(DnnRunner *runner, DnnJob *job, GError **error) {
+static gboolean warm_up_stages(DnnRunner *runner, DnnJob *job, GError **error) {
     const DnnModel *model = runner->cascade->model;
     g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
-    DnnProgress progress;
-    dnn_progress_init(&progress, model, job, NULL);
+    DnnCascadeState state;
+    dnn_cascade_state_init(&state, model, job, NULL);
     gboolean ok = TRUE;
     for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
-        DnnCrop crop = {.progress = &progress, .sampling = model->samplings[stage]};
+        DnnCrop crop = {.state = &state, .sampling = model->samplings[stage]};
         dnn_region_aim(dnn_region_of_frame(&job->frame), DNN_FIT_STRETCH, false, &job->frame,
                        &crop.sampling);
         ok = run_stage(runner, stage, g_array_append_val(g_array_set_size(crops, 0), crop), 1,
                        error);
     }
-    dnn_progress_clear(&progress);
+    dnn_cascade_state_clear(&state);
     return ok;
 }
 
-gint64 dnn_runner_rehearse(DnnRunner *runner, GError **error) {
+gint64 dnn_runner_warm_up(DnnRunner *runner, GError **error) {
     DnnBackend *backend = runner->cascade->backend;
-    g_autofree guint8 *pixels = g_malloc0((size_t)REHEARSAL_WIDTH * REHEARSAL_HEIGHT * 3);
-    DnnJob job = {.frame = dnn_frame_from_rgb(pixels, REHEARSAL_WIDTH, REHEARSAL_HEIGHT),
+    g_autofree guint8 *pixels = g_malloc0((size_t)WARM_UP_WIDTH * WARM_UP_HEIGHT * 3);
+    DnnJob job = {.frame = dnn_frame_from_rgb(pixels, WARM_UP_WIDTH, WARM_UP_HEIGHT),
                   .limits = DNN_MANIFEST_LIMITS};
     gint64 start = g_get_monotonic_time();
     if (!dnn_backend_upload(backend, &job.frame, error))
         return -1;
-    gboolean ok = rehearse_stages(runner, &job, error);
+    gboolean ok = warm_up_stages(runner, &job, error);
     dnn_backend_release(backend, &job.frame);
     return ok ? g_get_monotonic_time() - start : -1;
 }

@@ -9,8 +9,8 @@ typedef struct {
     DnnModel *model;
     DnnBackend *backend;
     DnnNetwork *networks[DNN_MAX_STAGES];
-    int crowd_slots[DNN_MAX_STAGES]; /* the most crops in a run, unless there are more frames */
-    char *warning;                   /* see dnn_prepare_verified(); may be NULL */
+    int most_crops[DNN_MAX_STAGES]; /* the most crops in a run, unless there are more frames */
+    char *warning;                  /* see dnn_prepare_verified(); may be NULL */
 } DnnCascade;
 
 /* Keeps references to the model and the backend. */
@@ -38,4 +38,4 @@ gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GErr
 
 /* Uploads a 720p frame and runs every stage on it once, whatever they find. Returns the
  * microseconds that this took, or -1. */
-gint64 dnn_runner_rehearse(DnnRunner *runner, GError **error);
+gint64 dnn_runner_warm_up(DnnRunner *runner, GError **error);

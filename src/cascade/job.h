@@ -8,18 +8,18 @@
 typedef struct {
     GArray *regions[DNN_MAX_STAGES]; /* DnnRegion, for each stage that tracks */
     DnnRegion frame;                 /* the picture that they lie in */
-} DnnCarried;
+} DnnTrackedRegions;
 
-void dnn_carried_clear(DnnCarried *carried);
+void dnn_tracked_regions_clear(DnnTrackedRegions *tracked);
 
 /* An object that someone else has found, for the model to look at in place of the whole frame. */
 typedef struct {
     const DnnObject *object;
-    /* Set when the job succeeds; the caller's to free. The first object stands in for the subject,
+    /* Set when the job succeeds; the caller's to free. The first object stands in for the ROI,
      * with its box and whatever was attached to it. The others descend from that one. */
-    DnnResults *findings;
-    bool fruitful; /* the model had something to say */
-} DnnSubject;
+    DnnResults *results;
+    bool has_results; /* the model had something to say */
+} DnnRoi;
 
 typedef struct {
     DnnFrame frame;   /* in memory that the backend can read */
@@ -28,9 +28,10 @@ typedef struct {
         orientation; /* the model sees the frame turned so; results are for the stored one */
     DnnClassFilter *classes; /* those to keep; NULL: all */
     bool attach_tensors;     /* the results get every output of every run */
-    DnnCarried *carried;     /* NULL if frames are unrelated; changed only when the job succeeds */
-    DnnResults *results;     /* set when the job succeeds; the caller's to free */
-    GArray *subjects; /* DnnSubject; may be NULL. With it, `carried` and `results` stay NULL. */
+    DnnTrackedRegions
+        *tracked;        /* NULL if frames are unrelated; changed only when the job succeeds */
+    DnnResults *results; /* set when the job succeeds; the caller's to free */
+    GArray *rois;        /* DnnRoi; may be NULL. With it, `carried` and `results` stay NULL. */
     int n_found[DNN_MAX_STAGES]; /* the runner's own */
 } DnnJob;
 

@@ -1,16 +1,16 @@
 #include "src/cascade/report.h"
 
-static void carry(const DnnProgress *progress, const DnnStage *stage, int index) {
-    const DnnJob *job = progress->job;
-    const GPtrArray *objects = progress->found[index];
+static void carry(const DnnCascadeState *state, const DnnStage *stage, int index) {
+    const DnnJob *job = state->job;
+    const GPtrArray *objects = state->found[index];
     GArray *regions = g_array_new(FALSE, FALSE, sizeof(DnnRegion));
     for (guint i = 0; i < objects->len; i++) {
         DnnRegion region =
-            dnn_region_around(&stage->track, g_ptr_array_index(objects, i), &progress->upright);
+            dnn_region_around(&stage->track, g_ptr_array_index(objects, i), &state->upright);
         g_array_append_val(regions, region);
     }
-    job->carried->regions[index] = regions;
-    job->carried->frame = dnn_region_of_frame(&progress->upright);
+    job->tracked->regions[index] = regions;
+    job->tracked->frame = dnn_region_of_frame(&state->upright);
 }
 
 /* The skeleton, which may be NULL, can leave out auxiliary points at the end. */
@@ -33,7 +33,7 @@ void dnn_object_adopt(DnnObject *parent, const DnnObject *object) {
 static void attach(DnnObject *parent, const DnnObject *object, const DnnStage *stage) {
     const DnnDecoder *decoder = stage->decoder;
     /* A finding that is nothing but a class describes the parent. */
-    if (decoder->box_origin == DNN_BOX_OF_SUBJECT)
+    if (decoder->box_origin == DNN_BOX_OF_REGION)
         dnn_object_set_attribute(parent, &(DnnAttribute){decoder->name, object->label,
                                                          object->label_id, object->confidence});
     dnn_object_adopt(parent, object);
@@ -41,28 +41,28 @@ static void attach(DnnObject *parent, const DnnObject *object, const DnnStage *s
 }
 
 /* Last to first, so that of a crop's several objects the best one stays. */
-static void attach_all(DnnResults *results, const DnnProgress *progress, int index) {
-    const DnnStage *stage = &progress->model->manifest->stages[index];
-    const GPtrArray *objects = progress->found[index];
+static void attach_all(DnnResults *results, const DnnCascadeState *state, int index) {
+    const DnnStage *stage = &state->model->manifest->stages[index];
+    const GPtrArray *objects = state->found[index];
     for (guint i = objects->len; i-- > 0;) {
         DnnObject *object = g_ptr_array_index(objects, i);
-        const DnnObject *parent = g_hash_table_lookup(progress->parents, object);
+        const DnnObject *parent = g_hash_table_lookup(state->parents, object);
         object->id = parent->id;
         if (parent->id)
             attach(dnn_results_object(results, parent->id - 1), object, stage);
     }
 }
 
-/* What has no reported parent belongs to the subject, if there is one. */
-static int parent_id_of(const DnnProgress *progress, const DnnObject *parent) {
+/* What has no reported parent belongs to the ROI, if there is one. */
+static int parent_id_of(const DnnCascadeState *state, const DnnObject *parent) {
     if (parent && parent->id)
         return parent->id;
-    return progress->root ? progress->root->id : 0;
+    return state->root ? state->root->id : 0;
 }
 
-static void report_all(DnnResults *results, const DnnProgress *progress, int index) {
-    const DnnStage *stage = &progress->model->manifest->stages[index];
-    const GPtrArray *objects = progress->found[index];
+static void report_all(DnnResults *results, const DnnCascadeState *state, int index) {
+    const DnnStage *stage = &state->model->manifest->stages[index];
+    const GPtrArray *objects = state->found[index];
     for (guint i = 0; i < objects->len; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
         DnnBox box = object->box;
@@ -71,7 +71,7 @@ static void report_all(DnnResults *results, const DnnProgress *progress, int ind
             continue;
         DnnObject *copy = dnn_object_copy(object);
         copy_keypoints(copy, object, stage->skeleton);
-        copy->parent_id = parent_id_of(progress, g_hash_table_lookup(progress->parents, object));
+        copy->parent_id = parent_id_of(state, g_hash_table_lookup(state->parents, object));
         dnn_results_add(results, copy);
         object->id = copy->id;
     }
@@ -79,73 +79,73 @@ static void report_all(DnnResults *results, const DnnProgress *progress, int ind
 
 /* A stage that replaces its parent's objects reports what its crop showed under an id of its own.
  */
-static GHashTable *ids_by_crop(const DnnProgress *progress) {
+static GHashTable *ids_by_crop(const DnnCascadeState *state) {
     GHashTable *ids = g_hash_table_new(NULL, NULL);
-    for (int stage = 0; stage < progress->model->manifest->n_stages; stage++) {
-        const GPtrArray *objects = progress->found[stage];
-        bool replaces = progress->model->manifest->stages[stage].result == DNN_RESULT_REPLACE;
+    for (int stage = 0; stage < state->model->manifest->n_stages; stage++) {
+        const GPtrArray *objects = state->found[stage];
+        bool replaces = state->model->manifest->stages[stage].result == DNN_RESULT_REPLACE;
         for (guint i = objects->len; replaces && i-- > 0;) {
             DnnObject *object = objects->pdata[i];
             if (object->id)
-                g_hash_table_insert(ids, g_hash_table_lookup(progress->crops, object), &object->id);
+                g_hash_table_insert(ids, g_hash_table_lookup(state->crops, object), &object->id);
         }
     }
     return ids;
 }
 
-static void report_tensors(DnnResults *results, const DnnProgress *progress) {
-    g_autoptr(GHashTable) ids = progress->tensors->len ? ids_by_crop(progress) : NULL;
-    for (guint i = 0; i < progress->tensors->len; i++) {
-        DnnCropTensor entry = g_array_index(progress->tensors, DnnCropTensor, i);
+static void report_tensors(DnnResults *results, const DnnCascadeState *state) {
+    g_autoptr(GHashTable) ids = state->tensors->len ? ids_by_crop(state) : NULL;
+    for (guint i = 0; i < state->tensors->len; i++) {
+        DnnCropTensor entry = g_array_index(state->tensors, DnnCropTensor, i);
         const int *id = g_hash_table_lookup(ids, GINT_TO_POINTER(entry.crop));
-        entry.tensor.parent_id = id ? *id : parent_id_of(progress, entry.parent);
+        entry.tensor.parent_id = id ? *id : parent_id_of(state, entry.parent);
         dnn_results_add_tensor(results, &entry.tensor);
     }
 }
 
-static void add_stand_in(DnnResults *results, DnnObject *root) {
-    DnnObject *stand_in = dnn_object_new();
-    stand_in->box = root->box;
-    dnn_results_add(results, stand_in);
-    root->id = stand_in->id;
+static void add_placeholder(DnnResults *results, DnnObject *root) {
+    DnnObject *placeholder = dnn_object_new();
+    placeholder->box = root->box;
+    dnn_results_add(results, placeholder);
+    root->id = placeholder->id;
 }
 
 /* A decoder that makes no objects always has its tensors to show. */
-static bool is_fruitful(const DnnProgress *progress) {
-    for (int i = 0; i < progress->model->manifest->n_stages; i++) {
-        const DnnStage *stage = &progress->model->manifest->stages[i];
-        if (!stage->replaced && (progress->found[i]->len || !stage->decoder->type->decode))
+static bool has_results(const DnnCascadeState *state) {
+    for (int i = 0; i < state->model->manifest->n_stages; i++) {
+        const DnnStage *stage = &state->model->manifest->stages[i];
+        if (!stage->replaced && (state->found[i]->len || !stage->decoder->type->decode))
             return true;
     }
     return false;
 }
 
-void dnn_progress_finish(DnnProgress *progress) {
-    DnnJob *job = progress->job;
-    const DnnFrame *frame = &progress->upright;
-    const DnnModel *model = progress->model;
+void dnn_cascade_state_finish(DnnCascadeState *state) {
+    DnnJob *job = state->job;
+    const DnnFrame *frame = &state->upright;
+    const DnnModel *model = state->model;
     const DnnManifest *manifest = model->manifest;
     DnnResults *results =
         dnn_results_new(frame->picture.width, frame->picture.height, frame->par_n, frame->par_d);
-    if (progress->subject) {
-        add_stand_in(results, progress->root);
-        progress->subject->findings = results;
-        progress->subject->fruitful = is_fruitful(progress);
+    if (state->roi) {
+        add_placeholder(results, state->root);
+        state->roi->results = results;
+        state->roi->has_results = has_results(state);
     } else {
         results->classes = model->classes ? g_array_ref(model->classes) : NULL;
         job->results = results;
     }
-    if (job->carried)
-        dnn_carried_clear(job->carried);
+    if (job->tracked)
+        dnn_tracked_regions_clear(job->tracked);
     for (int i = 0; i < manifest->n_stages; i++) {
         const DnnStage *stage = &manifest->stages[i];
-        if (dnn_stage_makes_objects(stage, progress->subject))
-            report_all(results, progress, i);
+        if (dnn_stage_makes_objects(stage, state->roi))
+            report_all(results, state, i);
         else if (!stage->replaced)
-            attach_all(results, progress, i);
-        if (stage->tracks && job->carried)
-            carry(progress, stage, i);
+            attach_all(results, state, i);
+        if (stage->tracks && job->tracked)
+            carry(state, stage, i);
     }
-    report_tensors(results, progress);
+    report_tensors(results, state);
     dnn_results_turn(results, dnn_orientation_invert(job->orientation));
 }

@@ -3,8 +3,8 @@
 
 #include "src/cascade/stage.h"
 
-/* Sets the subject's findings, or else the job's results and what it carries to the next frame. */
-void dnn_progress_finish(DnnProgress *progress);
+/* Sets the ROI's results, or else the job's results and what it carries to the next frame. */
+void dnn_cascade_state_finish(DnnCascadeState *state);
 
 /* Gives `parent` those of keypoints, attributes and a mask that `object` has. */
 void dnn_object_adopt(DnnObject *parent, const DnnObject *object);

@@ -2,9 +2,9 @@
 
 #include "src/model/labels.h"
 
-void dnn_carried_clear(DnnCarried *carried) {
+void dnn_tracked_regions_clear(DnnTrackedRegions *tracked) {
     for (int i = 0; i < DNN_MAX_STAGES; i++)
-        g_clear_pointer(&carried->regions[i], g_array_unref);
+        g_clear_pointer(&tracked->regions[i], g_array_unref);
 }
 
 static GPtrArray *new_object_list(void) {
@@ -25,75 +25,75 @@ static DnnFrame upright_of(const DnnJob *job) {
     return frame;
 }
 
-void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,
-                       DnnSubject *subject) {
-    *progress = (DnnProgress){.model = model,
-                              .job = job,
-                              .upright = upright_of(job),
-                              .subject = subject,
-                              .root = subject ? dnn_object_copy(subject->object) : NULL,
-                              .parents = g_hash_table_new(NULL, NULL),
-                              .crops = g_hash_table_new(NULL, NULL),
-                              .tensors = g_array_new(FALSE, FALSE, sizeof(DnnCropTensor))};
-    g_array_set_clear_func(progress->tensors, clear_tensor);
-    if (progress->root)
-        dnn_object_turn(progress->root, job->orientation, job->frame.picture.width,
+void dnn_cascade_state_init(DnnCascadeState *state, const DnnModel *model, DnnJob *job,
+                            DnnRoi *roi) {
+    *state = (DnnCascadeState){.model = model,
+                               .job = job,
+                               .upright = upright_of(job),
+                               .roi = roi,
+                               .root = roi ? dnn_object_copy(roi->object) : NULL,
+                               .parents = g_hash_table_new(NULL, NULL),
+                               .crops = g_hash_table_new(NULL, NULL),
+                               .tensors = g_array_new(FALSE, FALSE, sizeof(DnnCropTensor))};
+    g_array_set_clear_func(state->tensors, clear_tensor);
+    if (state->root)
+        dnn_object_turn(state->root, job->orientation, job->frame.picture.width,
                         job->frame.picture.height,
                         dnn_pixel_aspect(job->frame.par_n, job->frame.par_d));
     for (int i = 0; i < model->manifest->n_stages; i++)
-        progress->found[i] = new_object_list();
+        state->found[i] = new_object_list();
 }
 
-void dnn_progress_clear(DnnProgress *progress) {
+void dnn_cascade_state_clear(DnnCascadeState *state) {
     for (int i = 0; i < DNN_MAX_STAGES; i++)
-        g_clear_pointer(&progress->found[i], g_ptr_array_unref);
-    g_clear_pointer(&progress->root, dnn_object_free);
-    g_hash_table_unref(progress->parents);
-    g_hash_table_unref(progress->crops);
-    g_array_unref(progress->tensors);
+        g_clear_pointer(&state->found[i], g_ptr_array_unref);
+    g_clear_pointer(&state->root, dnn_object_free);
+    g_hash_table_unref(state->parents);
+    g_hash_table_unref(state->crops);
+    g_array_unref(state->tensors);
 }
 
-static const DnnStage *stage_at(const DnnProgress *progress, int index) {
-    return &progress->model->manifest->stages[index];
+static const DnnStage *stage_at(const DnnCascadeState *state, int index) {
+    return &state->model->manifest->stages[index];
 }
 
-DnnLimits dnn_progress_limits(const DnnProgress *progress, int stage) {
-    DnnLimits limits = stage_at(progress, stage)->decoder->limits;
-    DnnLimits own = stage == 0 ? progress->job->limits : DNN_MANIFEST_LIMITS;
+DnnLimits dnn_cascade_state_limits(const DnnCascadeState *state, int stage) {
+    DnnLimits limits = stage_at(state, stage)->decoder->limits;
+    DnnLimits own = stage == 0 ? state->job->limits : DNN_MANIFEST_LIMITS;
     return (DnnLimits){own.threshold < 0 ? limits.threshold : own.threshold,
                        own.iou_threshold < 0 ? limits.iou_threshold : own.iou_threshold,
                        own.max_detections < 0 ? limits.max_detections : own.max_detections};
 }
 
 /* The user's threshold also replaces those of single classes. */
-static bool overrides_threshold(const DnnProgress *progress, int stage) {
-    return stage == 0 && progress->job->limits.threshold >= 0;
+static bool overrides_threshold(const DnnCascadeState *state, int stage) {
+    return stage == 0 && state->job->limits.threshold >= 0;
 }
 
-float dnn_progress_least_threshold(const DnnProgress *progress, int stage) {
-    return overrides_threshold(progress, stage)
-               ? progress->job->limits.threshold
-               : dnn_decoder_least_threshold(stage_at(progress, stage)->decoder);
+float dnn_cascade_state_least_threshold(const DnnCascadeState *state, int stage) {
+    return overrides_threshold(state, stage)
+               ? state->job->limits.threshold
+               : dnn_decoder_least_threshold(stage_at(state, stage)->decoder);
 }
 
 /* NULL if there are none, or if they lie in a picture of another size. */
-static const GArray *carried_regions(const DnnProgress *progress, int stage) {
-    const DnnCarried *carried = progress->job->carried;
-    DnnRegion frame = dnn_region_of_frame(&progress->upright);
-    if (!carried || carried->frame.width != frame.width || carried->frame.height != frame.height)
+static const GArray *tracked_regions(const DnnCascadeState *state, int stage) {
+    const DnnTrackedRegions *tracked = state->job->tracked;
+    DnnRegion frame = dnn_region_of_frame(&state->upright);
+    if (!tracked || tracked->frame.width != frame.width || tracked->frame.height != frame.height)
         return NULL;
-    return carried->regions[stage];
+    return tracked->regions[stage];
 }
 
 /* A detector rests while the stages that crop from it already follow all that it may find. */
-static bool rests(const DnnProgress *progress, int stage) {
-    guint most = dnn_progress_limits(progress, stage).max_detections;
-    for (int i = stage + 1; i < progress->model->manifest->n_stages; i++) {
-        const GArray *regions = carried_regions(progress, i);
-        if (stage_at(progress, i)->parent == stage && (!regions || regions->len < most))
+static bool is_idle(const DnnCascadeState *state, int stage) {
+    guint most = dnn_cascade_state_limits(state, stage).max_detections;
+    for (int i = stage + 1; i < state->model->manifest->n_stages; i++) {
+        const GArray *regions = tracked_regions(state, i);
+        if (stage_at(state, i)->parent == stage && (!regions || regions->len < most))
             return false;
     }
-    return stage_at(progress, stage)->replaced;
+    return stage_at(state, stage)->replaced;
 }
 
 typedef struct {
@@ -109,63 +109,62 @@ static void add_target(GArray *targets, const DnnStage *stage, Target target) {
     g_array_append_val(targets, target);
 }
 
-static Target root_target(const DnnProgress *progress, const DnnStage *stage) {
-    const DnnFrame *frame = &progress->upright;
-    if (!progress->root)
+static Target root_target(const DnnCascadeState *state, const DnnStage *stage) {
+    const DnnFrame *frame = &state->upright;
+    if (!state->root)
         return (Target){dnn_region_of_frame(frame), NULL};
-    DnnRegionRule rule = dnn_region_rule_for(&stage->region, progress->root);
-    return (Target){dnn_region_around(&rule, progress->root, frame), progress->root};
+    DnnRegionRule rule = dnn_region_rule_for(&stage->region, state->root);
+    return (Target){dnn_region_around(&rule, state->root, frame), state->root};
 }
 
 /* Carried regions come last, so that they push out the detector's for the same object. */
-static GArray *list_targets(const DnnProgress *progress, int index) {
-    const DnnStage *stage = stage_at(progress, index);
-    const DnnFrame *frame = &progress->upright;
+static GArray *list_targets(const DnnCascadeState *state, int index) {
+    const DnnStage *stage = stage_at(state, index);
+    const DnnFrame *frame = &state->upright;
     GArray *targets = g_array_new(FALSE, FALSE, sizeof(Target));
-    if (rests(progress, index))
+    if (is_idle(state, index))
         return targets;
     if (stage->parent < 0) {
-        add_target(targets, stage, root_target(progress, stage));
+        add_target(targets, stage, root_target(state, stage));
         return targets;
     }
-    const GPtrArray *parents = progress->found[stage->parent];
+    const GPtrArray *parents = state->found[stage->parent];
     for (guint i = 0; i < parents->len; i++) {
         DnnObject *parent = g_ptr_array_index(parents, i);
         add_target(targets, stage,
                    (Target){dnn_region_around(&stage->region, parent, frame), parent});
     }
-    const GArray *carried = carried_regions(progress, index);
-    for (guint i = 0; carried && i < carried->len; i++)
-        add_target(targets, stage, (Target){g_array_index(carried, DnnRegion, i), NULL});
+    const GArray *tracked = tracked_regions(state, index);
+    for (guint i = 0; tracked && i < tracked->len; i++)
+        add_target(targets, stage, (Target){g_array_index(tracked, DnnRegion, i), NULL});
     return targets;
 }
 
-void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops) {
-    const DnnInputRule *input = &stage_at(progress, stage)->input;
-    const DnnDecoder *decoder = stage_at(progress, stage)->decoder;
-    g_autoptr(GArray) targets = list_targets(progress, stage);
+void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *crops) {
+    const DnnInputRule *input = &stage_at(state, stage)->input;
+    const DnnDecoder *decoder = stage_at(state, stage)->decoder;
+    g_autoptr(GArray) targets = list_targets(state, stage);
     for (guint i = 0; i < targets->len; i++) {
         const Target *target = &g_array_index(targets, Target, i);
-        DnnCrop crop = {.progress = progress,
-                        .number = ++progress->n_crops,
-                        .sampling = progress->model->samplings[stage],
+        DnnCrop crop = {.state = state,
+                        .number = ++state->n_crops,
+                        .sampling = state->model->samplings[stage],
                         .parent = target->parent};
         crop.sampling.width = decoder->width;
         crop.sampling.height = decoder->height;
-        crop.window = dnn_region_aim(target->region, input->fit, input->top_left,
-                                     &progress->upright, &crop.sampling);
+        crop.window = dnn_region_aim(target->region, input->fit, input->top_left, &state->upright,
+                                     &crop.sampling);
         g_array_append_val(crops, crop);
     }
 }
 
 DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage) {
-    const DnnProgress *progress = crop->progress;
+    const DnnCascadeState *state = crop->state;
     float to_stored[2][3];
-    dnn_orientation_matrix(dnn_orientation_invert(progress->job->orientation),
-                           progress->upright.picture.width, progress->upright.picture.height,
-                           to_stored);
-    DnnSampling sampling = progress->model->samplings[stage];
-    int swap = stage_at(progress, stage)->input.transposed;
+    dnn_orientation_matrix(dnn_orientation_invert(state->job->orientation),
+                           state->upright.picture.width, state->upright.picture.height, to_stored);
+    DnnSampling sampling = state->model->samplings[stage];
+    int swap = stage_at(state, stage)->input.transposed;
     const int columns[] = {swap, !swap, 2};
     const float(*upright)[3] = crop->sampling.transform;
     for (int axis = 0; axis < 2; axis++) {
@@ -189,10 +188,10 @@ static bool is_stray(const DnnCrop *crop, const DnnStage *stage, DnnBox box) {
 
 /* Labels the objects, and drops strays and those too weak for their class or of an unwanted one. */
 static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
-    const DnnProgress *progress = crop->progress;
-    const DnnStage *stage = stage_at(progress, index);
-    const DnnClassFilter *classes = dnn_stage_reports(stage) ? progress->job->classes : NULL;
-    bool by_class = stage->decoder->class_thresholds->len && !overrides_threshold(progress, index);
+    const DnnCascadeState *state = crop->state;
+    const DnnStage *stage = stage_at(state, index);
+    const DnnClassFilter *classes = dnn_stage_reports(stage) ? state->job->classes : NULL;
+    bool by_class = stage->decoder->class_thresholds->len && !overrides_threshold(state, index);
     guint kept = 0;
     for (guint i = 0; i < objects->len; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
@@ -209,29 +208,29 @@ static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
 
 /* Moves the object into the frame. Returns false if any of its numbers is not finite. */
 static bool place(const DnnCrop *crop, const DnnStage *stage, DnnObject *object) {
-    const DnnPicture *picture = &crop->progress->upright.picture;
+    const DnnPicture *picture = &crop->state->upright.picture;
     if (!dnn_region_project(&crop->sampling, object))
         return false;
     if (stage->decoder->box_origin == DNN_BOX_OF_KEYPOINTS)
         object->box = dnn_keypoint_bounds(object, stage->skeleton->n_points);
-    else if (stage->decoder->box_origin == DNN_BOX_OF_SUBJECT)
+    else if (stage->decoder->box_origin == DNN_BOX_OF_REGION)
         object->box = crop->parent ? crop->parent->box
                                    : (DnnBox){0, 0, (float)picture->width, (float)picture->height};
     return true;
 }
 
 void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candidates) {
-    DnnProgress *progress = crop->progress;
-    const DnnStage *stage = stage_at(progress, index);
+    DnnCascadeState *state = crop->state;
+    const DnnStage *stage = stage_at(state, index);
     const DnnDecoder *decoder = stage->decoder;
-    DnnLimits limits = dnn_progress_limits(progress, index);
+    DnnLimits limits = dnn_cascade_state_limits(state, index);
     g_autoptr(GPtrArray) objects = new_object_list();
-    decoder->type->decode(decoder, candidates, dnn_progress_least_threshold(progress, index),
+    decoder->type->decode(decoder, candidates, dnn_cascade_state_least_threshold(state, index),
                           objects);
     label(objects, crop, index);
     dnn_suppress(objects, decoder->nms, limits.iou_threshold, limits.max_detections);
 
-    int *n_found = &progress->job->n_found[index];
+    int *n_found = &state->job->n_found[index];
     for (guint i = 0; i < objects->len && *n_found < DNN_MAX_DETECTIONS; i++) {
         DnnObject *object = g_ptr_array_index(objects, i);
         if (decoder->type->complete)
@@ -241,10 +240,10 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
             continue;
         object = dnn_object_copy(object);
         if (stage->result != DNN_RESULT_REPLACE)
-            g_hash_table_insert(progress->parents, object, crop->parent);
+            g_hash_table_insert(state->parents, object, crop->parent);
         else
-            g_hash_table_insert(progress->crops, object, GINT_TO_POINTER(crop->number));
-        g_ptr_array_add(progress->found[index], object);
+            g_hash_table_insert(state->crops, object, GINT_TO_POINTER(crop->number));
+        g_ptr_array_add(state->found[index], object);
         ++*n_found;
     }
 }
@@ -269,25 +268,24 @@ static void drop_weakest(GPtrArray *objects, int most) {
 }
 
 /* New and carried regions together can outnumber the detector's limit. */
-void dnn_progress_end_stage(DnnProgress *progress, int index) {
-    const DnnStage *stage = stage_at(progress, index);
+void dnn_cascade_state_end_stage(DnnCascadeState *state, int index) {
+    const DnnStage *stage = stage_at(state, index);
     if (stage->result == DNN_RESULT_REPLACE)
-        drop_weakest(progress->found[index],
-                     dnn_progress_limits(progress, stage->parent).max_detections);
+        drop_weakest(state->found[index],
+                     dnn_cascade_state_limits(state, stage->parent).max_detections);
 }
 
 bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage) {
-    return crop->progress->job->attach_tensors ||
-           !stage_at(crop->progress, stage)->decoder->type->decode;
+    return crop->state->job->attach_tensors || !stage_at(crop->state, stage)->decoder->type->decode;
 }
 
 void dnn_crop_add_tensor(const DnnCrop *crop, int stage, const DnnPort *port, GBytes *values) {
     g_autofree char *name = g_utf8_make_valid(port->name, -1);
     DnnCropTensor entry = {{.name = g_intern_string(name),
-                            .stage = g_intern_string(stage_at(crop->progress, stage)->name),
+                            .stage = g_intern_string(stage_at(crop->state, stage)->name),
                             .shape = port->shape,
                             .values = values},
                            crop->parent,
                            crop->number};
-    g_array_append_val(crop->progress->tensors, entry);
+    g_array_append_val(crop->state->tensors, entry);
 }

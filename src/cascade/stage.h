@@ -1,4 +1,4 @@
-/* The host's share of a cascade, for one frame or one subject: which regions each stage looks at,
+/* The host's share of a cascade, for one frame or one ROI: which regions each stage looks at,
  * and what becomes of what it finds. It knows nothing of backends. */
 #pragma once
 
@@ -6,8 +6,8 @@
 
 /* One region for one stage to look at. */
 typedef struct {
-    struct DnnProgress *progress;
-    int number;           /* from 1, among all the crops of its progress */
+    struct DnnCascadeState *state;
+    int number;           /* from 1, among all the crops of its state */
     DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
     DnnObject *parent;    /* NULL for the whole frame and for a carried region */
     DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
@@ -19,40 +19,40 @@ typedef struct {
     int crop; /* its number */
 } DnnCropTensor;
 
-typedef struct DnnProgress {
+typedef struct DnnCascadeState {
     const DnnModel *model;
     DnnJob *job;
-    DnnFrame upright;    /* only its size and pixel aspect; all coordinates here refer to it */
-    DnnSubject *subject; /* NULL: the whole frame */
-    DnnObject *root; /* a copy of its object, the parent in stages that have no other; or NULL */
+    DnnFrame upright; /* only its size and pixel aspect; all coordinates here refer to it */
+    DnnRoi *roi;      /* NULL: the whole frame */
+    DnnObject *root;  /* a copy of its object, the parent in stages that have no other; or NULL */
     GPtrArray *found[DNN_MAX_STAGES]; /* DnnObject, in frame pixels and not yet clipped */
     GHashTable *parents;              /* DnnObject -> DnnObject */
     int n_crops;
     GHashTable *crops; /* the DnnObjects of a stage that replaces -> the number of their crop */
     GArray *tensors;   /* DnnCropTensor */
-} DnnProgress;
+} DnnCascadeState;
 
-void dnn_progress_init(DnnProgress *progress, const DnnModel *model, DnnJob *job,
-                       DnnSubject *subject);
-void dnn_progress_clear(DnnProgress *progress);
+void dnn_cascade_state_init(DnnCascadeState *state, const DnnModel *model, DnnJob *job,
+                            DnnRoi *roi);
+void dnn_cascade_state_clear(DnnCascadeState *state);
 
-DnnLimits dnn_progress_limits(const DnnProgress *progress, int stage);
+DnnLimits dnn_cascade_state_limits(const DnnCascadeState *state, int stage);
 
 /* Appends the stage's DnnCrops. The stages before it must be done. */
-void dnn_progress_list_crops(DnnProgress *progress, int stage, GArray *crops);
+void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *crops);
 
 /* What the backend is to sample for a crop. */
 DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage);
 
 /* The lowest confidence that the stage may keep. */
-float dnn_progress_least_threshold(const DnnProgress *progress, int stage);
+float dnn_cascade_state_least_threshold(const DnnCascadeState *state, int stage);
 
 /* Decodes the network's answer for one crop. A stage keeps DNN_MAX_DETECTIONS objects of a frame,
- * over all its crops and subjects; later ones are dropped. */
+ * over all its crops and ROIs; later ones are dropped. */
 void dnn_crop_decode(const DnnCrop *crop, int stage, const DnnCandidates *candidates);
 
 /* After the stage's last crop. */
-void dnn_progress_end_stage(DnnProgress *progress, int stage);
+void dnn_cascade_state_end_stage(DnnCascadeState *state, int stage);
 
 /* Whether the results are to have the crop's outputs, and a way to add one. It takes `values`. */
 bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage);

@@ -8,7 +8,7 @@
 typedef struct {
     /* The node runs as one step with the next, which alone reads its output. That output gets no
      * place, and the step's inputs and its result do not overlap. */
-    bool joins_next;
+    bool fuses_with_next;
     /* If not 0, the same for the later node of this index, which ends a step. */
     int deferred_to;
     size_t scratch; /* bytes needed only while the node's step runs */

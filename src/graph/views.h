@@ -18,7 +18,7 @@ static inline size_t dnn_plan_element_size(const DnnPlanOptions *options, int te
 }
 
 static inline bool dnn_plan_joins_next(const DnnPlanOptions *options, guint node) {
-    return options->needs && options->needs[node].joins_next;
+    return options->needs && options->needs[node].fuses_with_next;
 }
 
 static inline int dnn_plan_deferred_to(const DnnPlanOptions *options, guint node) {

@@ -46,7 +46,7 @@ typedef struct {
 typedef enum {
     DNN_BOX_DECODED,
     DNN_BOX_OF_KEYPOINTS, /* their bounds, whatever the region's rotation */
-    DNN_BOX_OF_SUBJECT,   /* the frame's, or that of the object that was cropped */
+    DNN_BOX_OF_REGION,    /* the frame's, or that of the object that was cropped */
 } DnnBoxOrigin;
 
 struct DnnDecoder {

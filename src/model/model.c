@@ -168,19 +168,19 @@ static gboolean load_stage(DnnModel *model, int index, const char *labels_file, 
 }
 
 /* Returns false if a stage leaves its classes open. */
-static bool add_classes(const DnnManifest *manifest, bool has_subject, GArray *classes) {
+static bool add_classes(const DnnManifest *manifest, bool on_rois, GArray *classes) {
     bool are_known = true;
     for (int i = 0; i < manifest->n_stages; i++) {
         const DnnDecoder *decoder = manifest->stages[i].decoder;
-        if (dnn_stage_makes_objects(&manifest->stages[i], has_subject) && decoder->type->decode)
+        if (dnn_stage_makes_objects(&manifest->stages[i], on_rois) && decoder->type->decode)
             are_known = dnn_decoder_list_classes(decoder, classes) && are_known;
     }
     return are_known;
 }
 
-static GArray *list_classes(const DnnManifest *manifest, bool has_subject) {
+static GArray *list_classes(const DnnManifest *manifest, bool on_rois) {
     g_autoptr(GArray) classes = dnn_classes_new();
-    return add_classes(manifest, has_subject, classes) ? g_steal_pointer(&classes) : NULL;
+    return add_classes(manifest, on_rois, classes) ? g_steal_pointer(&classes) : NULL;
 }
 
 DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const char *labels_file,

@@ -10,14 +10,14 @@ typedef struct {
     DnnSampling samplings[DNN_MAX_STAGES]; /* all but the transform */
     GString *identity;                     /* changes when one of the networks' files does */
     bool tracks;                           /* a frame's regions depend on the frame before */
-    /* DnnClass: those that its objects can have, and those that it finds in a job's subjects
+    /* DnnClass: those that its objects can have, and those that it finds in a job's ROIs
      * can. Each is NULL if a network leaves them open. */
     GArray *classes, *child_classes;
 } DnnModel;
 
-/* Whether what the stage finds is reported as objects, with or without a subject to attach to. */
-static inline bool dnn_stage_makes_objects(const DnnStage *stage, bool has_subject) {
-    return dnn_stage_reports(stage) && !(has_subject && stage->result == DNN_RESULT_ATTACH);
+/* Whether what the stage finds is reported as objects, with or without a ROI to attach to. */
+static inline bool dnn_stage_makes_objects(const DnnStage *stage, bool on_rois) {
+    return dnn_stage_reports(stage) && !(on_rois && stage->result == DNN_RESULT_ATTACH);
 }
 
 /* `name` is a manifest, or a model file that describes itself. `labels_file`, if not NULL, replaces

@@ -5,34 +5,34 @@
 
 #include "src/runtime/batcher.h"
 
-typedef struct DnnStream DnnStream;
+typedef struct DnnFrameOrder DnnFrameOrder;
 
 typedef struct {
-    DnnTask task;
-    DnnService *service; /* the caller keeps it alive */
+    DnnQueuedJob task;
+    DnnBatcher *batcher; /* the caller keeps it alive */
     bool follows;        /* it takes regions from the frame before and leaves some for the next */
     bool restarts;       /* nothing from before it is carried on */
     gint64 started, finished; /* g_get_monotonic_time(), set once it is done */
     /* The stream's own. */
-    DnnStream *stream;
-    enum { DNN_TICKET_HELD, DNN_TICKET_RUNNING, DNN_TICKET_DONE } state;
-} DnnTicket;
+    DnnFrameOrder *stream;
+    enum { DNN_FRAME_HELD, DNN_FRAME_RUNNING, DNN_FRAME_DONE } state;
+} DnnOrderedJob;
 
-DnnStream *dnn_stream_new(void);
+DnnFrameOrder *dnn_frame_order_new(void);
 /* Every ticket must have been removed. */
-void dnn_stream_free(DnnStream *stream);
+void dnn_frame_order_free(DnnFrameOrder *stream);
 
-void dnn_stream_add(DnnStream *stream, DnnTicket *ticket);
+void dnn_frame_order_add(DnnFrameOrder *stream, DnnOrderedJob *ticket);
 
 /* Waits until the ticket has results or an error. One that failed holds back the frames that follow
  * it until it is retried or removed. */
-void dnn_stream_wait(DnnStream *stream, DnnTicket *ticket);
+void dnn_frame_order_wait(DnnFrameOrder *stream, DnnOrderedJob *ticket);
 
 /* Runs a ticket that failed again, in its old place, on the service that it now names. */
-void dnn_stream_retry(DnnStream *stream, DnnTicket *ticket);
+void dnn_frame_order_retry(DnnFrameOrder *stream, DnnOrderedJob *ticket);
 
 /* Forgets the ticket. One that is running is waited for; one that is not will never be. */
-void dnn_stream_remove(DnnStream *stream, DnnTicket *ticket);
+void dnn_frame_order_remove(DnnFrameOrder *stream, DnnOrderedJob *ticket);
 
 /* The tickets that are not done. */
-int dnn_stream_backlog(DnnStream *stream);
+int dnn_frame_order_backlog(DnnFrameOrder *stream);

@@ -16,7 +16,7 @@ static gboolean measure(DnnCascade *cascade, gint64 *best, GError **error) {
     gint64 spent = 0;
     *best = G_MAXINT64;
     for (int run = 0; run < MOST_RUNS && spent < TIME_BUDGET_US; run++) {
-        gint64 time = dnn_runner_rehearse(runner, error);
+        gint64 time = dnn_runner_warm_up(runner, error);
         if (time < 0)
             return FALSE;
         *best = MIN(*best, time);
@@ -33,8 +33,9 @@ static char *key_of(const DnnModel *model, const DnnClContext *context,
                            options->low_memory);
 }
 
-DnnCascade *dnn_race(DnnModel *model, DnnClContext *context, const DnnBackendOptions *options,
-                     DnnRaceTimes *times, GError **error) {
+DnnCascade *dnn_timing_trial(DnnModel *model, DnnClContext *context,
+                             const DnnBackendOptions *options, DnnTrialTimes *times,
+                             GError **error) {
     g_autoptr(DnnBackend) cpu = dnn_cpu_backend_new(options, error);
     if (!cpu)
         return NULL;

@@ -7,8 +7,9 @@
 /* Microseconds for one frame, its upload included. */
 typedef struct {
     gint64 device, cpu;
-} DnnRaceTimes;
+} DnnTrialTimes;
 
 /* Returns the faster of the two, prepared. A remembered outcome spares preparing the slower. */
-DnnCascade *dnn_race(DnnModel *model, DnnClContext *context, const DnnBackendOptions *options,
-                     DnnRaceTimes *times, GError **error);
+DnnCascade *dnn_timing_trial(DnnModel *model, DnnClContext *context,
+                             const DnnBackendOptions *options, DnnTrialTimes *times,
+                             GError **error);

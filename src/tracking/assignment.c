@@ -71,7 +71,7 @@ static Column *settle_nearest(Solver *solver) {
 }
 
 /* Hands each column of the path that ends at `index` to the row that reached it. */
-static void hand_over(Solver *solver, int index) {
+static void augment(Solver *solver, int index) {
     while (index >= 0) {
         Column *column = &solver->columns[index];
         column->owner = column->way->row;
@@ -97,7 +97,7 @@ static void add_row(Solver *solver, int row) {
     int last = end ? end->way->column : solver->chosen[solver->quitter];
     if (!end)
         solver->chosen[solver->quitter] = -1;
-    hand_over(solver, last);
+    augment(solver, last);
 }
 
 void dnn_assign(const DnnPair *pairs, int n_pairs, int n_rows, int n_columns, int *chosen) {

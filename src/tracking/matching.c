@@ -108,65 +108,65 @@ static DnnBox search_area(const DnnTrack *track) {
                   with_reach(track->detected, track->missed ? 0 : reach));
 }
 
-static bool may_continue(const DnnTrackingFrame *frame, const DnnSighting *sighting,
+static bool may_continue(const DnnTrackingFrame *frame, const DnnDetection *detection,
                          const DnnTrack *track) {
-    const DnnTrack *parent = dnn_frame_parent_track(frame, sighting);
-    return sighting->track < 0 && track->sighting < 0 &&
+    const DnnTrack *parent = dnn_frame_parent_track(frame, detection);
+    return detection->track < 0 && track->detection < 0 &&
            track->parent == (parent ? parent->serial : 0) &&
-           (!frame->options->match_classes || sighting->object->label == track->label);
+           (!frame->options->match_classes || detection->object->label == track->label);
 }
 
 static void find_candidates(const DnnTrackingFrame *frame, int depth, GArray *candidates) {
     int n_tracks = (int)frame->tracks->len;
-    g_autofree DnnBox *boxes = g_new0(DnnBox, frame->n_sightings);
+    g_autofree DnnBox *boxes = g_new0(DnnBox, frame->n_detections);
     g_autofree DnnBox *expected = g_new(DnnBox, n_tracks);
     g_autofree DnnBox *areas = g_new(DnnBox, n_tracks);
-    for (int i = 0; i < frame->n_sightings; i++) {
-        const DnnSighting *sighting = &frame->sightings[i];
+    for (int i = 0; i < frame->n_detections; i++) {
+        const DnnDetection *detection = &frame->detections[i];
         bool takes_part =
-            sighting->depth == depth && (!depth || dnn_frame_parent_track(frame, sighting));
-        boxes[i] =
-            takes_part ? sighting->object->box : (DnnBox){INFINITY, INFINITY, -INFINITY, -INFINITY};
+            detection->depth == depth && (!depth || dnn_frame_parent_track(frame, detection));
+        boxes[i] = takes_part ? detection->object->box
+                              : (DnnBox){INFINITY, INFINITY, -INFINITY, -INFINITY};
     }
     for (int i = 0; i < n_tracks; i++) {
         expected[i] = dnn_frame_track(frame, i)->expected;
         areas[i] = search_area(dnn_frame_track(frame, i));
     }
-    dnn_pairs_find(boxes, frame->n_sightings, expected, areas, n_tracks, candidates);
+    dnn_pairs_find(boxes, frame->n_detections, expected, areas, n_tracks, candidates);
 }
 
 /* Candidates that an earlier round has settled are removed, so later rounds cost little. */
-static void play(const DnnTrackingFrame *frame, Round round, GArray *candidates) {
+static void run_round(const DnnTrackingFrame *frame, Round round, GArray *candidates) {
     guint n_open = 0;
     g_autofree DnnPair *pairs = g_new(DnnPair, candidates->len);
     int n_pairs = 0;
     for (guint i = 0; i < candidates->len; i++) {
         DnnPair pair = g_array_index(candidates, DnnPair, i);
-        const DnnSighting *sighting = &frame->sightings[pair.row];
+        const DnnDetection *detection = &frame->detections[pair.row];
         const DnnTrack *track = dnn_frame_track(frame, pair.column);
-        if (!may_continue(frame, sighting, track))
+        if (!may_continue(frame, detection, track))
             continue;
         g_array_index(candidates, DnnPair, n_open++) = pair;
-        pair.gain = round(frame->options, sighting->object, track);
+        pair.gain = round(frame->options, detection->object, track);
         if (pair.gain > 0)
             pairs[n_pairs++] = pair;
     }
     g_array_set_size(candidates, n_open);
-    g_autofree int *chosen = g_new(int, frame->n_sightings);
-    dnn_assign(pairs, n_pairs, frame->n_sightings, (int)frame->tracks->len, chosen);
-    for (int i = 0; i < frame->n_sightings; i++) {
+    g_autofree int *chosen = g_new(int, frame->n_detections);
+    dnn_assign(pairs, n_pairs, frame->n_detections, (int)frame->tracks->len, chosen);
+    for (int i = 0; i < frame->n_detections; i++) {
         if (chosen[i] < 0)
             continue;
-        frame->sightings[i].track = chosen[i];
-        dnn_frame_track(frame, chosen[i])->sighting = i;
+        frame->detections[i].track = chosen[i];
+        dnn_frame_track(frame, chosen[i])->detection = i;
     }
 }
 
-void dnn_match_sightings(const DnnTrackingFrame *frame, int depth) {
+void dnn_match_detections(const DnnTrackingFrame *frame, int depth) {
     static const Round rounds[] = {predicted_round, strong_round, weak_round, unconfirmed_round,
                                    distance_round};
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(DnnPair));
     find_candidates(frame, depth, candidates);
     for (size_t i = 0; candidates->len && i < G_N_ELEMENTS(rounds); i++)
-        play(frame, rounds[i], candidates);
+        run_round(frame, rounds[i], candidates);
 }

@@ -6,18 +6,18 @@
 #include "src/results/results.h"
 
 /* Frames in a row that a track may be out of sight before it is forgotten. */
-#define DNN_ROSTER_PATIENCE 60
+#define DNN_MOST_ABSENT_FRAMES 60
 
-typedef struct DnnRoster DnnRoster;
+typedef struct DnnObjectStates DnnObjectStates;
 
 /* A record is `size` bytes from g_atomic_rc_box_alloc0(); `release` drops a reference to one. */
-DnnRoster *dnn_roster_new(gsize size, GDestroyNotify release);
-void dnn_roster_free(DnnRoster *roster);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRoster, dnn_roster_free)
+DnnObjectStates *dnn_object_states_new(gsize size, GDestroyNotify release);
+void dnn_object_states_free(DnnObjectStates *object_states);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnObjectStates, dnn_object_states_free)
 
 /* Forgets everyone. */
-void dnn_roster_clear(DnnRoster *roster);
+void dnn_object_states_clear(DnnObjectStates *object_states);
 
 /* Takes the DnnObjects of the next frame, and returns an array that holds a reference to the record
  * of each, in their order. No two share one, and a newcomer's is zeroed. */
-GPtrArray *dnn_roster_call(DnnRoster *roster, const GPtrArray *objects);
+GPtrArray *dnn_object_states_update(DnnObjectStates *object_states, const GPtrArray *objects);

@@ -3,46 +3,47 @@
 #include "src/tracking/smoother.h"
 #include "src/tracking/tracker.h"
 
-struct DnnHistory {
+struct DnnPredictor {
     DnnResults *last;
     DnnSmoother *smoother;
     DnnTracker *tracker;
 };
 
-DnnHistory *dnn_history_new(void) {
-    DnnHistory *history = g_new0(DnnHistory, 1);
-    history->tracker = dnn_tracker_new();
-    return history;
+DnnPredictor *dnn_predictor_new(void) {
+    DnnPredictor *predictor = g_new0(DnnPredictor, 1);
+    predictor->tracker = dnn_tracker_new();
+    return predictor;
 }
 
-void dnn_history_free(DnnHistory *history) {
-    g_clear_pointer(&history->last, dnn_results_free);
-    g_clear_pointer(&history->smoother, dnn_smoother_free);
-    dnn_tracker_free(history->tracker);
-    g_free(history);
+void dnn_predictor_free(DnnPredictor *predictor) {
+    g_clear_pointer(&predictor->last, dnn_results_free);
+    g_clear_pointer(&predictor->smoother, dnn_smoother_free);
+    dnn_tracker_free(predictor->tracker);
+    g_free(predictor);
 }
 
 /* Only the motion is wanted. Ids are for dnntrack to give, by the user's settings. */
-static void follow(DnnHistory *history, DnnResults *results, gint64 time) {
-    dnn_tracker_update(history->tracker, &dnn_tracker_eager, results, time);
+static void follow(DnnPredictor *predictor, DnnResults *results, gint64 time) {
+    dnn_tracker_update(predictor->tracker, &dnn_tracker_eager, results, time);
     for (guint i = 0; i < results->objects->len; i++)
         dnn_results_object(results, i)->track_id = 0;
 }
 
-void dnn_history_note(DnnHistory *history, DnnResults *results, bool smooths, gint64 time) {
-    dnn_smooth(&history->smoother, smooths, results, time);
-    follow(history, results, time);
-    g_clear_pointer(&history->last, dnn_results_free);
-    history->last = dnn_results_copy(results);
-    g_array_set_size(history->last->tensors, 0);
+void dnn_predictor_observe(DnnPredictor *predictor, DnnResults *results, bool smooths,
+                           gint64 time) {
+    dnn_smooth(&predictor->smoother, smooths, results, time);
+    follow(predictor, results, time);
+    g_clear_pointer(&predictor->last, dnn_results_free);
+    predictor->last = dnn_results_copy(results);
+    g_array_set_size(predictor->last->tensors, 0);
 }
 
-DnnResults *dnn_history_predict(DnnHistory *history, gint64 time) {
-    if (!history->last)
+DnnResults *dnn_predictor_predict(DnnPredictor *predictor, gint64 time) {
+    if (!predictor->last)
         return NULL;
-    DnnResults *results = dnn_results_copy(history->last);
+    DnnResults *results = dnn_results_copy(predictor->last);
     for (guint i = 0; i < results->objects->len; i++)
         dnn_results_object(results, i)->predicted = TRUE;
-    follow(history, results, time);
+    follow(predictor, results, time);
     return results;
 }

@@ -7,14 +7,14 @@
 
 #include "src/results/results.h"
 
-typedef struct DnnHistory DnnHistory;
+typedef struct DnnPredictor DnnPredictor;
 
-DnnHistory *dnn_history_new(void);
-void dnn_history_free(DnnHistory *history);
+DnnPredictor *dnn_predictor_new(void);
+void dnn_predictor_free(DnnPredictor *predictor);
 
 /* For a frame that was inferred. With `smooths`, its results pass dnn_smooth() first. */
-void dnn_history_note(DnnHistory *history, DnnResults *results, bool smooths, gint64 time);
+void dnn_predictor_observe(DnnPredictor *predictor, DnnResults *results, bool smooths, gint64 time);
 
 /* For one that was not: the last objects, marked as predicted and moved to where they should be by
  * now, less those that have left the frame. NULL if no frame has been noted. */
-DnnResults *dnn_history_predict(DnnHistory *history, gint64 time);
+DnnResults *dnn_predictor_predict(DnnPredictor *predictor, gint64 time);

@@ -23,7 +23,7 @@ typedef struct {
 } Trail;
 
 struct DnnSmoother {
-    DnnRoster *trails;
+    DnnObjectStates *trails;
 };
 
 static void clear_trail(gpointer trail) {
@@ -36,12 +36,12 @@ static void release_trail(gpointer trail) {
 
 static DnnSmoother *new_smoother(void) {
     DnnSmoother *smoother = g_new(DnnSmoother, 1);
-    smoother->trails = dnn_roster_new(sizeof(Trail), release_trail);
+    smoother->trails = dnn_object_states_new(sizeof(Trail), release_trail);
     return smoother;
 }
 
 void dnn_smoother_free(DnnSmoother *smoother) {
-    dnn_roster_free(smoother->trails);
+    dnn_object_states_free(smoother->trails);
     g_free(smoother);
 }
 
@@ -103,7 +103,7 @@ void dnn_smooth(DnnSmoother **smoother, gboolean enabled, DnnResults *results, g
     for (guint i = 0; i < results->objects->len; i++)
         if (dnn_results_object(results, i)->skeleton)
             g_ptr_array_add(objects, dnn_results_object(results, i));
-    g_autoptr(GPtrArray) trails = dnn_roster_call((*smoother)->trails, objects);
+    g_autoptr(GPtrArray) trails = dnn_object_states_update((*smoother)->trails, objects);
     for (guint i = 0; i < objects->len; i++)
         smooth(trails->pdata[i], objects->pdata[i], time);
 }

@@ -21,25 +21,25 @@ typedef struct {
 
     /* For the current frame. */
     DnnBox expected;
-    float size;   /* the side of a square with its area, before clipping */
-    float spread; /* its uncertainty, in such sizes */
-    int sighting; /* -1: none */
+    float size;    /* the side of a square with its area, before clipping */
+    float spread;  /* its uncertainty, in such sizes */
+    int detection; /* -1: none */
 } DnnTrack;
 
 /* One of the frame's objects. */
 typedef struct {
     DnnObject *object;
-    int parent; /* a sighting; -1: none */
+    int parent; /* a detection; -1: none */
     int depth;  /* the number of its ancestors */
     int track;  /* -1: none */
     bool gone;  /* it has moved out of the frame */
-} DnnSighting;
+} DnnDetection;
 
 typedef struct {
     const DnnTrackerOptions *options;
     GArray *tracks; /* DnnTrack */
-    DnnSighting *sightings;
-    int n_sightings;
+    DnnDetection *detections;
+    int n_detections;
     gint64 time;
 } DnnTrackingFrame;
 
@@ -47,12 +47,12 @@ static inline DnnTrack *dnn_frame_track(const DnnTrackingFrame *frame, int index
     return &g_array_index(frame->tracks, DnnTrack, index);
 }
 
-/* The track of a sighting's parent, or NULL. */
+/* The track of a detection's parent, or NULL. */
 static inline DnnTrack *dnn_frame_parent_track(const DnnTrackingFrame *frame,
-                                               const DnnSighting *sighting) {
-    int track = sighting->parent < 0 ? -1 : frame->sightings[sighting->parent].track;
+                                               const DnnDetection *detection) {
+    int track = detection->parent < 0 ? -1 : frame->detections[detection->parent].track;
     return track < 0 ? NULL : dnn_frame_track(frame, track);
 }
 
-/* Links the sightings of one depth with tracks. Those of lesser depths must have theirs. */
-void dnn_match_sightings(const DnnTrackingFrame *frame, int depth);
+/* Links the detections of one depth with tracks. Those of lesser depths must have theirs. */
+void dnn_match_detections(const DnnTrackingFrame *frame, int depth);

@@ -109,37 +109,37 @@ static void expect(const DnnTrackingFrame *frame, DnnTrack *track, const DnnResu
     track->expected = clipped(box, results);
     track->size = sqrtf(MAX((box.x1 - box.x0) * (box.y1 - box.y0), 0));
     track->spread = dnn_kalman_spread(&track->filter, seconds);
-    track->sighting = -1;
+    track->detection = -1;
 }
 
-static void find_parents(DnnSighting *sightings, int count) {
+static void find_parents(DnnDetection *detections, int count) {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int_hash, g_int_equal);
     for (int i = 0; i < count; i++)
-        g_hash_table_insert(by_id, &sightings[i].object->id, &sightings[i]);
+        g_hash_table_insert(by_id, &detections[i].object->id, &detections[i]);
     for (int i = 0; i < count; i++) {
-        const int *id = &sightings[i].object->parent_id;
-        const DnnSighting *parent = *id ? g_hash_table_lookup(by_id, id) : NULL;
-        sightings[i].parent = parent ? (int)(parent - sightings) : -1;
+        const int *id = &detections[i].object->parent_id;
+        const DnnDetection *parent = *id ? g_hash_table_lookup(by_id, id) : NULL;
+        detections[i].parent = parent ? (int)(parent - detections) : -1;
     }
 }
 
 /* Returns the greatest depth. Objects that are their own ancestors end up too deep to track. */
-static int list_sightings(DnnSighting *sightings, const DnnResults *results) {
+static int list_detections(DnnDetection *detections, const DnnResults *results) {
     int count = (int)results->objects->len;
     bool has_children = false;
     for (int i = 0; i < count; i++) {
-        sightings[i] = (DnnSighting){dnn_results_object(results, i), .parent = -1, .track = -1};
-        sightings[i].object->track_id = 0;
-        has_children = has_children || sightings[i].object->parent_id;
+        detections[i] = (DnnDetection){dnn_results_object(results, i), .parent = -1, .track = -1};
+        detections[i].object->track_id = 0;
+        has_children = has_children || detections[i].object->parent_id;
     }
     if (has_children)
-        find_parents(sightings, count);
+        find_parents(detections, count);
     int deepest = 0;
-    for (DnnSighting *sighting = sightings; sighting < sightings + count; sighting++) {
-        for (int i = sighting->parent; i >= 0 && sighting->depth <= MAX_DEPTH;
-             i = sightings[i].parent)
-            sighting->depth++;
-        deepest = MAX(deepest, sighting->depth);
+    for (DnnDetection *detection = detections; detection < detections + count; detection++) {
+        for (int i = detection->parent; i >= 0 && detection->depth <= MAX_DEPTH;
+             i = detections[i].parent)
+            detection->depth++;
+        deepest = MAX(deepest, detection->depth);
     }
     return MIN(deepest, MAX_DEPTH);
 }
@@ -148,54 +148,55 @@ static bool is_empty(DnnBox box) {
     return box.x1 <= box.x0 || box.y1 <= box.y0;
 }
 
-static bool may_start(const DnnTrackingFrame *frame, const DnnSighting *sighting, int depth) {
-    return sighting->depth == depth && sighting->track < 0 &&
-           sighting->object->confidence >= frame->options->threshold &&
-           !is_empty(sighting->object->box) && (!depth || dnn_frame_parent_track(frame, sighting));
+static bool may_start(const DnnTrackingFrame *frame, const DnnDetection *detection, int depth) {
+    return detection->depth == depth && detection->track < 0 &&
+           detection->object->confidence >= frame->options->threshold &&
+           !is_empty(detection->object->box) &&
+           (!depth || dnn_frame_parent_track(frame, detection));
 }
 
 static void start_track(DnnTracker *tracker, const DnnTrackingFrame *frame, int index) {
-    DnnSighting *sighting = &frame->sightings[index];
+    DnnDetection *detection = &frame->detections[index];
     DnnTrack track = {.serial = ++tracker->last_serial,
-                      .filter = dnn_kalman_start(sighting->object->box),
-                      .sighting = index};
-    const DnnTrack *parent = dnn_frame_parent_track(frame, sighting);
+                      .filter = dnn_kalman_start(detection->object->box),
+                      .detection = index};
+    const DnnTrack *parent = dnn_frame_parent_track(frame, detection);
     if (parent) {
         track.parent = parent->serial;
         track.filter.rate[DNN_AXIS_X] = parent->filter.rate[DNN_AXIS_X];
         track.filter.rate[DNN_AXIS_Y] = parent->filter.rate[DNN_AXIS_Y];
     }
-    sighting->track = (int)frame->tracks->len;
+    detection->track = (int)frame->tracks->len;
     g_array_append_val(frame->tracks, track);
 }
 
 /* Whether the pair's column is a tracked object that its row repeats under another name. */
-static bool repeats(const DnnTrackingFrame *frame, const DnnSighting *sighting,
+static bool repeats(const DnnTrackingFrame *frame, const DnnDetection *detection,
                     const DnnPair *pair) {
-    const DnnSighting *other = &frame->sightings[pair->column];
-    return other->track >= 0 && other->parent == sighting->parent &&
-           other->object->label != sighting->object->label &&
-           dnn_box_overlap(sighting->object->box, other->object->box) >= DUPLICATE_OVERLAP;
+    const DnnDetection *other = &frame->detections[pair->column];
+    return other->track >= 0 && other->parent == detection->parent &&
+           other->object->label != detection->object->label &&
+           dnn_box_overlap(detection->object->box, other->object->box) >= DUPLICATE_OVERLAP;
 }
 
 static void start_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int depth) {
-    g_autofree DnnBox *all = g_new(DnnBox, frame->n_sightings);
-    g_autofree DnnBox *boxes = g_new(DnnBox, frame->n_sightings);
-    g_autofree int *newcomers = g_new(int, frame->n_sightings);
+    g_autofree DnnBox *all = g_new(DnnBox, frame->n_detections);
+    g_autofree DnnBox *boxes = g_new(DnnBox, frame->n_detections);
+    g_autofree int *newcomers = g_new(int, frame->n_detections);
     int count = 0;
-    for (int i = 0; i < frame->n_sightings; i++) {
-        all[i] = boxes[count] = frame->sightings[i].object->box;
+    for (int i = 0; i < frame->n_detections; i++) {
+        all[i] = boxes[count] = frame->detections[i].object->box;
         newcomers[count] = i;
-        count += may_start(frame, &frame->sightings[i], depth);
+        count += may_start(frame, &frame->detections[i], depth);
     }
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(DnnPair));
     if (!frame->options->match_classes)
-        dnn_pairs_find(boxes, count, all, all, frame->n_sightings, pairs);
+        dnn_pairs_find(boxes, count, all, all, frame->n_detections, pairs);
     guint next = 0;
     for (int i = 0; i < count && frame->tracks->len < DNN_MAX_TRACKS; i++) {
         bool duplicate = false;
         for (; next < pairs->len && g_array_index(pairs, DnnPair, next).row == i; next++)
-            duplicate = duplicate || repeats(frame, &frame->sightings[newcomers[i]],
+            duplicate = duplicate || repeats(frame, &frame->detections[newcomers[i]],
                                              &g_array_index(pairs, DnnPair, next));
         if (!duplicate)
             start_track(tracker, frame, newcomers[i]);
@@ -257,22 +258,22 @@ static bool deserves_id(const DnnTracker *tracker, const DnnTrackerOptions *opti
 
 static void continue_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int depth,
                             const DnnResults *results) {
-    for (int i = 0; i < frame->n_sightings; i++) {
-        DnnSighting *sighting = &frame->sightings[i];
-        if (sighting->depth != depth)
+    for (int i = 0; i < frame->n_detections; i++) {
+        DnnDetection *detection = &frame->detections[i];
+        if (detection->depth != depth)
             continue;
-        sighting->gone = depth && frame->sightings[sighting->parent].gone;
-        if (sighting->track < 0)
+        detection->gone = depth && frame->detections[detection->parent].gone;
+        if (detection->track < 0)
             continue;
-        DnnTrack *track = dnn_frame_track(frame, sighting->track);
-        DnnObject *object = sighting->object;
+        DnnTrack *track = dnn_frame_track(frame, detection->track);
+        DnnObject *object = detection->object;
         track->hits += track->hits < G_MAXINT;
         if (!object->predicted || track->hits == 1) {
             learn(frame, track, object, results);
         } else if (is_smoothed(frame, object) ||
                    dnn_box_overlap(object->box, track->detected) >= COPY_OVERLAP) {
             object->box = track->shown;
-            sighting->gone = !carry(frame, track, object, results) || sighting->gone;
+            detection->gone = !carry(frame, track, object, results) || detection->gone;
         }
         if (!track->id && deserves_id(tracker, frame->options, track, object))
             track->id = tracker->last_id = tracker->last_id % G_MAXINT + 1;
@@ -287,9 +288,9 @@ static void coast(const DnnTrackingFrame *frame, DnnResults *results) {
     for (int i = 0; i < (int)frame->tracks->len; i++) {
         DnnTrack *track = dnn_frame_track(frame, i);
         if (!track->missed) {
-            const DnnSighting *sighting = &frame->sightings[track->sighting];
-            if (!sighting->gone)
-                g_hash_table_insert(shown, &track->serial, sighting->object);
+            const DnnDetection *detection = &frame->detections[track->detection];
+            if (!detection->gone)
+                g_hash_table_insert(shown, &track->serial, detection->object);
             continue;
         }
         const DnnObject *parent = g_hash_table_lookup(shown, &track->parent);
@@ -310,26 +311,26 @@ static void coast(const DnnTrackingFrame *frame, DnnResults *results) {
 
 void dnn_tracker_update(DnnTracker *tracker, const DnnTrackerOptions *options, DnnResults *results,
                         gint64 time) {
-    g_autofree DnnSighting *sightings = g_new(DnnSighting, results->objects->len);
-    DnnTrackingFrame frame = {options, tracker->tracks, sightings, (int)results->objects->len,
+    g_autofree DnnDetection *detections = g_new(DnnDetection, results->objects->len);
+    DnnTrackingFrame frame = {options, tracker->tracks, detections, (int)results->objects->len,
                               time};
     follow_size(tracker, results);
     expire(&frame);
     for (int i = 0; i < (int)frame.tracks->len; i++)
         expect(&frame, dnn_frame_track(&frame, i), results);
 
-    int deepest = list_sightings(sightings, results);
+    int deepest = list_detections(detections, results);
     for (int depth = 0; depth <= deepest; depth++) {
-        dnn_match_sightings(&frame, depth);
+        dnn_match_detections(&frame, depth);
         start_tracks(tracker, &frame, depth);
         continue_tracks(tracker, &frame, depth, results);
     }
     for (int i = 0; i < (int)frame.tracks->len; i++)
-        dnn_frame_track(&frame, i)->missed = dnn_frame_track(&frame, i)->sighting < 0;
+        dnn_frame_track(&frame, i)->missed = dnn_frame_track(&frame, i)->detection < 0;
     tracker->running = true;
     if (options->coast)
         coast(&frame, results);
-    for (int i = frame.n_sightings - 1; i >= 0; i--)
-        if (sightings[i].gone)
+    for (int i = frame.n_detections - 1; i >= 0; i--)
+        if (detections[i].gone)
             g_ptr_array_remove_index(results->objects, i);
 }

@@ -42,8 +42,8 @@ typedef struct {
     atomic_int arrived, flushing;
 } Meeting;
 
-/* Ends only when every seat has come, so each runs one task. */
-static void meet(const void *data, int task G_GNUC_UNUSED, int seat G_GNUC_UNUSED) {
+/* Ends only when every thread has come, so each runs one task. */
+static void meet(const void *data, int task G_GNUC_UNUSED, int thread G_GNUC_UNUSED) {
     Meeting *meeting = (Meeting *)data;
     meeting->flushing += flushes_denormals();
     meeting->arrived++;
@@ -93,14 +93,14 @@ typedef struct {
     atomic_int occupants[SEATS];
 } Tally;
 
-static void count_task(const void *data, int task, int seat) {
+static void count_task(const void *data, int task, int thread) {
     Tally *tally = (Tally *)data;
-    g_assert_cmpint(seat, <, SEATS);
-    g_assert_cmpint(tally->occupants[seat]++, ==, 0);
+    g_assert_cmpint(thread, <, SEATS);
+    g_assert_cmpint(tally->occupants[thread]++, ==, 0);
     if (task % 13 == 5)
         g_thread_yield();
     tally->runs[task]++;
-    tally->occupants[seat]--;
+    tally->occupants[thread]--;
 }
 
 static gpointer run_jobs(gpointer data G_GNUC_UNUSED) {

@@ -60,7 +60,7 @@ static gboolean print_programs(DnnClContext *context, DnnGraph *graph, DnnPrecis
     DnnClBackend *backend = (DnnClBackend *)base;
     base->info.options.precision = precision;
     backend->forced = forced;
-    backend->has_half_math = precision == DNN_PRECISION_FP16;
+    backend->has_fp16_math = precision == DNN_PRECISION_FP16;
     DnnClNetwork *network = dnn_cl_network_plan(backend, graph, LARGEST_GROUP, error);
     if (!network)
         return FALSE;

@@ -93,7 +93,7 @@ GST_START_TEST(fp16_that_is_too_far_off_gives_way_unless_it_is_named) {
     start_cold();
     networks_write_overflow("overflow");
     test_cl.discrete_gpu = TRUE;
-    test_cl.wrong = (TestClWrongDriver){overflows ? NULL : "sample", .only_halves = true};
+    test_cl.wrong = (TestClWrongDriver){overflows ? NULL : "sample", .only_fp16 = true};
     g_autoptr(Rig) rig = rig_new("dnninfer model=overflow.json backend=opencl precision=%s",
                                  is_named ? "fp16" : "auto");
     assert_runs(rig, "opencl", is_named ? "fp16" : "fp32");

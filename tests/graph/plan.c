@@ -130,7 +130,7 @@ static void test_long_graph(void) {
 
 static void test_joined_nodes(void) {
     g_autoptr(DnnGraph) graph = new_chain(2);
-    DnnNodeNeeds needs[] = {{.joins_next = true, .scratch = 10}, {.scratch = 10}};
+    DnnNodeNeeds needs[] = {{.fuses_with_next = true, .scratch = 10}, {.scratch = 10}};
     g_autoptr(DnnPlan) plan =
         dnn_plan_new(graph, &(DnnPlanOptions){.alignment = 64, .needs = needs}, NULL);
     g_assert_cmpint(plan->tensors[1].block, ==, -1);

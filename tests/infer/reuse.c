@@ -70,7 +70,7 @@ GST_END_TEST
 
 GST_START_TEST(a_track_that_has_vanished_is_forgotten) {
     g_autoptr(Rig) rig = rig_new_for_crops(0, FOR_GOOD);
-    g_autofree char *absence = g_strnfill(DNN_ROSTER_PATIENCE, '-');
+    g_autofree char *absence = g_strnfill(DNN_MOST_ABSENT_FRAMES, '-');
     assert_classes(rig, 1, "r", "r");
     assert_classes(rig, 1, absence, absence);
     assert_classes(rig, 1, "g-", "r-");

@@ -36,7 +36,7 @@ static const char *const separable_cases[] = {"chain/projection", "chain/small",
 static const char *const bottleneck_cases[] = {"chain/small", "chain/strided", COVERAGE, NULL};
 static const char *const winograd_cases[] = {
     "square/3x3", "square/3x3-unpadded", "square/5x5-tiny", "square/7x7", COVERAGE, NULL};
-static const char *const product_cases[] = {
+static const char *const gemm_cases[] = {
     "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny",
     "square/large-sums",    COVERAGE,           NULL};
 
@@ -53,8 +53,8 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
     if (!backend)
         return NULL;
     if ((variant->kind == DNN_CL_TENSOR_CORES && !device->has_tensor_cores) ||
-        (variant->half_math && !device->has_half_math) ||
-        (variant->exchanges && !device->has_sub_groups)) {
+        (variant->fp16_math && !device->has_fp16_math) ||
+        (variant->shares_loads && !device->has_sub_groups)) {
         g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND,
                     "the device lacks what this variant needs");
         return NULL;
@@ -64,26 +64,26 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
 }
 
 static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
-    bool in_halves = variant->kind == DNN_CL_TENSOR_CORES || variant->half_math;
+    bool in_fp16 = variant->kind == DNN_CL_TENSOR_CORES || variant->fp16_math;
     dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
     g_snprintf(to->name, sizeof to->name, "opencl-variant-%s-r%d%s", to->kernel, variant->registers,
-               variant->waves ? "-sliced" : "");
+               variant->waves ? "-split-k" : "");
     to->kernels[0] = to->kernel;
-    to->kernels[1] = variant->waves ? "combine" : NULL;
-    to->target = opencl[in_halves];
+    to->kernels[1] = variant->waves ? "reduce_split_k" : NULL;
+    to->target = opencl[in_fp16];
     to->target.name = to->name;
     to->target.need = variant->kind == DNN_CL_TENSOR_CORES ? "tensor-cores"
-                      : variant->half_math                 ? "half-math"
-                      : variant->exchanges                 ? "sub-groups"
+                      : variant->fp16_math                 ? "half-math"
+                      : variant->shares_loads              ? "sub-groups"
                                                            : "opencl";
     to->target.open = open_variant;
     to->target.data = variant;
     to->target.kernels = to->kernels;
-    const char *const *cases[] = {depthwise_cases,  direct_cases,  separable_cases,
-                                  bottleneck_cases, product_cases, product_cases};
-    to->target.cases = variant->exchanges  ? exchange_cases
-                       : variant->winograd ? winograd_cases
-                                           : cases[variant->kind];
+    const char *const *cases[] = {depthwise_cases,  direct_cases, separable_cases,
+                                  bottleneck_cases, gemm_cases,   gemm_cases};
+    to->target.cases = variant->shares_loads ? exchange_cases
+                       : variant->winograd   ? winograd_cases
+                                             : cases[variant->kind];
 }
 
 void check_add_opencl_targets(GPtrArray *targets) {

@@ -91,29 +91,29 @@ static void test_classes_and_tensors_of_crops(void) {
 static void test_track(void) {
     g_autoptr(DnnModel) model =
         two_stages(DESCRIBER("'region': {'from': 'finder', 'result': 'replace'}, 'track': {}"));
-    DnnCarried carried = {0};
+    DnnTrackedRegions tracked = {0};
     for (int half = 20; half >= 5; half /= 2) {
         DnnJob job = painted_job();
-        job.carried = &carried;
+        job.tracked = &tracked;
         g_autoptr(DnnResults) results = fixture_run(model, &job);
         g_assert_cmpuint(results->objects->len, ==, 2);
         assert_box(dnn_results_object(results, 0)->box, 80 - half, 80 - half, 80 + half, 80 + half);
     }
     DnnJob other_size = fixture_job(32, 16);
-    other_size.carried = &carried;
+    other_size.tracked = &tracked;
     g_autoptr(DnnResults) results = fixture_run(model, &other_size);
     assert_box(dnn_results_object(results, 0)->box, 6, 6, 10, 10);
-    dnn_carried_clear(&carried);
+    dnn_tracked_regions_clear(&tracked);
 }
 
 /* Runs the model on `count` subjects, all the same object. */
 static GArray *look_at(DnnModel *model, const DnnObject *object, int count) {
     DnnJob job = painted_job();
-    job.subjects = g_array_new(FALSE, FALSE, sizeof(DnnSubject));
+    job.rois = g_array_new(FALSE, FALSE, sizeof(DnnRoi));
     for (int i = 0; i < count; i++)
-        g_array_append_vals(job.subjects, &(DnnSubject){.object = object}, 1);
+        g_array_append_vals(job.rois, &(DnnRoi){.object = object}, 1);
     g_assert_null(fixture_run(model, &job));
-    return job.subjects;
+    return job.rois;
 }
 
 /* The line between the subject's points runs downward, so the crop turns by a quarter. */
@@ -131,21 +131,21 @@ static void test_region_of_a_subject(void) {
             dnn_object_set_skeleton(face, skeleton);
         for (int i = 0; i < n_points; i++)
             face->keypoints[i].y = (float)i;
-        g_autoptr(GArray) subjects = look_at(model, face, 1);
-        g_autoptr(DnnResults) findings = g_array_index(subjects, DnnSubject, 0).findings;
-        assert_point(dnn_results_object(findings, 0)->keypoints[0], n_points == 2 ? 120 : 80, 60);
+        g_autoptr(GArray) rois = look_at(model, face, 1);
+        g_autoptr(DnnResults) results = g_array_index(rois, DnnRoi, 0).results;
+        assert_point(dnn_results_object(results, 0)->keypoints[0], n_points == 2 ? 120 : 80, 60);
     }
 }
 
 static void test_most_objects_in_a_frame(void) {
     g_autoptr(DnnGraph) graph = finder();
     g_autoptr(DnnModel) model = fixture_model(SSD "}", &graph, NULL);
-    g_autoptr(GArray) subjects =
+    g_autoptr(GArray) rois =
         look_at(model, &(DnnObject){.box = {0, 0, 32, 16}}, DNN_MAX_DETECTIONS / 2 + 3);
     guint n_children = 0;
-    for (guint i = 0; i < subjects->len; i++) {
-        g_autoptr(DnnResults) findings = g_array_index(subjects, DnnSubject, i).findings;
-        n_children += findings->objects->len - 1;
+    for (guint i = 0; i < rois->len; i++) {
+        g_autoptr(DnnResults) results = g_array_index(rois, DnnRoi, i).results;
+        n_children += results->objects->len - 1;
     }
     g_assert_cmpuint(n_children, ==, DNN_MAX_DETECTIONS);
 }

@@ -21,7 +21,7 @@ static unsigned n_outputs;
 
 __attribute__((constructor)) static void read_environment(void) {
     test_cl.wrong.kernel = getenv("DNNINFER_TEST_WRONG_KERNEL");
-    test_cl.wrong.only_halves = getenv("DNNINFER_TEST_ONLY_HALVES") != NULL;
+    test_cl.wrong.only_fp16 = getenv("DNNINFER_TEST_ONLY_FP16") != NULL;
 }
 
 /* Under the lock. The oldest entry gives way to a new one. */
@@ -72,13 +72,13 @@ static bool stores_halves(cl_kernel kernel) {
     REAL(clGetProgramInfo)(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, NULL);
     REAL(clGetProgramBuildInfo)
     (program, device, CL_PROGRAM_BUILD_OPTIONS, sizeof options, options, NULL);
-    const char *mask = strstr(options, "-DHALVES=");
-    return mask && strtoul(mask + strlen("-DHALVES="), NULL, 10) & 1;
+    const char *mask = strstr(options, "-DFP16_MASK=");
+    return mask && strtoul(mask + strlen("-DFP16_MASK="), NULL, 10) & 1;
 }
 
 static bool is_wrong(cl_kernel kernel) {
     return test_cl.wrong.kernel && is_named(kernel, test_cl.wrong.kernel) &&
-           (!test_cl.wrong.only_halves || stores_halves(kernel));
+           (!test_cl.wrong.only_fp16 || stores_halves(kernel));
 }
 
 bool shim_drops_launch(cl_kernel kernel) {
@@ -96,18 +96,18 @@ void shim_spoil_output(cl_command_queue queue, cl_kernel kernel) {
     if (!is_wrong(kernel))
         return;
     Output output = find_output(kernel);
-    bool in_halves = stores_halves(kernel);
+    bool in_fp16 = stores_halves(kernel);
     size_t count = output.layout.s[3] < MOST_SPOILED ? output.layout.s[3] : MOST_SPOILED;
-    size_t size = count * (in_halves ? sizeof(cl_half) : sizeof(cl_float));
+    size_t size = count * (in_fp16 ? sizeof(cl_half) : sizeof(cl_float));
     union {
-        cl_half halves[MOST_SPOILED];
+        cl_half fp16[MOST_SPOILED];
         cl_uint floats[MOST_SPOILED];
     } values;
     REAL(clEnqueueReadBuffer)
     (queue, output.buffer, CL_TRUE, output.layout.s[0], size, &values, 0, NULL, NULL);
     for (size_t i = 0; i < count; i++) {
-        if (in_halves)
-            values.halves[i] ^= 1 << 10;
+        if (in_fp16)
+            values.fp16[i] ^= 1 << 10;
         else
             values.floats[i] ^= 1 << 23;
     }

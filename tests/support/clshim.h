@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const char *kernel; /* the name of the kernel that it gets wrong; NULL: none */
     _Bool drops;        /* it leaves that kernel out, rather than changing its first pixel */
-    _Bool only_halves;  /* only where the output is stored in halves */
+    _Bool only_fp16;    /* only where the output is stored in halves */
     long drops_every;   /* if not 0, it also leaves out one launch in so many, of any kernel */
 } TestClWrongDriver;
 

@@ -20,7 +20,7 @@ void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error) {
 }
 
 static void clear_loaded(GstDnnLoaded *loaded) {
-    g_clear_pointer(&loaded->instance, dnn_instance_unref);
+    g_clear_pointer(&loaded->instance, dnn_shared_model_unref);
     g_clear_pointer(&loaded->classes, dnn_class_filter_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstDnnLoaded, clear_loaded)
@@ -32,8 +32,8 @@ static gboolean load(GstDnnLoaded *loaded, const GstDnnSettings *settings, GErro
                                               : "",
                         settings->instance_id ? settings->instance_id : "");
     loaded->instance =
-        dnn_instance_open(settings->instance_id, settings->model, settings->labels_file, error);
-    return loaded->instance && dnn_model_parse_classes(dnn_instance_model(loaded->instance),
+        dnn_shared_model_open(settings->instance_id, settings->model, settings->labels_file, error);
+    return loaded->instance && dnn_model_parse_classes(dnn_shared_model_model(loaded->instance),
                                                        settings->classes, &loaded->classes, error);
 }
 
@@ -85,7 +85,7 @@ static gboolean settle_region(GstDnnInfer *self, const GstDnnSettings *settings,
                         "object-class is \"%s\", which needs inference-region=roi-list; to filter "
                         "this model's own results, set classes",
                         settings->object_class);
-    self->roster = dnn_survey_roster_new();
+    self->object_states = dnn_roi_states_new();
     /* Until the first frame says which classes there are, any name will do. */
     g_autoptr(GPtrArray) names = dnn_class_list_split(settings->object_class);
     if (names->len)
@@ -122,7 +122,7 @@ void gst_dnn_infer_stop(GstDnnInfer *self) {
     keep_context(self, &self->context, NULL);
     keep_context(self, &self->used_context, NULL);
     clear_loaded(&self->current);
-    g_clear_pointer(&self->roster, dnn_roster_free);
+    g_clear_pointer(&self->object_states, dnn_object_states_free);
     g_clear_pointer(&self->object_classes, dnn_class_filter_unref);
     self->choice = NULL;
 }
@@ -133,23 +133,23 @@ static int usual_batch(const GstDnnSettings *settings) {
     return settings->instance_id || settings->batch_size ? MIN(most, SHARED_BATCH) : 1;
 }
 
-static const DnnChoice *choose_for(GstDnnInfer *self, DnnInstance *instance, GError **error) {
+static const DnnPlacement *choose_for(GstDnnInfer *self, DnnSharedModel *instance, GError **error) {
     GST_OBJECT_LOCK(self);
     const GstDnnSettings *settings = &self->settings;
-    DnnWish wish = {.kind = self->fallback ? DNN_BACKEND_CPU : settings->backend,
-                    .options = {.precision = settings->precision,
-                                .threads = settings->threads,
-                                .low_memory = settings->low_memory,
-                                .usual_batch = usual_batch(settings)},
-                    .batch_size = settings->batch_size};
+    DnnPlacementRequest request = {.kind = self->fallback ? DNN_BACKEND_CPU : settings->backend,
+                                   .options = {.precision = settings->precision,
+                                               .threads = settings->threads,
+                                               .low_memory = settings->low_memory,
+                                               .usual_batch = usual_batch(settings)},
+                                   .batch_size = settings->batch_size};
     g_autoptr(DnnClContext) context = self->context ? dnn_cl_context_ref(self->context) : NULL;
-    if (wish.kind != DNN_BACKEND_CPU) {
-        wish.device = settings->device;
-        wish.context = context;
-        wish.frames_on_device = self->frames_on_device;
+    if (request.kind != DNN_BACKEND_CPU) {
+        request.device = settings->device;
+        request.context = context;
+        request.frames_on_device = self->frames_on_device;
     }
     GST_OBJECT_UNLOCK(self);
-    return dnn_instance_choose(instance, &wish, error);
+    return dnn_shared_model_choose(instance, &request, error);
 }
 
 /* Only the first cause gets a warning. */
@@ -164,8 +164,8 @@ static void give_up_device(GstDnnInfer *self, const GError *cause) {
         GST_ELEMENT_WARNING(self, RESOURCE, FAILED, ("going on on the CPU. %s", reason), (NULL));
 }
 
-static void report(GstDnnInfer *self, const DnnChoice *choice) {
-    const DnnCascade *cascade = dnn_service_cascade(choice->service);
+static void report(GstDnnInfer *self, const DnnPlacement *choice) {
+    const DnnCascade *cascade = dnn_batcher_cascade(choice->batcher);
     const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
     g_autofree char *on_host = dnn_cascade_host_operators(cascade);
     keep_context(self, &self->used_context,
@@ -205,7 +205,7 @@ static gboolean refresh(GstDnnInfer *self, DnnClContext *frames_context) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     if (self->current.instance != self->loaded.instance) {
         old = self->current;
-        self->current.instance = dnn_instance_ref(self->loaded.instance);
+        self->current.instance = dnn_shared_model_ref(self->loaded.instance);
         self->current.classes =
             self->loaded.classes ? dnn_class_filter_ref(self->loaded.classes) : NULL;
         self->choice = NULL;
@@ -238,21 +238,21 @@ gboolean gst_dnn_infer_choose(GstDnnInfer *self, DnnClContext *frames_context) {
         gst_dnn_infer_post_error(self, error);
         return FALSE;
     }
-    if (self->choice->setback)
-        give_up_device(self, self->choice->setback);
+    if (self->choice->failure)
+        give_up_device(self, self->choice->failure);
     report(self, self->choice);
     return TRUE;
 }
 
-const DnnChoice *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnInstance *instance,
-                                         const GError *cause) {
+const DnnPlacement *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnSharedModel *instance,
+                                            const GError *cause) {
     if (gst_dnn_infer_settings(self).backend != DNN_BACKEND_AUTO) {
         gst_dnn_infer_post_error(self, cause);
         return NULL;
     }
     give_up_device(self, cause);
     g_autoptr(GError) error = NULL;
-    const DnnChoice *choice = choose_for(self, instance, &error);
+    const DnnPlacement *choice = choose_for(self, instance, &error);
     if (choice)
         report(self, choice);
     else

@@ -52,7 +52,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_FLUSH_START:
         passed = gst_pad_push_event(self->source_pad, event);
-        gst_dnn_lane_close(&self->lane);
+        gst_dnn_output_queue_close(&self->output);
         gst_pad_pause_task(self->source_pad);
         return passed;
     case GST_EVENT_FLUSH_STOP:
@@ -61,7 +61,8 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
         GST_OBJECT_LOCK(self);
         self->failed = FALSE;
         GST_OBJECT_UNLOCK(self);
-        return gst_pad_is_active(self->source_pad) && gst_dnn_lane_open(&self->lane) && passed;
+        return gst_pad_is_active(self->source_pad) && gst_dnn_output_queue_open(&self->output) &&
+               passed;
     case GST_EVENT_STREAM_START:
         self->restarts = TRUE;
         break;
@@ -81,7 +82,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     default:
         break;
     }
-    return GST_EVENT_IS_SERIALIZED(event) ? gst_dnn_lane_add_event(&self->lane, event)
+    return GST_EVENT_IS_SERIALIZED(event) ? gst_dnn_output_queue_add_event(&self->output, event)
                                           : gst_pad_event_default(pad, parent, event);
 }
 
@@ -147,7 +148,7 @@ static gboolean propose_allocation(GstDnnInfer *self, GstQuery *query) {
 
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query) {
     GstDnnInfer *self = GST_DNN_INFER(parent);
-    if (GST_QUERY_IS_SERIALIZED(query) && !gst_dnn_lane_drain(&self->lane))
+    if (GST_QUERY_IS_SERIALIZED(query) && !gst_dnn_output_queue_drain(&self->output))
         return FALSE;
     return GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION ? propose_allocation(self, query)
                                                          : query_either_pad(self, pad, query);
@@ -179,12 +180,12 @@ static gboolean source_query(GstPad *pad, GstObject *parent, GstQuery *query) {
 }
 
 static gboolean activate_source(GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active) {
-    GstDnnLane *lane = &GST_DNN_INFER(parent)->lane;
+    GstDnnOutputQueue *output = &GST_DNN_INFER(parent)->output;
     if (mode != GST_PAD_MODE_PUSH)
         return FALSE;
     if (active)
-        return gst_dnn_lane_open(lane);
-    gst_dnn_lane_close(lane);
+        return gst_dnn_output_queue_open(output);
+    gst_dnn_output_queue_close(output);
     return gst_pad_stop_task(pad);
 }
 
@@ -204,8 +205,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         GST_ELEMENT_CLASS(gst_dnn_infer_parent_class)->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
         (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE)) {
-        gst_dnn_lane_empty(&self->lane);
-        g_clear_pointer(&self->history, dnn_history_free);
+        gst_dnn_output_queue_empty(&self->output);
+        g_clear_pointer(&self->predictor, dnn_predictor_free);
         self->warned_of_replacing = FALSE;
         gst_dnn_infer_stop(self);
     }
@@ -215,8 +216,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 static void finalize(GObject *object) {
     GstDnnInfer *self = GST_DNN_INFER(object);
     gst_dnn_infer_delist(self);
-    gst_dnn_lane_clear(&self->lane);
-    dnn_stream_free(self->stream);
+    gst_dnn_output_queue_clear(&self->output);
+    dnn_frame_order_free(self->stream);
     G_OBJECT_CLASS(gst_dnn_infer_parent_class)->finalize(object);
 }
 
@@ -235,10 +236,10 @@ static void gst_dnn_infer_init(GstDnnInfer *self) {
     self->source_pad = add_pad(self, "src", source_event, source_query);
     gst_pad_set_chain_function(self->sink_pad, gst_dnn_infer_chain);
     gst_pad_set_activatemode_function(self->source_pad, activate_source);
-    gst_dnn_lane_init(&self->lane, self->source_pad, &gst_dnn_infer_lane_calls);
+    gst_dnn_output_queue_init(&self->output, self->source_pad, &gst_dnn_infer_lane_calls);
     gst_dnn_pacer_set_source(&self->pacer, FALSE, 0, GST_CLOCK_TIME_NONE);
     gst_dnn_infer_init_settings(self);
-    self->stream = dnn_stream_new();
+    self->stream = dnn_frame_order_new();
     gst_dnn_infer_enlist(self);
 }
 

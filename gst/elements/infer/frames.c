@@ -42,7 +42,7 @@ static gboolean is_due(GstDnnInfer *self, GstBuffer *buffer) {
     }
     GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(self));
     GstClockTime time = gst_dnn_frame_times(&self->segment, buffer).running_time;
-    int backlog = dnn_stream_backlog(self->stream);
+    int backlog = dnn_frame_order_backlog(self->stream);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     if (self->restarts)
         gst_dnn_pacer_restart(&self->pacer);
@@ -57,42 +57,43 @@ static gboolean is_due(GstDnnInfer *self, GstBuffer *buffer) {
 typedef enum { BOARDED, LOST, FAILED } Boarding;
 
 /* After `cause` has stopped the frame on its backend. */
-static Boarding board_on_cpu(GstDnnInfer *self, GstDnnFlight *flight, const GError *cause) {
-    if (!flight->choice->context || cause->code == DNN_ERROR_INVALID ||
+static Boarding board_on_cpu(GstDnnInfer *self, GstDnnPendingFrame *pending, const GError *cause) {
+    if (!pending->choice->context || cause->code == DNN_ERROR_INVALID ||
         cause->code == DNN_ERROR_UNSUPPORTED) {
         gst_dnn_infer_post_error(self, cause);
         return FAILED;
     }
-    const DnnChoice *cpu = gst_dnn_infer_fall_back(self, flight->instance, cause);
+    const DnnPlacement *cpu = gst_dnn_infer_fall_back(self, pending->instance, cause);
     if (!cpu)
         return FAILED;
-    return gst_dnn_flight_board(flight, cpu, NULL) ? BOARDED : LOST;
+    return gst_dnn_pending_frame_place(pending, cpu, NULL) ? BOARDED : LOST;
 }
 
-static Boarding depart(GstDnnInfer *self, GstDnnFlight *flight) {
+static Boarding depart(GstDnnInfer *self, GstDnnPendingFrame *pending) {
     GstDnnSettings settings = gst_dnn_infer_settings(self);
-    DnnTicket *ticket = &flight->ticket;
-    if (flight->survey) {
-        ticket->task.job.subjects = dnn_survey_choose(flight->survey, settings.reclassify_interval);
-        if (!ticket->task.job.subjects->len)
+    DnnOrderedJob *ticket = &pending->ticket;
+    if (pending->roi_pass) {
+        ticket->task.job.rois =
+            dnn_roi_pass_choose(pending->roi_pass, settings.reclassify_interval);
+        if (!ticket->task.job.rois->len)
             return BOARDED;
     }
-    ticket->follows =
-        dnn_instance_model(flight->instance)->tracks && !settings.static_images && !flight->survey;
+    ticket->follows = dnn_shared_model_model(pending->instance)->tracks &&
+                      !settings.static_images && !pending->roi_pass;
     ticket->restarts = self->restarts || !self->followed;
-    ticket->task.job.orientation = flight->orientation;
+    ticket->task.job.orientation = pending->orientation;
     ticket->task.job.limits = settings.limits;
     ticket->task.job.attach_tensors = settings.attach_tensors;
     ticket->task.job.classes =
         self->current.classes ? dnn_class_filter_ref(self->current.classes) : NULL;
 
     g_autoptr(GError) error = NULL;
-    Boarding boarding = gst_dnn_flight_board(flight, self->choice, &error)
+    Boarding boarding = gst_dnn_pending_frame_place(pending, self->choice, &error)
                             ? BOARDED
-                            : board_on_cpu(self, flight, error);
+                            : board_on_cpu(self, pending, error);
     if (boarding == BOARDED) {
         self->followed = ticket->follows;
-        dnn_stream_add(self->stream, ticket);
+        dnn_frame_order_add(self->stream, ticket);
     }
     return boarding;
 }
@@ -119,7 +120,7 @@ static gboolean jumps_back(GstDnnInfer *self, GstClockTime pts) {
 /* Without a tag, crops are turned as the frame was for the detector upstream. */
 static DnnOrientation orientation_for(GstDnnInfer *self, GstBuffer *buffer) {
     GstVideoOrientationMethod method = gst_dnn_infer_settings(self).direction;
-    const DnnResults *upstream = self->roster ? gst_dnn_peek_results(buffer) : NULL;
+    const DnnResults *upstream = self->object_states ? gst_dnn_peek_results(buffer) : NULL;
     if (method != GST_VIDEO_ORIENTATION_AUTO)
         return gst_dnn_orientation_of(method);
     return upstream && !self->direction.is_tagged ? upstream->orientation
@@ -142,26 +143,26 @@ static gboolean must_copy(GstDnnInfer *self, GstBuffer *buffer) {
 }
 
 /* Takes the buffer. */
-static GstDnnFlight *new_flight(GstDnnInfer *self, GstBuffer *buffer) {
+static GstDnnPendingFrame *new_flight(GstDnnInfer *self, GstBuffer *buffer) {
     GstBuffer *copy = must_copy(self, buffer) ? gst_buffer_copy_deep(buffer) : NULL;
     if (copy)
         gst_buffer_unref(buffer);
-    GstDnnFlight *flight =
-        gst_dnn_flight_new(copy ? copy : buffer, &self->info, self->caps_on_device);
+    GstDnnPendingFrame *pending =
+        gst_dnn_pending_frame_new(copy ? copy : buffer, &self->info, self->caps_on_device);
     if (!copy)
-        ++*(flight->borrowed_count = &self->n_borrowed);
-    return flight;
+        ++*(pending->borrowed_count = &self->n_borrowed);
+    return pending;
 }
 
 static gboolean has_lost_results(GstDnnInfer *self, GstBuffer *buffer) {
-    if (self->roster || self->is_first_detector || gst_dnn_peek_results(buffer))
+    if (self->object_states || self->is_first_detector || gst_dnn_peek_results(buffer))
         return FALSE;
     self->is_first_detector = !gst_dnn_expects_results(self->sink_pad);
     return !self->is_first_detector;
 }
 
 /* Takes the buffer. */
-static GstDnnFlight *check_in(GstDnnInfer *self, GstBuffer *buffer) {
+static GstDnnPendingFrame *check_in(GstDnnInfer *self, GstBuffer *buffer) {
     buffer = gst_dnn_settle_buffer(self->sink_pad, buffer);
     GstVideoRectangle area = gst_dnn_visible_area(&self->info, buffer);
     DnnOrientation orientation = orientation_for(self, buffer);
@@ -170,14 +171,14 @@ static GstDnnFlight *check_in(GstDnnInfer *self, GstBuffer *buffer) {
                      orientation != self->orientation || jumps_back(self, pts);
     self->area = area;
     self->orientation = orientation;
-    GstDnnFlight *flight = new_flight(self, buffer);
-    flight->segment = self->segment;
-    flight->time = advance_time(self, pts);
-    flight->restarts = self->restarts;
-    flight->orientation = orientation;
-    flight->doubts = has_lost_results(self, flight->buffer) ? DNN_DOUBT_LOST : 0;
-    flight->instance = dnn_instance_ref(self->current.instance);
-    return flight;
+    GstDnnPendingFrame *pending = new_flight(self, buffer);
+    pending->segment = self->segment;
+    pending->time = advance_time(self, pts);
+    pending->restarts = self->restarts;
+    pending->orientation = orientation;
+    pending->doubts = has_lost_results(self, pending->buffer) ? DNN_DOUBT_LOST : 0;
+    pending->instance = dnn_shared_model_ref(self->current.instance);
+    return pending;
 }
 
 void gst_dnn_infer_warn_of_no_detector(GstDnnInfer *self) {
@@ -190,9 +191,9 @@ void gst_dnn_infer_warn_of_no_detector(GstDnnInfer *self) {
     self->warned_of_no_detector = TRUE;
 }
 
-static gboolean start_survey(GstDnnInfer *self, GstDnnFlight *flight) {
+static gboolean start_survey(GstDnnInfer *self, GstDnnPendingFrame *pending) {
     g_autoptr(DnnResults) upstream =
-        gst_dnn_read_upstream_results(self->sink_pad, flight->buffer, &flight->info);
+        gst_dnn_read_upstream_results(self->sink_pad, pending->buffer, &pending->info);
     if (gst_dnn_silence_add_frame(&self->silence, upstream) ||
         (upstream->doubts & DNN_DOUBT_UNREPORTED && upstream->doubts & DNN_DOUBT_LOST))
         gst_dnn_infer_warn_of_no_detector(self);
@@ -205,25 +206,27 @@ static gboolean start_survey(GstDnnInfer *self, GstDnnFlight *flight) {
         gst_dnn_infer_post_error(self, error);
         return FALSE;
     }
-    if (flight->restarts || settings.static_images)
-        dnn_roster_clear(self->roster);
-    flight->survey = dnn_survey_new(self->roster, g_steal_pointer(&upstream), self->object_classes);
+    if (pending->restarts || settings.static_images)
+        dnn_object_states_clear(self->object_states);
+    pending->roi_pass =
+        dnn_roi_pass_new(self->object_states, g_steal_pointer(&upstream), self->object_classes);
     return TRUE;
 }
 
-static Boarding dispatch(GstDnnInfer *self, GstDnnFlight *flight) {
-    if (self->roster && !start_survey(self, flight))
+static Boarding dispatch(GstDnnInfer *self, GstDnnPendingFrame *pending) {
+    if (self->object_states && !start_survey(self, pending))
         return FAILED;
-    if (is_due(self, flight->buffer))
-        return depart(self, flight);
+    if (is_due(self, pending->buffer))
+        return depart(self, pending);
     if (gst_dnn_infer_settings(self).static_images)
-        flight->doubts |= DNN_DOUBT_SKIPPED;
+        pending->doubts |= DNN_DOUBT_SKIPPED;
     return BOARDED;
 }
 
 GstFlowReturn gst_dnn_infer_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer) {
     GstDnnInfer *self = GST_DNN_INFER(parent);
-    GstFlowReturn flow = gst_dnn_lane_wait_for_room(&self->lane, gst_dnn_infer_frame_limit(self));
+    GstFlowReturn flow =
+        gst_dnn_output_queue_wait_for_room(&self->output, gst_dnn_infer_frame_limit(self));
     if (flow == GST_FLOW_OK && GST_VIDEO_INFO_FORMAT(&self->info) == GST_VIDEO_FORMAT_UNKNOWN)
         flow = GST_FLOW_NOT_NEGOTIATED;
     if (flow == GST_FLOW_OK &&
@@ -236,41 +239,41 @@ GstFlowReturn gst_dnn_infer_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, 
     if (!self->knows_source)
         learn_source(self);
 
-    GstDnnFlight *flight = check_in(self, buffer);
-    Boarding boarding = dispatch(self, flight);
+    GstDnnPendingFrame *pending = check_in(self, buffer);
+    Boarding boarding = dispatch(self, pending);
     if (boarding == BOARDED) {
         self->restarts = FALSE;
-        return gst_dnn_lane_add_frame(&self->lane, flight);
+        return gst_dnn_output_queue_add_frame(&self->output, pending);
     }
-    gst_buffer_unref(gst_dnn_flight_land(flight));
+    gst_buffer_unref(gst_dnn_pending_frame_finish(pending));
     return boarding == LOST ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
-static Boarding await(GstDnnInfer *self, GstDnnFlight *flight) {
+static Boarding await(GstDnnInfer *self, GstDnnPendingFrame *pending) {
     for (;;) {
-        dnn_stream_wait(self->stream, &flight->ticket);
-        if (!flight->ticket.task.error)
+        dnn_frame_order_wait(self->stream, &pending->ticket);
+        if (!pending->ticket.task.error)
             return BOARDED;
-        Boarding boarding = board_on_cpu(self, flight, flight->ticket.task.error);
+        Boarding boarding = board_on_cpu(self, pending, pending->ticket.task.error);
         if (boarding != BOARDED)
             return boarding;
-        dnn_stream_retry(self->stream, &flight->ticket);
+        dnn_frame_order_retry(self->stream, &pending->ticket);
     }
 }
 
-static void count_inference(GstDnnInfer *self, const GstDnnFlight *flight) {
-    const DnnTicket *ticket = &flight->ticket;
-    DnnBackend *backend = dnn_service_cascade(ticket->service)->backend;
+static void count_inference(GstDnnInfer *self, const GstDnnPendingFrame *pending) {
+    const DnnOrderedJob *ticket = &pending->ticket;
+    DnnBackend *backend = dnn_batcher_cascade(ticket->batcher)->backend;
     /* Waiting for this stream's own earlier frames is no part of the frame's cost. */
     gint64 cost = ticket->finished - MAX(ticket->started, self->last_finished);
     self->last_finished = ticket->finished;
 
     GST_OBJECT_LOCK(self);
     self->stats.inferred++;
-    self->stats.crops += ticket->task.job.subjects ? ticket->task.job.subjects->len : 0;
+    self->stats.crops += ticket->task.job.rois ? ticket->task.job.rois->len : 0;
     self->stats.batched += ticket->task.batch_size;
-    self->stats.total_latency += (ticket->finished - flight->arrived) * GST_USECOND;
-    self->stats.bytes_moved += flight->bytes_moved;
+    self->stats.total_latency += (ticket->finished - pending->arrived) * GST_USECOND;
+    self->stats.bytes_moved += pending->bytes_moved;
     if (dnn_backend_is_opencl(backend))
         self->stats.traffic = dnn_backend_traffic(backend);
     gboolean changed =
@@ -280,27 +283,27 @@ static void count_inference(GstDnnInfer *self, const GstDnnFlight *flight) {
         gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
-static void discard(G_GNUC_UNUSED gpointer element, gpointer flight) {
-    gst_buffer_unref(gst_dnn_flight_land(flight));
+static void discard(G_GNUC_UNUSED gpointer element, gpointer pending) {
+    gst_buffer_unref(gst_dnn_pending_frame_finish(pending));
 }
 
 static GstFlowReturn finish(gpointer element, gpointer data, GstBuffer **buffer) {
     GstDnnInfer *self = element;
-    GstDnnFlight *flight = data;
-    if (flight->restarts)
-        g_clear_pointer(&self->history, dnn_history_free);
-    Boarding boarding = flight->choice ? await(self, flight) : BOARDED;
+    GstDnnPendingFrame *pending = data;
+    if (pending->restarts)
+        g_clear_pointer(&self->predictor, dnn_predictor_free);
+    Boarding boarding = pending->choice ? await(self, pending) : BOARDED;
     if (boarding != BOARDED) {
-        discard(self, flight);
+        discard(self, pending);
         return boarding == LOST ? GST_FLOW_OK : GST_FLOW_ERROR;
     }
-    if (flight->choice)
-        count_inference(self, flight);
+    if (pending->choice)
+        count_inference(self, pending);
     GST_OBJECT_LOCK(self);
     self->stats.frames++;
     GST_OBJECT_UNLOCK(self);
-    *buffer = gst_dnn_infer_conclude(self, flight);
+    *buffer = gst_dnn_infer_conclude(self, pending);
     return GST_FLOW_OK;
 }
 
-const GstDnnLaneCalls gst_dnn_infer_lane_calls = {finish, discard};
+const GstDnnOutputQueueCalls gst_dnn_infer_lane_calls = {finish, discard};

@@ -45,21 +45,21 @@ typedef struct {
     const char *warning; /* interned: the last about the precision, or NULL */
     guint64 frames, inferred, skipped, batched, crops;
     GstClockTime total_latency;
-    guint64 bytes_moved; /* see GstDnnFlight */
+    guint64 bytes_moved; /* see GstDnnPendingFrame */
     DnnTraffic traffic;
 } GstDnnStats;
 
 /* A model as the element uses it. */
 typedef struct {
-    DnnInstance *instance;
+    DnnSharedModel *instance;
     DnnClassFilter *classes; /* NULL: all */
 } GstDnnLoaded;
 
 struct _GstDnnInfer {
     GstElement parent;
     GstPad *sink_pad, *source_pad;
-    GstDnnLane lane;
-    DnnStream *stream;
+    GstDnnOutputQueue output;
+    DnnFrameOrder *stream;
 
     /* Under the object's lock. */
     GstDnnSettings settings;
@@ -78,14 +78,14 @@ struct _GstDnnInfer {
     gboolean caps_on_device;
     GstSegment segment;
     GstDnnLoaded current;
-    const DnnChoice *choice; /* the current instance's; NULL: to be made */
+    const DnnPlacement *choice; /* the current instance's; NULL: to be made */
     gboolean knows_source, restarts;
     gboolean followed;              /* the last inferred frame left its regions for the next */
     int countdown;                  /* frames to pass before the next inference */
     GstVideoRectangle area;         /* the last frame's visible one */
     GstClockTime last_pts;          /* likewise; may be NONE */
-    gint64 time;                    /* see GstDnnFlight */
-    DnnRoster *roster;              /* upstream's objects; NULL without roi-list */
+    gint64 time;                    /* see GstDnnPendingFrame */
+    DnnObjectStates *object_states; /* upstream's objects; NULL without roi-list */
     DnnClassFilter *object_classes; /* NULL: all */
     GstDnnSilence silence;          /* of upstream's detector */
     gboolean warned_of_no_detector;
@@ -97,7 +97,7 @@ struct _GstDnnInfer {
     atomic_uint n_borrowed; /* upstream's own buffers among the frames inside */
 
     /* The lane's. */
-    DnnHistory *history; /* of whole frames; may be NULL */
+    DnnPredictor *predictor; /* of whole frames; may be NULL */
     gboolean warned_of_replacing;
     gint64 last_finished;
 };
@@ -113,8 +113,8 @@ void gst_dnn_infer_stop(GstDnnInfer *self);
 /* Brings `current` and `choice` up to date for frames in `frames_context`, or NULL for the host. */
 gboolean gst_dnn_infer_choose(GstDnnInfer *self, DnnClContext *frames_context);
 /* Gives up the device, if the settings allow it, and returns the CPU's choice. Any thread. */
-const DnnChoice *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnInstance *instance,
-                                         const GError *cause);
+const DnnPlacement *gst_dnn_infer_fall_back(GstDnnInfer *self, DnnSharedModel *instance,
+                                            const GError *cause);
 /* Loads and prepares a model for a running element, in the caller's thread. If that fails, it posts
  * a warning and the old model stays. */
 void gst_dnn_infer_swap_model(GstDnnInfer *self, const char *name);
@@ -129,10 +129,10 @@ void gst_dnn_infer_delist(GstDnnInfer *self);
 void gst_dnn_infer_borrow(GstDnnInfer *self);
 
 /* frames.c */
-extern const GstDnnLaneCalls gst_dnn_infer_lane_calls;
+extern const GstDnnOutputQueueCalls gst_dnn_infer_lane_calls;
 GstFlowReturn gst_dnn_infer_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
 void gst_dnn_infer_warn_of_no_detector(GstDnnInfer *self);
 guint gst_dnn_infer_frame_limit(GstDnnInfer *self);
 
 /* outcome.c. Lands a flight whose work is done, and returns its buffer with the results on it. */
-GstBuffer *gst_dnn_infer_conclude(GstDnnInfer *self, GstDnnFlight *flight);
+GstBuffer *gst_dnn_infer_conclude(GstDnnInfer *self, GstDnnPendingFrame *pending);

@@ -6,15 +6,16 @@ typedef struct {
     GstEvent *event;
 } Entry;
 
-void gst_dnn_lane_init(GstDnnLane *lane, GstPad *source_pad, const GstDnnLaneCalls *calls) {
-    *lane = (GstDnnLane){.pad = source_pad, .calls = calls, .flushing = TRUE};
-    g_mutex_init(&lane->lock);
-    g_cond_init(&lane->changed);
+void gst_dnn_output_queue_init(GstDnnOutputQueue *output, GstPad *source_pad,
+                               const GstDnnOutputQueueCalls *calls) {
+    *output = (GstDnnOutputQueue){.pad = source_pad, .calls = calls, .flushing = TRUE};
+    g_mutex_init(&output->lock);
+    g_cond_init(&output->changed);
 }
 
-void gst_dnn_lane_clear(GstDnnLane *lane) {
-    g_cond_clear(&lane->changed);
-    g_mutex_clear(&lane->lock);
+void gst_dnn_output_queue_clear(GstDnnOutputQueue *output) {
+    g_cond_clear(&output->changed);
+    g_mutex_clear(&output->lock);
 }
 
 static gboolean starts_segment(GstEvent *event) {
@@ -22,139 +23,139 @@ static gboolean starts_segment(GstEvent *event) {
                      GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START);
 }
 
-static void push_event(GstDnnLane *lane, GstEvent *event) {
-    g_mutex_lock(&lane->lock);
-    GstFlowReturn unheard = lane->flow == lane->reported ? GST_FLOW_OK : lane->flow;
-    g_mutex_unlock(&lane->lock);
+static void push_event(GstDnnOutputQueue *output, GstEvent *event) {
+    g_mutex_lock(&output->lock);
+    GstFlowReturn unheard = output->flow == output->reported ? GST_FLOW_OK : output->flow;
+    g_mutex_unlock(&output->lock);
     /* Upstream has finished, and will not hear of this from a later frame. */
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS &&
         (unheard == GST_FLOW_NOT_NEGOTIATED || unheard == GST_FLOW_NOT_LINKED))
-        GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(lane->pad), unheard);
-    gst_pad_push_event(lane->pad, event);
+        GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(output->pad), unheard);
+    gst_pad_push_event(output->pad, event);
 }
 
-static void push_frame(GstDnnLane *lane, gpointer frame) {
-    gpointer element = GST_PAD_PARENT(lane->pad);
+static void push_frame(GstDnnOutputQueue *output, gpointer frame) {
+    gpointer element = GST_PAD_PARENT(output->pad);
     GstBuffer *buffer = NULL;
     GstFlowReturn flow = GST_FLOW_ERROR;
-    if (lane->failed)
-        lane->calls->discard(element, frame);
+    if (output->failed)
+        output->calls->discard(element, frame);
     else
-        flow = lane->calls->finish(element, frame, &buffer);
+        flow = output->calls->finish(element, frame, &buffer);
 
-    g_mutex_lock(&lane->lock);
-    lane->n_frames--;
-    lane->failed = flow != GST_FLOW_OK;
-    g_cond_broadcast(&lane->changed);
-    g_mutex_unlock(&lane->lock);
+    g_mutex_lock(&output->lock);
+    output->n_frames--;
+    output->failed = flow != GST_FLOW_OK;
+    g_cond_broadcast(&output->changed);
+    g_mutex_unlock(&output->lock);
     if (buffer)
-        flow = gst_pad_push(lane->pad, buffer);
+        flow = gst_pad_push(output->pad, buffer);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
     /* Downstream has posted its error, and would post it again for each frame in flight. */
-    lane->failed = lane->failed || flow == GST_FLOW_ERROR;
-    lane->flow = flow == GST_FLOW_EOS && lane->n_segments ? GST_FLOW_OK : flow;
+    output->failed = output->failed || flow == GST_FLOW_ERROR;
+    output->flow = flow == GST_FLOW_EOS && output->n_segments ? GST_FLOW_OK : flow;
 }
 
 /* NULL once the lane is closed. */
-static Entry *take_entry(GstDnnLane *lane) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
-    lane->busy = FALSE;
-    if (g_queue_is_empty(&lane->entries))
-        g_cond_broadcast(&lane->changed);
-    while (g_queue_is_empty(&lane->entries) && !lane->flushing)
-        g_cond_wait(&lane->changed, &lane->lock);
-    if (lane->flushing)
+static Entry *take_entry(GstDnnOutputQueue *output) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    output->busy = FALSE;
+    if (g_queue_is_empty(&output->entries))
+        g_cond_broadcast(&output->changed);
+    while (g_queue_is_empty(&output->entries) && !output->flushing)
+        g_cond_wait(&output->changed, &output->lock);
+    if (output->flushing)
         return NULL;
-    Entry *entry = g_queue_pop_head(&lane->entries);
-    lane->n_segments -= starts_segment(entry->event);
-    lane->busy = TRUE;
+    Entry *entry = g_queue_pop_head(&output->entries);
+    output->n_segments -= starts_segment(entry->event);
+    output->busy = TRUE;
     return entry;
 }
 
 static void loop(gpointer data) {
-    GstDnnLane *lane = data;
-    g_autofree Entry *entry = take_entry(lane);
+    GstDnnOutputQueue *output = data;
+    g_autofree Entry *entry = take_entry(output);
     if (!entry)
-        gst_pad_pause_task(lane->pad);
+        gst_pad_pause_task(output->pad);
     else if (entry->event)
-        push_event(lane, entry->event);
+        push_event(output, entry->event);
     else
-        push_frame(lane, entry->frame);
+        push_frame(output, entry->frame);
 }
 
-static void keep_if_sticky(GstDnnLane *lane, GstEvent *event) {
+static void keep_if_sticky(GstDnnOutputQueue *output, GstEvent *event) {
     if (GST_EVENT_IS_STICKY(event) && GST_EVENT_TYPE(event) != GST_EVENT_SEGMENT &&
         GST_EVENT_TYPE(event) != GST_EVENT_EOS &&
         GST_EVENT_TYPE(event) != GST_EVENT_STREAM_GROUP_DONE)
-        gst_pad_store_sticky_event(lane->pad, event);
+        gst_pad_store_sticky_event(output->pad, event);
     gst_event_unref(event);
 }
 
-void gst_dnn_lane_empty(GstDnnLane *lane) {
+void gst_dnn_output_queue_empty(GstDnnOutputQueue *output) {
     /* Newest first, so that no frame starts only because the one before it went. */
-    for (GList *link = lane->entries.tail; link; link = link->prev)
+    for (GList *link = output->entries.tail; link; link = link->prev)
         if (((Entry *)link->data)->frame)
-            lane->calls->discard(GST_PAD_PARENT(lane->pad), ((Entry *)link->data)->frame);
-    while (!g_queue_is_empty(&lane->entries)) {
-        g_autofree Entry *entry = g_queue_pop_head(&lane->entries);
+            output->calls->discard(GST_PAD_PARENT(output->pad), ((Entry *)link->data)->frame);
+    while (!g_queue_is_empty(&output->entries)) {
+        g_autofree Entry *entry = g_queue_pop_head(&output->entries);
         if (entry->event)
-            keep_if_sticky(lane, entry->event);
+            keep_if_sticky(output, entry->event);
     }
 }
 
-gboolean gst_dnn_lane_open(GstDnnLane *lane) {
-    gst_dnn_lane_close(lane);
-    gst_pad_pause_task(lane->pad);
-    gst_dnn_lane_empty(lane);
-    g_mutex_lock(&lane->lock);
-    lane->n_frames = lane->n_segments = 0;
-    lane->busy = lane->flushing = lane->failed = FALSE;
-    lane->flow = lane->reported = GST_FLOW_OK;
-    g_mutex_unlock(&lane->lock);
-    return gst_pad_start_task(lane->pad, loop, lane, NULL);
+gboolean gst_dnn_output_queue_open(GstDnnOutputQueue *output) {
+    gst_dnn_output_queue_close(output);
+    gst_pad_pause_task(output->pad);
+    gst_dnn_output_queue_empty(output);
+    g_mutex_lock(&output->lock);
+    output->n_frames = output->n_segments = 0;
+    output->busy = output->flushing = output->failed = FALSE;
+    output->flow = output->reported = GST_FLOW_OK;
+    g_mutex_unlock(&output->lock);
+    return gst_pad_start_task(output->pad, loop, output, NULL);
 }
 
-void gst_dnn_lane_close(GstDnnLane *lane) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
-    lane->flushing = TRUE;
-    g_cond_broadcast(&lane->changed);
+void gst_dnn_output_queue_close(GstDnnOutputQueue *output) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    output->flushing = TRUE;
+    g_cond_broadcast(&output->changed);
 }
 
-GstFlowReturn gst_dnn_lane_wait_for_room(GstDnnLane *lane, guint limit) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
-    while (lane->n_frames >= limit && !lane->flushing)
-        g_cond_wait(&lane->changed, &lane->lock);
-    if (lane->flushing)
+GstFlowReturn gst_dnn_output_queue_wait_for_room(GstDnnOutputQueue *output, guint limit) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    while (output->n_frames >= limit && !output->flushing)
+        g_cond_wait(&output->changed, &output->lock);
+    if (output->flushing)
         return GST_FLOW_FLUSHING;
-    return lane->failed ? GST_FLOW_ERROR : GST_FLOW_OK;
+    return output->failed ? GST_FLOW_ERROR : GST_FLOW_OK;
 }
 
 /* Even a closed lane takes the entry, and disposes of it with the rest. */
-static GstFlowReturn add(GstDnnLane *lane, Entry entry) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
-    g_queue_push_tail(&lane->entries, g_memdup2(&entry, sizeof entry));
-    lane->n_frames += entry.frame != NULL;
-    lane->n_segments += starts_segment(entry.event);
-    if (starts_segment(entry.event) && lane->flow == GST_FLOW_EOS)
-        lane->flow = GST_FLOW_OK;
+static GstFlowReturn add(GstDnnOutputQueue *output, Entry entry) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    g_queue_push_tail(&output->entries, g_memdup2(&entry, sizeof entry));
+    output->n_frames += entry.frame != NULL;
+    output->n_segments += starts_segment(entry.event);
+    if (starts_segment(entry.event) && output->flow == GST_FLOW_EOS)
+        output->flow = GST_FLOW_OK;
     if (entry.frame)
-        lane->reported = lane->flow;
-    g_cond_broadcast(&lane->changed);
-    return lane->flushing ? GST_FLOW_FLUSHING : lane->flow;
+        output->reported = output->flow;
+    g_cond_broadcast(&output->changed);
+    return output->flushing ? GST_FLOW_FLUSHING : output->flow;
 }
 
-GstFlowReturn gst_dnn_lane_add_frame(GstDnnLane *lane, gpointer frame) {
-    return add(lane, (Entry){.frame = frame});
+GstFlowReturn gst_dnn_output_queue_add_frame(GstDnnOutputQueue *output, gpointer frame) {
+    return add(output, (Entry){.frame = frame});
 }
 
-gboolean gst_dnn_lane_add_event(GstDnnLane *lane, GstEvent *event) {
-    return add(lane, (Entry){.event = event}) != GST_FLOW_FLUSHING;
+gboolean gst_dnn_output_queue_add_event(GstDnnOutputQueue *output, GstEvent *event) {
+    return add(output, (Entry){.event = event}) != GST_FLOW_FLUSHING;
 }
 
-gboolean gst_dnn_lane_drain(GstDnnLane *lane) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
-    while ((lane->busy || !g_queue_is_empty(&lane->entries)) && !lane->flushing)
-        g_cond_wait(&lane->changed, &lane->lock);
-    return !lane->flushing;
+gboolean gst_dnn_output_queue_drain(GstDnnOutputQueue *output) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
+    while ((output->busy || !g_queue_is_empty(&output->entries)) && !output->flushing)
+        g_cond_wait(&output->changed, &output->lock);
+    return !output->flushing;
 }

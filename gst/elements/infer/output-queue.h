@@ -10,11 +10,11 @@ typedef struct {
     GstFlowReturn (*finish)(gpointer element, gpointer frame, GstBuffer **buffer);
     /* Frees a frame that will never be pushed. */
     void (*discard)(gpointer element, gpointer frame);
-} GstDnnLaneCalls;
+} GstDnnOutputQueueCalls;
 
 typedef struct {
     GstPad *pad;
-    const GstDnnLaneCalls *calls;
+    const GstDnnOutputQueueCalls *calls;
     GMutex lock;
     GCond changed;
     GQueue entries;
@@ -23,24 +23,25 @@ typedef struct {
     gboolean busy, flushing, failed;
     GstFlowReturn flow;     /* of the last frame */
     GstFlowReturn reported; /* what upstream was last told */
-} GstDnnLane;
+} GstDnnOutputQueue;
 
-void gst_dnn_lane_init(GstDnnLane *lane, GstPad *source_pad, const GstDnnLaneCalls *calls);
-void gst_dnn_lane_clear(GstDnnLane *lane);
+void gst_dnn_output_queue_init(GstDnnOutputQueue *output, GstPad *source_pad,
+                               const GstDnnOutputQueueCalls *calls);
+void gst_dnn_output_queue_clear(GstDnnOutputQueue *output);
 
 /* Opens the lane, empty. Sticky events that a flush leaves valid are kept. */
-gboolean gst_dnn_lane_open(GstDnnLane *lane);
+gboolean gst_dnn_output_queue_open(GstDnnOutputQueue *output);
 /* From any thread: refuses everything from now on, and wakes whoever waits. */
-void gst_dnn_lane_close(GstDnnLane *lane);
+void gst_dnn_output_queue_close(GstDnnOutputQueue *output);
 /* Discards what a closed lane holds, once its thread and the stream thread have left it. */
-void gst_dnn_lane_empty(GstDnnLane *lane);
+void gst_dnn_output_queue_empty(GstDnnOutputQueue *output);
 
 /* Waits until fewer than `limit` frames are inside. Returns OK, FLUSHING or, once a frame has
  * failed here or downstream, ERROR. */
-GstFlowReturn gst_dnn_lane_wait_for_room(GstDnnLane *lane, guint limit);
+GstFlowReturn gst_dnn_output_queue_wait_for_room(GstDnnOutputQueue *output, guint limit);
 /* Takes the frame, and returns what downstream last answered. */
-GstFlowReturn gst_dnn_lane_add_frame(GstDnnLane *lane, gpointer frame);
+GstFlowReturn gst_dnn_output_queue_add_frame(GstDnnOutputQueue *output, gpointer frame);
 /* Takes the event. */
-gboolean gst_dnn_lane_add_event(GstDnnLane *lane, GstEvent *event);
+gboolean gst_dnn_output_queue_add_event(GstDnnOutputQueue *output, GstEvent *event);
 /* Waits until all has been pushed. FALSE if the lane was closed. */
-gboolean gst_dnn_lane_drain(GstDnnLane *lane);
+gboolean gst_dnn_output_queue_drain(GstDnnOutputQueue *output);

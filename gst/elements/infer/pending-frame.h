@@ -20,23 +20,24 @@ typedef struct {
     gboolean restarts; /* nothing from before it is carried on */
     DnnOrientation orientation;
     DnnDoubts doubts; /* for its results */
-    DnnInstance *instance;
-    DnnSurvey *survey; /* with roi-list */
+    DnnSharedModel *instance;
+    DnnRoiPass *roi_pass; /* with roi-list */
 
-    const DnnChoice *choice; /* NULL for a frame that is not inferred */
-    DnnTicket ticket;
+    const DnnPlacement *choice; /* NULL for a frame that is not inferred */
+    DnnOrderedJob ticket;
     GstDnnFrame mapping;
     gboolean mapped, uploaded;
     gsize bytes_moved; /* to bring its CLMemory to the device */
-} GstDnnFlight;
+} GstDnnPendingFrame;
 
 /* Takes the buffer. */
-GstDnnFlight *gst_dnn_flight_new(GstBuffer *buffer, const GstVideoInfo *info,
-                                 gboolean caps_on_device);
+GstDnnPendingFrame *gst_dnn_pending_frame_new(GstBuffer *buffer, const GstVideoInfo *info,
+                                              gboolean caps_on_device);
 
 /* Puts the pixels where the choice's backend reads them, in place of any earlier choice, and aims
  * the ticket at its service. The ticket must not be running. */
-gboolean gst_dnn_flight_board(GstDnnFlight *flight, const DnnChoice *choice, GError **error);
+gboolean gst_dnn_pending_frame_place(GstDnnPendingFrame *pending, const DnnPlacement *choice,
+                                     GError **error);
 
 /* Frees all but the buffer, which it returns. Results that are still in the ticket go too. */
-GstBuffer *gst_dnn_flight_land(GstDnnFlight *flight);
+GstBuffer *gst_dnn_pending_frame_finish(GstDnnPendingFrame *pending);

@@ -25,10 +25,10 @@ __kernel void probe(__global float *sums) {
 }
 #endif
 
-#ifdef HALF_MATH
+#ifdef FP16_MATH
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-/* Small products must survive as subnormal halves: these are 2^-20. `sums` starts as zeros. */
+/* Small products must survive as subnormal fp16: these are 2^-20. `sums` starts as zeros. */
 __kernel void probe(__global float *sums) {
     half4 small = (half)(sums[get_global_id(0)] + 0x1p-10f), sum = 0;
     sum += small * small.xxxx;

@@ -1,7 +1,7 @@
 /* Tensors as kernel arguments. They are stored as float or half and always read as float.
  *
  * GROUP   work-items in a group, all along dimension 0
- * HALVES  bit i is set if the kernel's i-th tensor is stored as half
+ * FP16_MASK  bit i is set if the kernel's i-th tensor is stored as half
  * LANES   4 if every access may be an aligned vector of four channels, else 1
  *
  * Dimension 2 of a launch counts the slots of the batch. */
@@ -17,7 +17,8 @@
 
 /* The layout is (first byte, bytes between slots, pitch, channels). */
 #define TENSOR(name) __global char *name##_buffer, uint4 name##_layout
-#define OPEN(name, position) open_tensor(name##_buffer, name##_layout, (HALVES >> (position)) & 1)
+#define OPEN(name, position)                                                                       \
+    open_tensor(name##_buffer, name##_layout, (FP16_MASK >> (position)) & 1)
 
 #define HALF_LARGEST 65504.0f
 
@@ -49,7 +50,7 @@ INLINE float4 load4(Tensor t, int at) {
     return vload_half4(0, (half *)&bits);
 }
 
-/* Halves saturate: an infinity would turn into NaN in the next layer. */
+/* fp16 values saturate: an infinity would turn into NaN in the next layer. */
 INLINE void store1(Tensor t, int at, float value) {
     if (t.is_half)
         vstore_half(clamp(value, -HALF_LARGEST, HALF_LARGEST), at, (__global half *)t.data);

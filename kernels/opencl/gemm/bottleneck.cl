@@ -18,7 +18,7 @@ typedef struct {
     __local float4 *values; /* [pixel][channel] */
 } Halo;
 
-INLINE void expand_run(Earlier expansion, Tensor input, Halo halo, uint first_pixel, uint quad,
+INLINE void expand_run(FusedLayer expansion, Tensor input, Halo halo, uint first_pixel, uint quad,
                        Geometry filter) {
     int channel = (halo.first + quad) * 4, columns = expansion.geometry.columns;
     int rows[RUN];
@@ -39,14 +39,14 @@ INLINE void expand_run(Earlier expansion, Tensor input, Halo halo, uint first_pi
         }
     }
     UNROLL for (int p = 0; p < RUN; p++) {
-        float4 x = apply_terms(sums[p], expansion.terms + channel / 2, expansion.constants);
+        float4 x = apply_bias(sums[p], expansion.bias + channel / 2, expansion.constants);
         x = EXPANSION_ACTIVATION(x, expansion.constants.z, expansion.constants.w);
         if (first_pixel + p < halo.count)
             halo.values[(first_pixel + p) * halo.quads + quad] = rows[p] < 0 ? (float4)0 : x;
     }
 }
 
-INLINE float4 filter_quad(Earlier filter, Halo halo, uint pixel, uint quad) {
+INLINE float4 filter_quad(FusedLayer filter, Halo halo, uint pixel, uint quad) {
     int channel = (halo.first + quad) * 4;
     uint corner = pixel / TILE_WIDTH * filter.geometry.stride_y * halo.width +
                   pixel % TILE_WIDTH * filter.geometry.stride_x;
@@ -60,17 +60,17 @@ INLINE float4 filter_quad(Earlier filter, Halo halo, uint pixel, uint quad) {
     return finish_filter(filter, sum, channel);
 }
 
-KERNEL bottleneck(PROJECTION_ARGUMENTS, EARLIER(expansion), uint quads_at_once) {
+KERNEL bottleneck(PROJECTION_ARGUMENTS, FUSED_LAYER(expansion), uint quads_at_once) {
     __local float4 filtered[CAPACITY];
-    Earlier filter = OPEN_EARLIER(filter, 4), expansion = OPEN_EARLIER(expansion, 5);
+    FusedLayer filter = OPEN_FUSED_LAYER(filter, 4), expansion = OPEN_FUSED_LAYER(expansion, 5);
     Geometry f = filter.geometry;
     uint quads = g.group_inputs / 4;
     Halo halo;
-    find_corner(&halo.corner,
-                pixel_in_tile(get_group_id(0), TILE_ROWS / TILE_WIDTH, TILE_WIDTH, 0, f), f);
+    find_corner(&halo.corner, pixel_in_tile(get_group_id(0), TILE_M / TILE_WIDTH, TILE_WIDTH, 0, f),
+                f);
     halo.width = (TILE_WIDTH - 1) * f.stride_x + SIZE_X;
-    halo.count = ((TILE_ROWS / TILE_WIDTH - 1) * f.stride_y + SIZE_Y) * halo.width;
-    halo.values = filtered + TILE_ROWS * quads;
+    halo.count = ((TILE_M / TILE_WIDTH - 1) * f.stride_y + SIZE_Y) * halo.width;
+    halo.values = filtered + TILE_M * quads;
 #pragma unroll 1
     for (halo.first = 0; halo.first < quads; halo.first += quads_at_once) {
         halo.quads = min(quads_at_once, quads - halo.first);
@@ -79,7 +79,7 @@ KERNEL bottleneck(PROJECTION_ARGUMENTS, EARLIER(expansion), uint quads_at_once) 
             expand_run(expansion, OPEN(input, 2), halo, i / halo.quads * RUN, i % halo.quads, f);
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 1
-        for (uint i = get_local_id(0); i < TILE_ROWS * halo.quads; i += GROUP) {
+        for (uint i = get_local_id(0); i < TILE_M * halo.quads; i += GROUP) {
             uint pixel = i / halo.quads, quad = i % halo.quads;
             filtered[pixel * quads + halo.first + quad] = filter_quad(filter, halo, pixel, quad);
         }

@@ -25,21 +25,21 @@ enum {
 typedef struct {
     int mode;
     int size[2], step[2], start[2], divisor[2];
-} Skip;
+} ResidualAccess;
 
 /* `terms` holds four biases, then four slopes, for every four columns of the packed weights.
  * `constants` are the clamp's bounds, then ACTIVATION's a and b. */
 #define EPILOGUE_ARGUMENTS                                                                         \
-    TENSOR(output), TENSOR(residual), __global const float4 *restrict terms, float4 constants,     \
-        Skip skip, Geometry g
+    TENSOR(output), TENSOR(residual), __global const float4 *restrict bias, float4 constants,      \
+        ResidualAccess access, Geometry g
 #define OPEN_EPILOGUE                                                                              \
-    { OPEN(output, 0), OPEN(residual, 1), terms, constants, skip }
+    { OPEN(output, 0), OPEN(residual, 1), bias, constants, access }
 
 typedef struct {
     Tensor output, residual;
-    __global const float4 *terms;
+    __global const float4 *bias;
     float4 constants;
-    Skip skip;
+    ResidualAccess access;
 } Epilogue;
 
 /* The sums for four columns of a pixel. Pixels and columns past the output's are dropped. */
@@ -98,58 +98,59 @@ typedef struct {
     float share; /* of `high` */
 } Neighbors;
 
-INLINE Neighbors neighbors_of(Skip skip, int axis, int position) {
-    uint source = max(position * skip.step[axis] + skip.start[axis], 0);
-    int whole = source / skip.divisor[axis], last = skip.size[axis] - 1;
-    Neighbors neighbors = {min(whole, last), min(whole + (skip.mode != RESIDUAL_NEAREST), last),
-                           (float)(source - whole * skip.divisor[axis]) / skip.divisor[axis]};
+INLINE Neighbors neighbors_of(ResidualAccess access, int axis, int position) {
+    uint source = max(position * access.step[axis] + access.start[axis], 0);
+    int whole = source / access.divisor[axis], last = access.size[axis] - 1;
+    Neighbors neighbors = {min(whole, last), min(whole + (access.mode != RESIDUAL_NEAREST), last),
+                           (float)(source - whole * access.divisor[axis]) / access.divisor[axis]};
     return neighbors;
 }
 
-INLINE float4 sample_residual(Tensor residual, Skip skip, Quad quad, int group, Geometry g) {
+INLINE float4 sample_residual(Tensor residual, ResidualAccess access, Quad quad, int group,
+                              Geometry g) {
     uint pixel = min(quad.pixel, g.pixels - 1);
     uint line = pixel / g.out_width;
     uint image = line / g.out_height;
-    Neighbors y = neighbors_of(skip, 0, line - image * g.out_height);
-    Neighbors x = neighbors_of(skip, 1, pixel - line * g.out_width);
+    Neighbors y = neighbors_of(access, 0, line - image * g.out_height);
+    Neighbors x = neighbors_of(access, 1, pixel - line * g.out_width);
     int channel = group * g.group_outputs + quad.column;
     float4 v[4];
     UNROLL for (int i = 0; i < 4; i++) {
-        int row = (image * skip.size[0] + (i / 2 ? y.high : y.low)) * skip.size[1] +
+        int row = (image * access.size[0] + (i / 2 ? y.high : y.low)) * access.size[1] +
                   (i % 2 ? x.high : x.low);
         v[i] = load_some(residual, row * residual.pitch + channel, residual.channels - channel);
     }
-    if (skip.mode != RESIDUAL_LINEAR)
+    if (access.mode != RESIDUAL_LINEAR)
         return fmax(fmax(v[0], v[1]), fmax(v[2], v[3]));
     return mix(mix(v[0], v[1], x.share), mix(v[2], v[3], x.share), y.share);
 }
 #endif
 
 /* `terms` points at the column's. */
-INLINE float4 apply_terms(float4 sum, __global const float4 *terms, float4 constants) {
-    float4 x = sum + terms[0];
-    x = x < 0.0f ? x * terms[1] : x;
+INLINE float4 apply_bias(float4 sum, __global const float4 *bias, float4 constants) {
+    float4 x = sum + bias[0];
+    x = x < 0.0f ? x * bias[1] : x;
     return ACT_CLAMP(x, constants.x, constants.y);
 }
 
 /* Every load comes before the first store: the compiler cannot know that they do not overlap, and
  * would wait for each load in turn. */
 INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
-    if (e.skip.mode == RESIDUAL_FIRST)
+    if (e.access.mode == RESIDUAL_FIRST)
         add_residual(e.residual, quads, group, g);
 #if SAMPLES && LANES == 4
-    if (e.skip.mode >= RESIDUAL_NEAREST) {
+    if (e.access.mode >= RESIDUAL_NEAREST) {
         UNROLL for (int i = 0; i < BLOCK; i++) {
-            quads[i].sum += sample_residual(e.residual, e.skip, quads[i], group, g);
+            quads[i].sum += sample_residual(e.residual, e.access, quads[i], group, g);
         }
     }
 #endif
     UNROLL for (int i = 0; i < BLOCK; i++) {
-        float4 x = apply_terms(
-            quads[i].sum, e.terms + (uint)(group * g.columns + quads[i].column) / 2, e.constants);
+        float4 x = apply_bias(
+            quads[i].sum, e.bias + (uint)(group * g.columns + quads[i].column) / 2, e.constants);
         quads[i].sum = ACTIVATION(x, e.constants.z, e.constants.w);
     }
-    if (e.skip.mode == RESIDUAL_LAST)
+    if (e.access.mode == RESIDUAL_LAST)
         add_residual(e.residual, quads, group, g);
     UNROLL for (int i = 0; i < BLOCK; i++) {
         int at = quads[i].pixel * e.output.pitch + group * g.group_outputs + quads[i].column;

@@ -9,7 +9,7 @@ typedef struct {
     int size_y, size_x, stride_y, stride_x, dilation_y, dilation_x, pad_y, pad_x;
     int group_inputs, group_outputs; /* channels */
     int columns;                     /* group_outputs, padded to whole tiles */
-    int slices, slice_steps;         /* see implicit-gemm.cl */
+    int splits, steps_per_split;     /* see implicit-gemm.cl */
 } Geometry;
 
 /* The input pixel under the top left tap of an output pixel's window. */

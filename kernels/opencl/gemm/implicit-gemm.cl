@@ -1,32 +1,32 @@
 /* A convolution as a matrix product whose left factor is never stored: row p is the window of
  * output pixel p, tap after tap. What tiled.cl and tensor-cores.cl have in common.
  *
- * A work-group multiplies TILE_ROWS pixels by TILE_COLUMNS channels, DEPTH terms a step. A small
- * layer's steps are dealt out to `slices` groups, `slice_steps` each, and split-k.cl then adds up
- * their partial sums, which are [slice][pixel][column].
+ * A work-group multiplies TILE_M pixels by TILE_N channels, TILE_K terms a step. A small
+ * layer's steps are dealt out to `slices` groups, `steps_per_split` each, and split-k.cl then adds
+ * up their partial sums, which are [slice][pixel][column].
  *
  * CHUNK      neighbouring input channels in one load; the layer has a whole number of chunks
  * POINTWISE  the window is one pixel, with no stride and no padding */
 
 #include "gemm/epilogue.cl"
 
-#define PRODUCT_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), TENSOR(partials)
+#define GEMM_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), TENSOR(partials)
 
 /* In every step a work-item loads one chunk of each of FETCHES rows, ROWS_APART apart. */
-#define CHUNKS (DEPTH / CHUNK)
+#define CHUNKS (TILE_K / CHUNK)
 #define ROWS_APART (GROUP / CHUNKS)
-#define FETCHES (TILE_ROWS / ROWS_APART)
+#define FETCHES (TILE_M / ROWS_APART)
 
 typedef struct {
     int pixel, column; /* the first ones */
-    int slice;
+    int split;
 } Tile;
 
 INLINE Tile this_tile(Geometry g) {
-    uint across = g.columns / TILE_COLUMNS;
-    uint slice = (uint)get_group_id(1) / across;
-    Tile tile = {get_group_id(0) * TILE_ROWS,
-                 ((uint)get_group_id(1) - slice * across) * TILE_COLUMNS, slice};
+    uint across = g.columns / TILE_N;
+    uint split = (uint)get_group_id(1) / across;
+    Tile tile = {get_group_id(0) * TILE_M, ((uint)get_group_id(1) - split * across) * TILE_N,
+                 split};
     return tile;
 }
 
@@ -34,11 +34,11 @@ INLINE Tile this_tile(Geometry g) {
 typedef struct {
     Corner corners[FETCHES];
     int channel, tap_x, tap_y;
-} Walker;
+} Im2col;
 
-INLINE void start_walk(Walker *w, Tile tile, Geometry g) {
+INLINE void start_im2col(Im2col *w, Tile tile, Geometry g) {
     uint item = get_local_id(0);
-    uint term = tile.slice * g.slice_steps * DEPTH + item % CHUNKS * CHUNK;
+    uint term = tile.split * g.steps_per_split * TILE_K + item % CHUNKS * CHUNK;
     uint tap = POINTWISE ? 0 : term / g.group_inputs;
     w->channel = term - tap * g.group_inputs;
     w->tap_y = tap / g.size_x;
@@ -55,7 +55,7 @@ INLINE void start_walk(Walker *w, Tile tile, Geometry g) {
 }
 
 /* The element at which a chunk starts; negative in the padding and past the window's end. */
-INLINE int chunk_at(const Walker *w, int fetch, int pitch, Geometry g) {
+INLINE int chunk_at(const Im2col *w, int fetch, int pitch, Geometry g) {
     int right = w->tap_x * g.dilation_x, down = w->tap_y * g.dilation_y;
     int at = w->corners[fetch].row * pitch + ((down * g.in_width + right) * pitch + w->channel);
     bool exists = POINTWISE ? w->channel < g.group_inputs
@@ -63,8 +63,8 @@ INLINE int chunk_at(const Walker *w, int fetch, int pitch, Geometry g) {
     return exists ? at : -1;
 }
 
-INLINE void step_walk(Walker *w, Geometry g) {
-    w->channel += DEPTH;
+INLINE void advance_im2col(Im2col *w, Geometry g) {
+    w->channel += TILE_K;
 #if !POINTWISE
 #pragma unroll 1
     while (w->channel >= g.group_inputs) {
@@ -76,14 +76,14 @@ INLINE void step_walk(Walker *w, Geometry g) {
 #endif
 }
 
-INLINE void finish_slice(Epilogue e, Tensor partials, Quad quads[BLOCK], Tile tile, Geometry g) {
-    if (g.slices == 1) {
+INLINE void finish_split(Epilogue e, Tensor partials, Quad quads[BLOCK], Tile tile, Geometry g) {
+    if (g.splits == 1) {
         finish(e, quads, 0, g);
         return;
     }
     UNROLL for (int i = 0; i < BLOCK; i++) {
         if (quads[i].pixel < g.pixels)
-            store4(partials, (tile.slice * g.pixels + quads[i].pixel) * g.columns + quads[i].column,
+            store4(partials, (tile.split * g.pixels + quads[i].pixel) * g.columns + quads[i].column,
                    quads[i].sum);
     }
 }

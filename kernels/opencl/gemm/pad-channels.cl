@@ -3,7 +3,7 @@
 
 #include "driver/tensor.cl"
 
-KERNEL widen(TENSOR(output), TENSOR(input), int rows) {
+KERNEL pad_channels(TENSOR(output), TENSOR(input), int rows) {
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
     uint at = get_global_id(0) * 4;
     int row = at / output.channels, channel = at % output.channels;

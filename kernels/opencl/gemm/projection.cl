@@ -13,25 +13,25 @@
 /* An earlier layer that the kernel runs too. Its weights are [term][column]. */
 typedef struct {
     Tensor weights;
-    __global const float4 *terms;
+    __global const float4 *bias;
     float4 constants;
     Geometry geometry;
-} Earlier;
+} FusedLayer;
 
-#define EARLIER(name)                                                                              \
-    TENSOR(name), __global const float4 *restrict name##_terms, float4 name##_constants,           \
+#define FUSED_LAYER(name)                                                                          \
+    TENSOR(name), __global const float4 *restrict name##_bias, float4 name##_constants,            \
         Geometry name##_geometry
-#define OPEN_EARLIER(name, position)                                                               \
-    { OPEN(name, position), name##_terms, name##_constants, name##_geometry }
+#define OPEN_FUSED_LAYER(name, position)                                                           \
+    { OPEN(name, position), name##_bias, name##_constants, name##_geometry }
 
-#define PROJECTION_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), EARLIER(filter)
+#define PROJECTION_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), FUSED_LAYER(filter)
 
-INLINE float4 filter_tap(Earlier filter, int j, int i, int channel) {
+INLINE float4 filter_tap(FusedLayer filter, int j, int i, int channel) {
     return load4(filter.weights, (j * SIZE_X + i) * filter.geometry.columns + channel);
 }
 
-INLINE float4 finish_filter(Earlier filter, float4 sum, int channel) {
-    sum = apply_terms(sum, filter.terms + channel / 2, filter.constants);
+INLINE float4 finish_filter(FusedLayer filter, float4 sum, int channel) {
+    sum = apply_bias(sum, filter.bias + channel / 2, filter.constants);
     return FILTER_ACTIVATION(sum, filter.constants.z, filter.constants.w);
 }
 
@@ -41,10 +41,10 @@ INLINE void project(Epilogue epilogue, __local float4 *filtered, Tensor weights,
     Block block;
     start_block(&block, g);
 #pragma unroll STEPS_AT_ONCE
-    for (uint q = block.part; q < quads; q += SPLIT) {
+    for (uint q = block.part; q < quads; q += ITEMS_K) {
         float x[PIXELS][4];
         UNROLL for (int p = 0; p < PIXELS; p++) {
-            unpack(filtered[(block.item / ACROSS + p * DOWN) * quads + q], x[p]);
+            unpack(filtered[(block.item / ITEMS_N + p * ITEMS_M) * quads + q], x[p]);
         }
         add_step(&block, x, weights, q * 4 * g.columns + block.column, g);
     }

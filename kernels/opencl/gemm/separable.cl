@@ -2,7 +2,7 @@
 
 #include "gemm/projection.cl"
 
-INLINE float4 filter_quad(Earlier filter, Tensor input, int pixel, int channel) {
+INLINE float4 filter_quad(FusedLayer filter, Tensor input, int pixel, int channel) {
     Geometry g = filter.geometry;
     Corner corner;
     find_corner(&corner, pixel, g);
@@ -21,11 +21,11 @@ INLINE float4 filter_quad(Earlier filter, Tensor input, int pixel, int channel) 
 
 KERNEL separable(PROJECTION_ARGUMENTS) {
     __local float4 filtered[CAPACITY];
-    Earlier filter = OPEN_EARLIER(filter, 4);
+    FusedLayer filter = OPEN_FUSED_LAYER(filter, 4);
     uint quads = g.group_inputs / 4;
 #pragma unroll 1
-    for (uint i = get_local_id(0); i < TILE_ROWS * quads; i += GROUP)
-        filtered[i] = filter_quad(filter, OPEN(input, 2), get_group_id(0) * TILE_ROWS + i / quads,
+    for (uint i = get_local_id(0); i < TILE_M * quads; i += GROUP)
+        filtered[i] = filter_quad(filter, OPEN(input, 2), get_group_id(0) * TILE_M + i / quads,
                                   i % quads * 4);
     barrier(CLK_LOCAL_MEM_FENCE);
     Epilogue epilogue = OPEN_EPILOGUE;

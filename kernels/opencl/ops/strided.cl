@@ -2,10 +2,10 @@
  * elements.
  *
  * RANK         axes at most, innermost first
- * LINKS        operators in the chain, up to 4; 0 for `concatenate`
- * OPERATORn    one of the OP_ macros, for the value so far and link n's operand
+ * N_OPS        operators in the chain, up to 4; 0 for `concatenate`
+ * OPERATORn    one of the OP_ macros, for the value so far and operator n's operand
  * ACTIVATIONn  what follows that
- * SWAPPED      bit n is set if link n's operand comes first
+ * SWAPPED      bit n is set if operator n's operand comes first
  * SPREAD       bit i is set if tensor i has one value for all lanes */
 
 #include "driver/activation.cl"
@@ -24,8 +24,8 @@
 #define OP_LESS(x, y) ((x) < (y) ? (Lanes)1 : (Lanes)0)
 #define OP_MASK(x, y) ((x) != 0.0f ? (y) : (Lanes)0)
 
-/* The output, the first input, and each link's operand. */
-#define TENSORS (2 + LINKS)
+/* The output, the first input, and each operator's operand. */
+#define TENSORS (2 + N_OPS)
 
 typedef struct {
     int count;
@@ -33,25 +33,26 @@ typedef struct {
     struct {
         int start;
         int steps[6];
-    } paths[TENSORS];
-} Walk;
+    } strides[TENSORS];
+} Iteration;
 
 /* Sets where this work-item's element lies in each tensor; false if it has none. */
-INLINE bool find_element(Walk walk, int at[TENSORS]) {
+INLINE bool find_element(Iteration iteration, int at[TENSORS]) {
     uint index = get_global_id(0);
-    UNROLL for (int t = 0; t < TENSORS; t++) at[t] = walk.paths[t].start;
+    UNROLL for (int t = 0; t < TENSORS; t++) at[t] = iteration.strides[t].start;
     UNROLL for (int axis = 0; axis < RANK; axis++) {
-        int position = axis == RANK - 1 ? index : index % walk.dims[axis];
-        index /= walk.dims[axis];
-        UNROLL for (int t = 0; t < TENSORS; t++) at[t] += position * walk.paths[t].steps[axis];
+        int position = axis == RANK - 1 ? index : index % iteration.dims[axis];
+        index /= iteration.dims[axis];
+        UNROLL for (int t = 0; t < TENSORS; t++) at[t] +=
+            position * iteration.strides[t].steps[axis];
     }
-    return get_global_id(0) < (uint)walk.count;
+    return get_global_id(0) < (uint)iteration.count;
 }
 
-#if LINKS
+#if N_OPS
 #define READ(name, t)                                                                              \
     (SPREAD >> (t)&1 ? (Lanes)load1(OPEN(name, t), at[t]) : load_lanes(OPEN(name, t), at[t]))
-#define LINK(n) TENSOR(operand##n), float2 constants##n
+#define FUSED_OP(n) TENSOR(operand##n), float2 constants##n
 #define APPLY(n)                                                                                   \
     {                                                                                              \
         Lanes y = READ(operand##n, 2 + n);                                                         \
@@ -59,46 +60,47 @@ INLINE bool find_element(Walk walk, int at[TENSORS]) {
         x = ACTIVATION##n(y, constants##n.x, constants##n.y);                                      \
     }
 
-KERNEL elementwise(TENSOR(output), TENSOR(first), LINK(0),
-#if LINKS > 1
-                   LINK(1),
+KERNEL elementwise(TENSOR(output), TENSOR(first), FUSED_OP(0),
+#if N_OPS > 1
+                   FUSED_OP(1),
 #endif
-#if LINKS > 2
-                   LINK(2),
+#if N_OPS > 2
+                   FUSED_OP(2),
 #endif
-#if LINKS > 3
-                   LINK(3),
+#if N_OPS > 3
+                   FUSED_OP(3),
 #endif
-                   Walk walk) {
+                   Iteration iteration) {
     int at[TENSORS];
-    if (!find_element(walk, at))
+    if (!find_element(iteration, at))
         return;
     Lanes x = READ(first, 1);
     APPLY(0);
-#if LINKS > 1
+#if N_OPS > 1
     APPLY(1);
 #endif
-#if LINKS > 2
+#if N_OPS > 2
     APPLY(2);
 #endif
-#if LINKS > 3
+#if N_OPS > 3
     APPLY(3);
 #endif
     store_lanes(OPEN(output, 0), at[0], x);
 }
 #else
-INLINE void copy_part(int part, Tensor output, Tensor input, Walk walk) {
+INLINE void copy_part(int part, Tensor output, Tensor input, Iteration iteration) {
     int at[TENSORS];
-    if (get_group_id(1) == part && find_element(walk, at))
+    if (get_group_id(1) == part && find_element(iteration, at))
         store_lanes(output, at[0], load_lanes(input, at[1]));
 }
 
 /* Up to four copies in one launch, along its dimension 1. */
-KERNEL concatenate(TENSOR(output), TENSOR(a), Walk walk_a, TENSOR(b), Walk walk_b, TENSOR(c),
-                   Walk walk_c, TENSOR(d), Walk walk_d) {
-    copy_part(0, OPEN(output, 0), OPEN(a, 1), walk_a);
-    copy_part(1, OPEN(output, 0), OPEN(b, 2), walk_b);
-    copy_part(2, OPEN(output, 0), OPEN(c, 3), walk_c);
-    copy_part(3, OPEN(output, 0), OPEN(d, 4), walk_d);
+KERNEL concatenate(TENSOR(output), TENSOR(a), Iteration iteration_a, TENSOR(b),
+                   Iteration iteration_b, TENSOR(c), Iteration iteration_c, TENSOR(d),
+                   Iteration iteration_d) {
+    copy_part(0, OPEN(output, 0), OPEN(a, 1), iteration_a);
+    copy_part(1, OPEN(output, 0), OPEN(b, 2), iteration_b);
+    copy_part(2, OPEN(output, 0), OPEN(c, 3), iteration_c);
+    copy_part(3, OPEN(output, 0), OPEN(d, 4), iteration_d);
 }
 #endif

@@ -44,7 +44,7 @@ static DnnPlan *plan_arena(const DnnCpuTarget *target, const DnnGraph *graph, co
     for (guint i = 0; i < steps->len; i++) {
         const DnnCpuStep *step = &g_array_index(steps, DnnCpuStep, i);
         for (int k = 0; k + 1 < step->n_convs; k++)
-            needs[step->convs[k].node->index].joins_next = true;
+            needs[step->convs[k].node->index].fuses_with_next = true;
         needs[step->node->index].scratch = step->scratch * sizeof(float) * target->threads;
     }
     const DnnPlanOptions options = {

@@ -67,7 +67,7 @@ typedef struct {
     DnnCpuCut rows;
 } SampleJob;
 
-static void sample_rows(const void *data, int task, int seat G_GNUC_UNUSED) {
+static void sample_rows(const void *data, int task, int thread G_GNUC_UNUSED) {
     const SampleJob *job = data;
     job->level->sample(job->picture, job->sampling, job->tensor, dnn_cpu_part(job->rows, task));
 }
@@ -120,7 +120,7 @@ static StepJob step_job(const DnnCpuRequest *request, int slot, guint step) {
                      &g_array_index(steps_of(request), DnnCpuStep, step)};
 }
 
-static void run_task(const void *data, int index, int seat) {
+static void run_task(const void *data, int index, int thread) {
     const StepJob *job = data;
     const DnnCpuStep *step = job->step;
     const DnnPlan *plan = job->network->plan;
@@ -128,11 +128,11 @@ static void run_task(const void *data, int index, int seat) {
         step, index, backend_of(&job->network->base)->target.level, plan, job->slot->views, NULL};
     if (step->scratch)
         task.scratch = (float *)(job->slot->arena + plan->scratch[step->node->index].offset) +
-                       seat * step->scratch;
+                       thread * step->scratch;
     step->run(&task);
 }
 
-static void run_slot_alone(const void *data, int slot, int seat G_GNUC_UNUSED) {
+static void run_slot_alone(const void *data, int slot, int thread G_GNUC_UNUSED) {
     const DnnCpuRequest *request = data;
     for (guint i = 0; i < steps_of(request)->len; i++) {
         const StepJob job = step_job(request, slot, i);

@@ -11,7 +11,7 @@
 /* Bridges the gap between sampling a frame and running the network on it. */
 #define SPINS_BEFORE_SLEEP 1000
 
-/* A seat's tasks. Padded, so that no two seats count in one cache line. */
+/* A thread's tasks. Padded, so that no two threads count in one cache line. */
 typedef struct {
     atomic_int next;
     int end;
@@ -22,8 +22,8 @@ struct DnnTeam {
     int size;
     int capacity; /* the pool lends helpers until this many threads work in the process */
     guint64 caller_mode;
-    bool seated[DNN_MAX_THREADS]; /* under the pool's lock */
-    int helpers;                  /* likewise */
+    bool taken[DNN_MAX_THREADS]; /* under the pool's lock */
+    int helpers;                 /* likewise */
     atomic_bool active;
 
     /* Odd while a job is open. The caller changes the job only when it is closed and nobody is
@@ -45,7 +45,7 @@ static struct {
     GThread *threads[DNN_MAX_THREADS];
     int n_threads;
     bool ending;
-    atomic_int working;  /* callers and seated helpers; changed under the lock */
+    atomic_int working;  /* callers and working helpers; changed under the lock */
     atomic_uint changes; /* counts the moments at which a helper may have become wanted */
 } pool;
 
@@ -56,18 +56,18 @@ static void spin(unsigned *spins) {
         g_thread_yield();
 }
 
-static void take_tasks(DnnTeam *team, int seat) {
+static void take_tasks(DnnTeam *team, int thread) {
     for (int i = 0; i < team->size; i++) {
-        Share *share = &team->shares[(seat + i) % team->size];
+        Share *share = &team->shares[(thread + i) % team->size];
         while (share->next < share->end) {
             int task = share->next++;
             if (task < share->end)
-                team->func(team->data, task, seat);
+                team->func(team->data, task, thread);
         }
     }
 }
 
-static void help(DnnTeam *team, int seat) {
+static void help(DnnTeam *team, int thread) {
     unsigned done = 0;
     unsigned spins = 0;
     while (team->active && pool.working <= team->capacity) {
@@ -78,7 +78,7 @@ static void help(DnnTeam *team, int seat) {
         }
         team->inside++;
         if (team->job == job)
-            take_tasks(team, seat);
+            take_tasks(team, thread);
         team->inside--;
         done = job;
         spins = 0;
@@ -97,18 +97,18 @@ static DnnTeam *team_in_need(void) {
 }
 
 static void serve(DnnTeam *team) {
-    int seat = 1;
-    while (team->seated[seat])
-        seat++;
-    team->seated[seat] = true;
+    int thread = 1;
+    while (team->taken[thread])
+        thread++;
+    team->taken[thread] = true;
     team->helpers++;
     pool.working++;
     g_mutex_unlock(&pool.lock);
 
-    help(team, seat);
+    help(team, thread);
 
     g_mutex_lock(&pool.lock);
-    team->seated[seat] = false;
+    team->taken[thread] = false;
     team->helpers--;
     pool.working--;
     g_cond_broadcast(&pool.left);
@@ -223,11 +223,11 @@ void dnn_team_run(DnnTeam *team, DnnTaskFunc *func, const void *data, int n_task
     }
     team->func = func;
     team->data = data;
-    for (int seat = 0; seat < team->size; seat++) {
-        Share *share = &team->shares[seat];
-        atomic_store_explicit(&share->next, (int)((gint64)n_tasks * seat / team->size),
+    for (int thread = 0; thread < team->size; thread++) {
+        Share *share = &team->shares[thread];
+        atomic_store_explicit(&share->next, (int)((gint64)n_tasks * thread / team->size),
                               memory_order_relaxed);
-        share->end = (int)((gint64)n_tasks * (seat + 1) / team->size);
+        share->end = (int)((gint64)n_tasks * (thread + 1) / team->size);
     }
     team->job++;
     take_tasks(team, 0);

@@ -13,8 +13,8 @@
 
 typedef struct DnnTeam DnnTeam;
 
-/* `seat` is below the team's size, and no two tasks that run at once share one. */
-typedef void DnnTaskFunc(const void *data, int task, int seat);
+/* `thread` is below the team's size, and no two tasks that run at once share one. */
+typedef void DnnTaskFunc(const void *data, int task, int thread);
 
 /* `size` counts the caller. A team larger than `cores` gets its threads while it is alone. */
 DnnTeam *dnn_team_new(int size, int cores);
@@ -24,6 +24,6 @@ void dnn_team_free(DnnTeam *team);
 void dnn_team_begin(DnnTeam *team);
 void dnn_team_end(DnnTeam *team);
 
-/* Runs tasks 0..n_tasks - 1 and returns when all are done. Each seat starts on its own even share,
- * so that like jobs find their data in the same cache, and then takes from the others. */
+/* Runs tasks 0..n_tasks - 1 and returns when all are done. Each thread starts on its own even
+ * share, so that like jobs find their data in the same cache, and then takes from the others. */
 void dnn_team_run(DnnTeam *team, DnnTaskFunc *func, const void *data, int n_tasks);

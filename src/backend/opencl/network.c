@@ -14,7 +14,7 @@
 #define SMALL_GROUP 64
 #define ARENA_ALIGNMENT 256
 
-/* Halves pay where a convolution will read them. What comes after the last one, such as box
+/* fp16 values pay where a convolution will read them. What comes after the last one, such as box
  * decoding and softmax, keeps its precision, and so does every output. */
 static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precision) {
     guint8 *sizes = g_new(guint8, graph->tensors->len);
@@ -51,7 +51,7 @@ static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError 
     for (guint n = 0; n < graph->nodes->len; n++)
         if (dnn_graph_node(graph, n)->op == DNN_OP_CONV)
             network->layers[n] = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
-    network->needs = dnn_cl_join(network, graph);
+    network->needs = dnn_cl_fuse(network, graph);
     DnnPlanOptions options = {
         .alignment = ARENA_ALIGNMENT,
         .view_alignment = network->backend->has_tensor_cores ? 8 : 4,
@@ -72,7 +72,7 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
                                dnn_cl_tensor_in_arena(network, dnn_graph_input(graph, 0)->tensor));
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnNode *node = dnn_graph_node(graph, n);
-        if (dnn_cl_is_joined(network, node->index))
+        if (dnn_cl_is_fused(network, node->index))
             continue;
         if (!(node->op == DNN_OP_CONV ? dnn_cl_add_conv : dnn_cl_add_general)(network, node,
                                                                               error)) {

@@ -89,17 +89,17 @@ gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values
     const DnnPort *port = dnn_graph_input(base->network->graph, input);
     DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
     size_t count = dnn_shape_count(&port->shape);
-    g_autofree cl_half *halves =
+    g_autofree cl_half *fp16 =
         tensor.element_size == sizeof(cl_half) ? g_new(cl_half, count) : NULL;
-    if (halves)
-        dnn_cl_to_halves(values, halves, count);
+    if (fp16)
+        dnn_cl_to_fp16(values, fp16, count);
     base->network->backend->uploaded += count * tensor.element_size;
     /* A blocking write may return before the device has the data, which a benchmark would then
      * count as the network's time. */
     return dnn_cl_check(clEnqueueWriteBuffer(request->queue, request->blocks[tensor.place.block],
                                              CL_TRUE, offset_in_slot(request, &tensor, slot),
                                              count * tensor.element_size,
-                                             halves ? (const void *)halves : values, 0, NULL, NULL),
+                                             fp16 ? (const void *)fp16 : values, 0, NULL, NULL),
                         "writing an input", error) &&
            dnn_cl_request_wait(base, error);
 }

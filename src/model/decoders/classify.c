@@ -22,7 +22,7 @@ static void read_keys(DnnDecoder *decoder, DnnKeys *keys) {
     self->activation = dnn_activation_read(keys);
     self->top_k = dnn_keys_int(keys, "top-k", 1, 1, MAX_TOP_K);
     decoder->default_threshold = 0;
-    decoder->box_origin = DNN_BOX_OF_SUBJECT;
+    decoder->box_origin = DNN_BOX_OF_REGION;
 }
 
 static bool is_vector(const DnnShape *shape) {

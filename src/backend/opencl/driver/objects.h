@@ -9,7 +9,7 @@
 typedef struct {
     DnnBackend base;
     DnnClContext *context;
-    bool has_tensor_cores, has_half_math, has_sub_groups;
+    bool has_tensor_cores, has_fp16_math, has_sub_groups;
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     GMutex lock;
     GQueue spare_frames;                              /* upload.c's; under the lock */
@@ -24,7 +24,7 @@ typedef struct {
     guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
     int *readers;              /* by tensor index: the nodes and ports that read it */
     struct DnnClLayer *layers; /* by node index; convolutions only */
-    DnnNodeNeeds *needs;       /* by node index: see join.h */
+    DnnNodeNeeds *needs;       /* by node index: see fusion.h */
     DnnPlan *plan;
     GPtrArray *steps;   /* DnnClStep, in order */
     GPtrArray *buffers; /* cl_mem: weights and other constants */

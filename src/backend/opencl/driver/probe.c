@@ -39,15 +39,15 @@ static bool lists_extension(const DnnClContext *context, const char *name) {
 
 void dnn_cl_probe(DnnClBackend *backend) {
     DnnClContext *context = backend->context;
-    bool in_halves = backend->base.info.options.precision == DNN_PRECISION_FP16;
+    bool in_fp16 = backend->base.info.options.precision == DNN_PRECISION_FP16;
     bool portable = g_getenv("DNNINFER_PORTABLE") != NULL;
     /* Other vendors' compilers are not shown PTX at all. */
     backend->has_tensor_cores =
-        in_halves && !portable && context->device.nvidia && probe(context, " -DTENSOR_CORES");
-    /* NVIDIA computes in halves without listing it. Tensor cores leave that no use. */
-    backend->has_half_math = in_halves && !backend->has_tensor_cores &&
+        in_fp16 && !portable && context->device.nvidia && probe(context, " -DTENSOR_CORES");
+    /* NVIDIA computes in fp16 without listing it. Tensor cores leave that no use. */
+    backend->has_fp16_math = in_fp16 && !backend->has_tensor_cores &&
                              (context->device.nvidia || lists_extension(context, "cl_khr_fp16")) &&
-                             probe(context, " -DHALF_MATH");
+                             probe(context, " -DFP16_MATH");
     /* A driver that lists cl_khr_subgroups need not offer it in the 1.2 language. */
     backend->has_sub_groups = !portable &&
                               (lists_extension(context, "cl_intel_subgroups") ||

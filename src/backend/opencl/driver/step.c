@@ -67,12 +67,12 @@ void dnn_cl_step_cover(DnnClStep *step, size_t items) {
 }
 
 char *dnn_cl_step_options(const DnnClStep *step) {
-    guint halves = 0;
+    guint fp16 = 0;
     for (guint i = 0; i < step->tensors->len; i++)
         if (g_array_index(step->tensors, DnnClTensor, i).element_size == sizeof(cl_half))
-            halves |= 1U << i;
+            fp16 |= 1U << i;
     GString *options = g_string_new(step->defines->str);
-    g_string_append_printf(options, " -DGROUP=%d -DHALVES=%u", step->group, halves);
+    g_string_append_printf(options, " -DGROUP=%d -DFP16_MASK=%u", step->group, fp16);
     if (step->registers)
         g_string_append_printf(options, " -DHAS_REGISTER_BUDGET -cl-nv-maxrregcount=%d",
                                step->registers);
@@ -126,18 +126,18 @@ gboolean dnn_cl_tensor_of(DnnClNetwork *network, const DnnTensor *tensor, DnnClT
     return TRUE;
 }
 
-void dnn_cl_to_halves(const float *values, cl_half *halves, size_t count) {
+void dnn_cl_to_fp16(const float *values, cl_half *fp16, size_t count) {
     for (size_t i = 0; i < count; i++)
-        halves[i] = cl_half_from_float(CLAMP(values[i], -LARGEST_HALF, LARGEST_HALF), CL_HALF_RTE);
+        fp16[i] = cl_half_from_float(CLAMP(values[i], -LARGEST_HALF, LARGEST_HALF), CL_HALF_RTE);
 }
 
 gboolean dnn_cl_tensor_upload(DnnClNetwork *network, const float *values, size_t count,
                               int element_size, DnnClTensor *result, GError **error) {
-    g_autofree cl_half *halves = element_size == sizeof(cl_half) ? g_new(cl_half, count) : NULL;
-    if (halves)
-        dnn_cl_to_halves(values, halves, count);
+    g_autofree cl_half *fp16 = element_size == sizeof(cl_half) ? g_new(cl_half, count) : NULL;
+    if (fp16)
+        dnn_cl_to_fp16(values, fp16, count);
     cl_mem buffer = dnn_cl_backend_allocate(network->backend, count * element_size,
-                                            halves ? (const void *)halves : values, error);
+                                            fp16 ? (const void *)fp16 : values, error);
     *result = (DnnClTensor){.constant = buffer, .element_size = element_size};
     if (buffer)
         g_ptr_array_add(network->buffers, buffer);

@@ -57,7 +57,7 @@ DnnClTensor dnn_cl_tensor_in_arena(const DnnClNetwork *network, const DnnTensor 
 /* Any tensor of the graph; a constant is uploaded. */
 gboolean dnn_cl_tensor_of(DnnClNetwork *network, const DnnTensor *tensor, DnnClTensor *result,
                           GError **error);
-/* Uploads `count` values, as floats or halves, for the network to keep. */
+/* Uploads `count` values, as floats or fp16, for the network to keep. */
 gboolean dnn_cl_tensor_upload(DnnClNetwork *network, const float *values, size_t count,
                               int element_size, DnnClTensor *result, GError **error);
 /* Whether each row starts on, and is a whole number of, vectors of `lanes` elements. */
@@ -67,7 +67,7 @@ cl_int dnn_cl_tensor_bind(const DnnClTensor *tensor, const DnnClRequest *request
                           cl_kernel kernel, cl_uint index);
 
 /* Rounds to the nearest half, and saturates as the kernels do. */
-void dnn_cl_to_halves(const float *values, cl_half *halves, size_t count);
+void dnn_cl_to_fp16(const float *values, cl_half *fp16, size_t count);
 
 /* The macro in activation.cl. */
 const char *dnn_cl_activation_name(DnnUnaryKind kind);

@@ -15,7 +15,7 @@
 typedef struct {
     DnnClNetwork *network;
     const DnnClLayer *layer;
-    DnnClTensor input, output, residual, weights, terms;
+    DnnClTensor input, output, residual, weights, bias;
 } Operands;
 
 static gboolean upload_weights(Operands *o, GError **error) {
@@ -23,7 +23,7 @@ static gboolean upload_weights(Operands *o, GError **error) {
     g_autofree float *values = dnn_cl_layer_pack(o->layer, &count);
     if (!values)
         return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu packed weights", count);
-    /* Winograd's transforms would magnify the rounding of halves. */
+    /* Winograd's transforms would magnify the rounding of fp16 values. */
     bool half =
         o->network->backend->base.info.options.precision == DNN_PRECISION_FP16 && !o->layer->points;
     return dnn_cl_tensor_upload(o->network, values, count, half ? sizeof(cl_half) : sizeof(float),
@@ -38,18 +38,18 @@ static float slope_of(const DnnNode *node, int channel) {
 }
 
 /* The `terms` of epilogue.cl. */
-static gboolean upload_terms(Operands *o, GError **error) {
+static gboolean upload_bias(Operands *o, GError **error) {
     const DnnClGeometry *g = &o->layer->geometry;
     size_t count = (size_t)o->layer->groups * g->columns * 2;
-    g_autofree float *terms = g_new0(float, count);
+    g_autofree float *bias = g_new0(float, count);
     for (int channel = 0; channel < o->layer->groups * g->group_outputs; channel++) {
         size_t column =
             (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
-        float *term = &terms[column / 4 * 8 + column % 4];
+        float *term = &bias[column / 4 * 8 + column % 4];
         term[0] = o->layer->node->inputs[DNN_CONV_BIAS]->data[channel];
         term[4] = slope_of(o->layer->node, channel);
     }
-    return dnn_cl_tensor_upload(o->network, terms, count, sizeof(float), &o->terms, error);
+    return dnn_cl_tensor_upload(o->network, bias, count, sizeof(float), &o->bias, error);
 }
 
 static DnnClStep *add_step(const Operands *o, const char *file, const char *kernel, int group) {
@@ -66,20 +66,20 @@ static void add_activation(const Operands *o, DnnClStep *step, const char *name)
     bool built_in = activation.kind <= DNN_UNARY_PRELU;
     dnn_cl_step_define_name(step, name,
                             dnn_cl_activation_name(built_in ? DNN_UNARY_NONE : activation.kind));
-    dnn_cl_step_add_buffer(step, o->terms.constant);
+    dnn_cl_step_add_buffer(step, o->bias.constant);
     dnn_cl_step_add(step, cl_float4,
                     {clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY,
                      activation.a, activation.b});
 }
 
 static void add_epilogue(const Operands *o, DnnClStep *step, const DnnClGeometry *geometry) {
-    DnnClSkip skip = dnn_cl_skip_of(o->network, o->layer->node);
+    DnnClResidualAccess access = dnn_cl_residual_access(o->network, o->layer->node);
     bool aligned = geometry->group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
     dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
     dnn_cl_step_add_tensor(step, o->output);
     dnn_cl_step_add_tensor(step, o->residual);
     add_activation(o, step, "ACTIVATION");
-    dnn_cl_step_add_bytes(step, &skip, sizeof skip);
+    dnn_cl_step_add_bytes(step, &access, sizeof access);
     dnn_cl_step_add_bytes(step, geometry, sizeof *geometry);
 }
 
@@ -112,16 +112,16 @@ static DnnClStep *add_blocked_step(const Operands *o, const char *file, const ch
     DnnClStep *step = add_main_step(o, file, kernel);
     dnn_cl_step_define(step, "POINTWISE", dnn_cl_geometry_is_pointwise(&o->layer->geometry));
     dnn_cl_step_define(step, "QUADS", v->quads);
-    dnn_cl_step_define(step, "DOWN", v->down);
-    dnn_cl_step_define(step, "ACROSS", v->across);
-    dnn_cl_step_define(step, "DEPTH", depth);
+    dnn_cl_step_define(step, "ITEMS_M", v->items_m);
+    dnn_cl_step_define(step, "ITEMS_N", v->items_n);
+    dnn_cl_step_define(step, "TILE_K", depth);
     return step;
 }
 
 static DnnClStep *add_register_step(const Operands *o, const char *file, const char *kernel) {
     const DnnClVariant *v = &o->layer->variant;
     DnnClStep *step = add_blocked_step(o, file, kernel, dnn_cl_layer_chunk(o->layer));
-    dnn_cl_step_define(step, "SPLIT", v->split);
+    dnn_cl_step_define(step, "ITEMS_K", v->items_k);
     /* Small blocks have registers to spare for more loads in flight. */
     int steps = v->pixels * v->quads > 4 ? 2 : 4;
     dnn_cl_step_define(step, "STEPS_AT_ONCE", o->layer->geometry.group_inputs < 4 ? 1 : steps);
@@ -133,14 +133,14 @@ static void add_direct(const Operands *o) {
     bool is_stem = g->group_inputs < 4 && g->size[1] <= WIDEST_STEM;
     DnnClStep *step = add_register_step(o, "gemm/direct.cl", "direct");
     dnn_cl_step_define(step, "STEM_WIDTH", is_stem ? g->size[1] : 0);
-    dnn_cl_step_define(step, "EXCHANGES", o->layer->variant.exchanges);
+    dnn_cl_step_define(step, "SHARES_LOADS", o->layer->variant.shares_loads);
 }
 
-/* Adds the arguments of an EARLIER in projection.cl. */
-static gboolean add_earlier(DnnClNetwork *network, DnnClStep *step, const DnnClLayer *layer,
-                            const char *activation, GError **error) {
+/* Adds the arguments of an FUSED_LAYER in projection.cl. */
+static gboolean add_fused_layer(DnnClNetwork *network, DnnClStep *step, const DnnClLayer *layer,
+                                const char *activation, GError **error) {
     Operands o = {.network = network, .layer = layer};
-    if (!upload_weights(&o, error) || !upload_terms(&o, error))
+    if (!upload_weights(&o, error) || !upload_bias(&o, error))
         return FALSE;
     step->multiply_adds += dnn_node_multiply_adds(layer->node);
     dnn_cl_step_add_tensor(step, o.weights);
@@ -156,12 +156,12 @@ static gboolean add_projection(const Operands *o, GError **error) {
     dnn_cl_step_define(step, "CAPACITY", DNN_CL_PROJECTION_CAPACITY);
     dnn_cl_step_define(step, "SIZE_Y", layer->filter->geometry.size[0]);
     dnn_cl_step_define(step, "SIZE_X", layer->filter->geometry.size[1]);
-    if (!add_earlier(o->network, step, layer->filter, "FILTER_ACTIVATION", error))
+    if (!add_fused_layer(o->network, step, layer->filter, "FILTER_ACTIVATION", error))
         return FALSE;
     if (!layer->expansion)
         return TRUE;
     DnnClLayer expansion = dnn_cl_layer_plain(layer->expansion->node);
-    if (!add_earlier(o->network, step, &expansion, "EXPANSION_ACTIVATION", error))
+    if (!add_fused_layer(o->network, step, &expansion, "EXPANSION_ACTIVATION", error))
         return FALSE;
     dnn_cl_step_define(step, "TILE_WIDTH", dnn_cl_variant_tile_width(&layer->variant));
     dnn_cl_step_add(step, cl_uint, layer->quads_at_once);
@@ -175,42 +175,42 @@ static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size
                          .channels = channels};
 }
 
-static void add_widening(Operands *o) {
+static void add_channel_padding(Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
     size_t rows = (size_t)g->pixels / g->out_height / g->out_width * g->in_height * g->in_width;
-    DnnClTensor widened = in_scratch(o, 0, o->input.element_size, g->group_inputs);
-    DnnClStep *step = add_step(o, "gemm/pad-channels.cl", "widen", HELPER_GROUP);
-    dnn_cl_step_add_tensor(step, widened);
+    DnnClTensor padded = in_scratch(o, 0, o->input.element_size, g->group_inputs);
+    DnnClStep *step = add_step(o, "gemm/pad-channels.cl", "pad_channels", HELPER_GROUP);
+    dnn_cl_step_add_tensor(step, padded);
     dnn_cl_step_add_tensor(step, o->input);
     dnn_cl_step_add(step, cl_int, rows);
     dnn_cl_step_cover(step, rows * g->group_inputs / 4);
-    o->input = widened;
+    o->input = padded;
 }
 
 static DnnClTensor partials_of(const Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
-    return g->slices > 1 ? in_scratch(o, o->layer->widened_bytes, sizeof(float), g->columns)
+    return g->splits > 1 ? in_scratch(o, o->layer->padded_input_bytes, sizeof(float), g->columns)
                          : (DnnClTensor){.unused = true};
 }
 
 static void add_multiplication(const Operands *o) {
     const DnnClVariant *v = &o->layer->variant;
     DnnClStep *step = v->kind == DNN_CL_TILED
-                          ? add_blocked_step(o, "gemm/tiled.cl", "tiled", v->depth)
-                          : add_blocked_step(o, "gemm/tensor-cores.cl", "tensor_cores", v->depth);
+                          ? add_blocked_step(o, "gemm/tiled.cl", "tiled", v->tile_k)
+                          : add_blocked_step(o, "gemm/tensor-cores.cl", "tensor_cores", v->tile_k);
     dnn_cl_step_define(step, "STAGES", v->stages);
-    dnn_cl_step_define(step, "HALF_MATH", v->half_math);
+    dnn_cl_step_define(step, "FP16_MATH", v->fp16_math);
     dnn_cl_step_add_tensor(step, partials_of(o));
 }
 
-static void add_product(Operands *o) {
+static void add_gemm(Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
-    if (o->layer->widened_bytes)
-        add_widening(o);
+    if (o->layer->padded_input_bytes)
+        add_channel_padding(o);
     add_multiplication(o);
-    if (g->slices == 1)
+    if (g->splits == 1)
         return;
-    DnnClStep *step = add_step(o, "gemm/split-k.cl", "combine", HELPER_GROUP);
+    DnnClStep *step = add_step(o, "gemm/split-k.cl", "reduce_split_k", HELPER_GROUP);
     add_epilogue(o, step, g);
     dnn_cl_step_add_tensor(step, partials_of(o));
     dnn_cl_step_cover(step, (size_t)g->pixels * g->columns / 4);
@@ -236,21 +236,20 @@ static DnnClStep *add_transform(const Operands *o, const char *kernel, size_t it
 }
 
 static void add_winograd(Operands *o) {
-    const DnnClGeometry *product = &o->layer->geometry;
-    size_t tiles = product->pixels;
+    const DnnClGeometry *gemm = &o->layer->geometry;
+    size_t tiles = gemm->pixels;
     DnnClGeometry whole = dnn_cl_geometry_of(o->layer->node);
-    whole.columns = product->columns;
-    DnnClTensor points = in_scratch(o, 0, sizeof(float), product->group_inputs);
+    whole.columns = gemm->columns;
+    DnnClTensor points = in_scratch(o, 0, sizeof(float), gemm->group_inputs);
 
-    DnnClStep *step =
-        add_transform(o, "winograd_input", tiles * product->group_inputs / product->slices);
+    DnnClStep *step = add_transform(o, "winograd_input", tiles * gemm->group_inputs / gemm->splits);
     dnn_cl_step_add_tensor(step, points);
     dnn_cl_step_add_tensor(step, o->input);
     dnn_cl_step_add(step, cl_int, tiles);
     dnn_cl_step_add_bytes(step, &whole, sizeof whole);
     o->input = points;
     add_multiplication(o);
-    step = add_transform(o, "winograd_output", tiles * product->columns / 4);
+    step = add_transform(o, "winograd_output", tiles * gemm->columns / 4);
     add_epilogue(o, step, &whole);
     dnn_cl_step_add_tensor(step, partials_of(o));
     dnn_cl_step_add(step, cl_int, tiles);
@@ -267,7 +266,7 @@ gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **er
                   .output = dnn_cl_tensor_in_arena(network, node->output)};
     if (!dnn_cl_tensor_of(network, first->node->inputs[DNN_CONV_INPUT], &o.input, error) ||
         !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
-        !upload_weights(&o, error) || !upload_terms(&o, error))
+        !upload_weights(&o, error) || !upload_bias(&o, error))
         return FALSE;
     o.residual.unused = !residual;
     if (layer->filter)
@@ -279,6 +278,6 @@ gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **er
     else if (layer->points)
         add_winograd(&o);
     else
-        add_product(&o);
+        add_gemm(&o);
     return TRUE;
 }

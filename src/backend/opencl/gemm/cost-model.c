@@ -10,7 +10,7 @@
 /* Published launch latencies of integrated GPUs are several times a discrete one's. */
 #define INTEGRATED_LAUNCH_FACTOR 4
 /* What is left of a tiled step with half arithmetic. */
-#define HALF_MATH_SHARE 0.75
+#define FP16_MATH_SHARE 0.75
 /* See bottleneck.cl. */
 #define EXPANSION_RUN 4
 
@@ -45,18 +45,18 @@ static Work work_of(const DnnClLayer *layer) {
     const DnnClGeometry *g = &layer->geometry;
     double chunk = dnn_cl_layer_chunk(layer);
     double group = dnn_cl_layer_group(layer);
-    double rows = v->down * v->pixels;
+    double rows = v->items_m * v->pixels;
     Work work = {.outputs = v->pixels * v->quads / (v->kind == DNN_CL_TENSOR_CORES ? WARP : 1.0)};
     if (v->kind == DNN_CL_DEPTHWISE) {
         work.steps = g->size[0];
         work.loads = v->pixels - 1 + 2 * g->size[1];
         work.multiplies = work.outputs * 4 * g->size[1];
-    } else if (v->kind >= DNN_CL_TILED) {
-        work.steps = g->slice_steps;
-        work.loads = v->depth * (rows + v->across * v->quads * 4) / group / chunk;
-        work.multiplies = work.outputs * 4 * v->depth;
+    } else if (dnn_cl_variant_is_gemm(v)) {
+        work.steps = g->steps_per_split;
+        work.loads = v->tile_k * (rows + v->items_n * v->quads * 4) / group / chunk;
+        work.multiplies = work.outputs * 4 * v->tile_k;
     } else {
-        work.steps = g->size[0] * g->size[1] * ceil(g->group_inputs / chunk / v->split);
+        work.steps = g->size[0] * g->size[1] * ceil(g->group_inputs / chunk / v->items_k);
         work.loads = v->pixels * (chunk == 4 ? 1 : chunk) + chunk * v->quads;
         work.multiplies = work.outputs * 4 * chunk;
     }
@@ -97,16 +97,16 @@ double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClBackend *backen
 
     Work work = work_of(layer), expansion = expansion_work(layer);
     double each = (cost_of(&work, cost) + cost_of(&expansion, cost)) *
-                  (layer->variant.half_math ? HALF_MATH_SHARE : 1);
+                  (layer->variant.fp16_math ? FP16_MATH_SHARE : 1);
     double wait = cost->wait + (g->size[0] * g->size[1] > 1 ? cost->window_wait : 0);
     double moved =
-        (double)(layer->partial_bytes + layer->widened_bytes) / sizeof(float) / 128 * share;
+        (double)(layer->partial_bytes + layer->padded_input_bytes) / sizeof(float) / 128 * share;
     double narrowness = FITTED_LANES / device->lanes;
     double nanoseconds = hypot(warps * each * narrowness,
                                (work.steps + expansion.steps) * wait + cost->serial * each) +
                          cost->helper_load * moved * narrowness;
     double launches =
-        cost->launch + cost->helper_launch * (!!layer->partial_bytes + !!layer->widened_bytes);
+        cost->launch + cost->helper_launch * (!!layer->partial_bytes + !!layer->padded_input_bytes);
     double time = launches * (device->unified_memory ? INTEGRATED_LAUNCH_FACTOR : 1) +
                   nanoseconds / 1000 * FITTED_MEGAHERTZ / CLAMP(device->megahertz, 300, 3000);
     return time - (layer->filter ? dnn_cl_layer_estimate(layer->filter, backend) : 0) -

@@ -26,7 +26,8 @@ static bool is_halving(const DnnNode *node) {
 static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *layer) {
     const DnnTensor *residual = layer->node->inputs[DNN_CONV_RESIDUAL];
     const DnnNode *source = residual ? residual->producer : NULL;
-    bool is_blocked = layer->variant.kind >= DNN_CL_DIRECT && layer->variant.kind < DNN_CL_TILED;
+    bool is_blocked =
+        layer->variant.kind == DNN_CL_DIRECT || dnn_cl_variant_is_fused(&layer->variant);
     if (!source || !is_blocked || network->readers[residual->index] != 1 ||
         layer->node->params.conv.residual_last || layer->geometry.group_outputs % 4 != 0 ||
         dnn_shape_channels(&residual->shape) % 4 != 0)
@@ -35,13 +36,13 @@ static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *
                                                                                             : NULL;
 }
 
-static void join_layer(const DnnClNetwork *network, const DnnClLayer *layer, DnnNodeNeeds *needs) {
+static void fuse_layer(const DnnClNetwork *network, const DnnClLayer *layer, DnnNodeNeeds *needs) {
     const DnnNode *sampler = sampler_of(network, layer);
-    needs[layer->node->index].scratch = layer->widened_bytes + layer->partial_bytes;
+    needs[layer->node->index].scratch = layer->padded_input_bytes + layer->partial_bytes;
     if (layer->filter)
-        needs[layer->filter->node->index] = (DnnNodeNeeds){.joins_next = true};
+        needs[layer->filter->node->index] = (DnnNodeNeeds){.fuses_with_next = true};
     if (layer->expansion)
-        needs[layer->expansion->node->index] = (DnnNodeNeeds){.joins_next = true};
+        needs[layer->expansion->node->index] = (DnnNodeNeeds){.fuses_with_next = true};
     if (sampler)
         needs[sampler->index].deferred_to = layer->node->index;
 }
@@ -58,18 +59,18 @@ static bool is_linked(const DnnClNetwork *network, const DnnNode *before, const 
            dnn_shape_equal(&before->output->shape, &node->output->shape);
 }
 
-DnnNodeNeeds *dnn_cl_join(const DnnClNetwork *network, const DnnGraph *graph) {
+DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
     DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
-    int links = 1;
+    int ops = 1;
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnNode *node = dnn_graph_node(graph, n);
         if (node->op == DNN_OP_CONV)
-            join_layer(network, &network->layers[n], needs);
-        bool goes_on = n > 0 && links < DNN_CL_MOST_LINKS &&
+            fuse_layer(network, &network->layers[n], needs);
+        bool goes_on = n > 0 && ops < DNN_CL_MOST_FUSED_OPS &&
                        is_linked(network, dnn_graph_node(graph, n - 1), node);
-        links = goes_on ? links + 1 : 1;
+        ops = goes_on ? ops + 1 : 1;
         if (goes_on)
-            needs[n - 1].joins_next = true;
+            needs[n - 1].fuses_with_next = true;
     }
     return needs;
 }
@@ -79,28 +80,28 @@ const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *
     return sampler ? sampler->inputs[0] : node->inputs[DNN_CONV_RESIDUAL];
 }
 
-DnnClSkip dnn_cl_skip_of(const DnnClNetwork *network, const DnnNode *node) {
+DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node) {
     const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
     if (!node->inputs[DNN_CONV_RESIDUAL])
-        return (DnnClSkip){.mode = RESIDUAL_NONE};
+        return (DnnClResidualAccess){.mode = RESIDUAL_NONE};
     if (!sampler)
-        return (DnnClSkip){.mode =
-                               node->params.conv.residual_last ? RESIDUAL_LAST : RESIDUAL_FIRST};
+        return (DnnClResidualAccess){.mode = node->params.conv.residual_last ? RESIDUAL_LAST
+                                                                             : RESIDUAL_FIRST};
     const int *in = sampler->inputs[0]->shape.dims;
     if (sampler->op == DNN_OP_POOL)
-        return (DnnClSkip){RESIDUAL_MAXIMUM, {in[1], in[2]}, {2, 2}, {0, 0}, {1, 1}};
+        return (DnnClResidualAccess){RESIDUAL_MAXIMUM, {in[1], in[2]}, {2, 2}, {0, 0}, {1, 1}};
     const DnnResize *r = &sampler->params.resize;
-    return (DnnClSkip){r->linear ? RESIDUAL_LINEAR : RESIDUAL_NEAREST,
-                       {in[1], in[2]},
-                       {r->step[0], r->step[1]},
-                       {r->start[0], r->start[1]},
-                       {r->divisor[0], r->divisor[1]}};
+    return (DnnClResidualAccess){r->linear ? RESIDUAL_LINEAR : RESIDUAL_NEAREST,
+                                 {in[1], in[2]},
+                                 {r->step[0], r->step[1]},
+                                 {r->start[0], r->start[1]},
+                                 {r->divisor[0], r->divisor[1]}};
 }
 
 int dnn_cl_chain_of(const DnnClNetwork *network, const DnnNode *last,
-                    const DnnNode *nodes[DNN_CL_MOST_LINKS]) {
+                    const DnnNode *nodes[DNN_CL_MOST_FUSED_OPS]) {
     int count = 1;
-    while (count <= last->index && network->needs[last->index - count].joins_next)
+    while (count <= last->index && network->needs[last->index - count].fuses_with_next)
         count++;
     nodes[count - 1] = last;
     for (int i = count - 1; i > 0; i--) {

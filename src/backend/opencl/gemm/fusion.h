@@ -4,25 +4,25 @@
 #include "src/backend/opencl/driver/objects.h"
 
 /* Unary and binary nodes in one launch: see strided.cl. */
-#define DNN_CL_MOST_LINKS 4
+#define DNN_CL_MOST_FUSED_OPS 4
 
-/* How a convolution takes its residual; `Skip` in epilogue.cl. */
+/* How a convolution takes its residual; `ResidualAccess` in epilogue.cl. */
 typedef struct {
     cl_int mode;
     cl_int size[2], step[2], start[2], divisor[2];
-} DnnClSkip;
+} DnnClResidualAccess;
 
 /* Returns what the plan must know of each node, to be freed. The layers must have been chosen. */
-DnnNodeNeeds *dnn_cl_join(const DnnClNetwork *network, const DnnGraph *graph);
+DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph);
 
-static inline bool dnn_cl_is_joined(const DnnClNetwork *network, int node) {
-    return network->needs[node].joins_next || network->needs[node].deferred_to;
+static inline bool dnn_cl_is_fused(const DnnClNetwork *network, int node) {
+    return network->needs[node].fuses_with_next || network->needs[node].deferred_to;
 }
 
 /* The tensor that a convolution's kernel reads for its residual, or NULL, and how. */
 const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *node);
-DnnClSkip dnn_cl_skip_of(const DnnClNetwork *network, const DnnNode *node);
+DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node);
 
 /* Lists the chain that ends in a unary or binary node, from its start, and returns its length. */
 int dnn_cl_chain_of(const DnnClNetwork *network, const DnnNode *last,
-                    const DnnNode *nodes[DNN_CL_MOST_LINKS]);
+                    const DnnNode *nodes[DNN_CL_MOST_FUSED_OPS]);

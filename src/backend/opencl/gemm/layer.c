@@ -7,8 +7,8 @@
 /* The depthwise kernel unrolls its whole window. */
 #define MOST_DEPTHWISE_TAPS 81
 /* Narrower layers would be mostly zeros as a product. */
-#define LEAST_PRODUCT_INPUTS 3
-#define LEAST_SLICE_TERMS 64
+#define LEAST_GEMM_INPUTS 3
+#define LEAST_SPLIT_TERMS 64
 /* Below this, the transforms cost more than the product saves. */
 #define LEAST_WINOGRAD_INPUTS 32
 #define WINOGRAD_OUTPUTS 4
@@ -28,7 +28,7 @@ DnnClGeometry dnn_cl_geometry_of(const DnnNode *node) {
                        .out_width = out[2],
                        .group_inputs = in[3] / conv->groups,
                        .group_outputs = out[3] / conv->groups,
-                       .slices = 1};
+                       .splits = 1};
     for (int axis = 0; axis < 2; axis++) {
         g.size[axis] = conv->window.size[axis];
         g.stride[axis] = conv->window.stride[axis];
@@ -55,7 +55,7 @@ int dnn_cl_layer_chunk(const DnnClLayer *layer) {
 
 int dnn_cl_layer_group(const DnnClLayer *layer) {
     const DnnClVariant *v = &layer->variant;
-    return v->down * v->across * (v->kind == DNN_CL_TENSOR_CORES ? WARP : v->split);
+    return v->items_m * v->items_n * (v->kind == DNN_CL_TENSOR_CORES ? WARP : v->items_k);
 }
 
 static int images_of(const DnnClGeometry *g) {
@@ -72,33 +72,33 @@ void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]) {
     const DnnClVariant *v = &layer->variant;
     const DnnClGeometry *g = &layer->geometry;
     if (v->kind == DNN_CL_DEPTHWISE) {
-        groups[0] = dnn_cl_divide_up(count_tiles(g, 1, v->pixels) * (g->columns / 4), v->down);
+        groups[0] = dnn_cl_divide_up(count_tiles(g, 1, v->pixels) * (g->columns / 4), v->items_m);
         groups[1] = 1;
         return;
     }
-    int rows = dnn_cl_variant_rows(v), width = dnn_cl_variant_tile_width(v);
+    int rows = dnn_cl_variant_tile_m(v), width = dnn_cl_variant_tile_width(v);
     groups[0] = v->kind == DNN_CL_BOTTLENECK ? (size_t)count_tiles(g, rows / width, width)
                                              : dnn_cl_divide_up(g->pixels, rows);
-    groups[1] = (size_t)g->columns / dnn_cl_variant_columns(v) * layer->groups * g->slices;
+    groups[1] = (size_t)g->columns / dnn_cl_variant_tile_n(v) * layer->groups * g->splits;
 }
 
 int dnn_cl_layer_halo(const DnnClLayer *layer) {
     const DnnClGeometry *g = &layer->filter->geometry;
     int width = dnn_cl_variant_tile_width(&layer->variant);
-    int height = dnn_cl_variant_rows(&layer->variant) / width;
+    int height = dnn_cl_variant_tile_m(&layer->variant) / width;
     return ((height - 1) * g->stride[0] + g->size[0]) * ((width - 1) * g->stride[1] + g->size[1]);
 }
 
 /* Bytes that a group needs. */
 static size_t local_memory(const DnnClVariant *v) {
-    size_t rows = dnn_cl_variant_rows(v), columns = dnn_cl_variant_columns(v);
-    bool in_halves = v->kind == DNN_CL_TENSOR_CORES || v->half_math;
-    if (v->kind >= DNN_CL_TILED)
-        return (rows + columns) * v->depth * v->stages *
-               (in_halves ? sizeof(cl_half) : sizeof(float));
-    if (v->kind >= DNN_CL_SEPARABLE)
+    size_t rows = dnn_cl_variant_tile_m(v), columns = dnn_cl_variant_tile_n(v);
+    bool in_fp16 = v->kind == DNN_CL_TENSOR_CORES || v->fp16_math;
+    if (dnn_cl_variant_is_gemm(v))
+        return (rows + columns) * v->tile_k * v->stages *
+               (in_fp16 ? sizeof(cl_half) : sizeof(float));
+    if (dnn_cl_variant_is_fused(v))
         return DNN_CL_PROJECTION_CAPACITY * sizeof(cl_float4);
-    return v->split > 1 ? rows * columns * v->split * sizeof(float) : 0;
+    return v->items_k > 1 ? rows * columns * v->items_k * sizeof(float) : 0;
 }
 
 static bool is_depthwise(const DnnClGeometry *g) {
@@ -109,45 +109,45 @@ static bool is_depthwise(const DnnClGeometry *g) {
 /* Any group of unsplit work-items can shrink, so some variant always fits the device. */
 static void shrink_group(DnnClLayer *layer, int max_group) {
     DnnClVariant *v = &layer->variant;
-    while (v->split == 1 && dnn_cl_layer_group(layer) > max_group)
-        *(v->down > 1 ? &v->down : &v->across) /= 2;
+    while (v->items_k == 1 && dnn_cl_layer_group(layer) > max_group)
+        *(v->items_m > 1 ? &v->items_m : &v->items_n) /= 2;
 }
 
-static void slice(DnnClLayer *layer, const DnnClBackend *backend) {
+static void choose_splits(DnnClLayer *layer, const DnnClBackend *backend) {
     DnnClGeometry *g = &layer->geometry;
     size_t terms = (size_t)g->size[0] * g->size[1] * g->group_inputs;
-    size_t steps = dnn_cl_divide_up(terms, layer->variant.depth);
+    size_t steps = dnn_cl_divide_up(terms, layer->variant.tile_k);
     size_t tiles[2];
     dnn_cl_layer_grid(layer, tiles);
     size_t wanted = (size_t)layer->variant.waves * backend->context->device.compute_units;
-    size_t slices = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
-    slices = MAX(1, MIN(slices, terms / LEAST_SLICE_TERMS));
-    g->slice_steps = (int)dnn_cl_divide_up(steps, slices);
-    g->slices = (int)dnn_cl_divide_up(steps, g->slice_steps);
-    if (g->slices > 1)
-        layer->partial_bytes = sizeof(float) * g->slices * g->pixels * g->columns;
+    size_t splits = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
+    splits = MAX(1, MIN(splits, terms / LEAST_SPLIT_TERMS));
+    g->steps_per_split = (int)dnn_cl_divide_up(steps, splits);
+    g->splits = (int)dnn_cl_divide_up(steps, g->steps_per_split);
+    if (g->splits > 1)
+        layer->partial_bytes = sizeof(float) * g->splits * g->pixels * g->columns;
 }
 
-static bool lay_out_product(DnnClLayer *layer, const DnnClNetwork *network) {
+static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
     DnnClGeometry *g = &layer->geometry;
     const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
     size_t element_size = network->element_sizes[input->index];
-    bool needs_halves = layer->variant.kind == DNN_CL_TENSOR_CORES || layer->variant.half_math;
-    if (layer->groups > 1 || g->group_inputs < LEAST_PRODUCT_INPUTS ||
-        (needs_halves && element_size != sizeof(cl_half)))
+    bool needs_fp16 = layer->variant.kind == DNN_CL_TENSOR_CORES || layer->variant.fp16_math;
+    if (layer->groups > 1 || g->group_inputs < LEAST_GEMM_INPUTS ||
+        (needs_fp16 && element_size != sizeof(cl_half)))
         return false;
     /* In pointwise layers it doubles the error of MobileNet-like networks, past one in a hundred.
      */
-    if (layer->variant.half_math && g->size[0] * g->size[1] == 1)
+    if (layer->variant.fp16_math && g->size[0] * g->size[1] == 1)
         return false;
     g->group_inputs = (int)dnn_cl_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
     if (g->group_inputs != layer->source_inputs)
-        layer->widened_bytes = dnn_cl_round_up(element_size * input->shape.dims[0] * g->in_height *
-                                                   g->in_width * g->group_inputs,
-                                               SCRATCH_ALIGNMENT);
-    slice(layer, network->backend);
-    bool needs_scratch = layer->widened_bytes || layer->partial_bytes;
-    return (layer->variant.waves > 0) == (g->slices > 1) &&
+        layer->padded_input_bytes = dnn_cl_round_up(
+            element_size * input->shape.dims[0] * g->in_height * g->in_width * g->group_inputs,
+            SCRATCH_ALIGNMENT);
+    choose_splits(layer, network->backend);
+    bool needs_scratch = layer->padded_input_bytes || layer->partial_bytes;
+    return (layer->variant.waves > 0) == (g->splits > 1) &&
            !(needs_scratch && network->backend->base.info.options.low_memory);
 }
 
@@ -169,12 +169,12 @@ static bool lay_out_winograd(DnnClLayer *layer, const DnnClNetwork *network) {
         return false;
     int side = dnn_winograd_outputs(layer->points, g->size[0]);
     int tiles = count_tiles(g, side, side);
-    int slices = layer->points * layer->points;
-    int steps = dnn_cl_divide_up(g->group_inputs, layer->variant.depth);
-    size_t terms = (size_t)slices * steps * layer->variant.depth;
-    layer->widened_bytes = sizeof(float) * tiles * terms;
-    layer->partial_bytes = sizeof(float) * tiles * slices * g->columns;
-    size_t scratch = layer->widened_bytes + layer->partial_bytes;
+    int splits = layer->points * layer->points;
+    int steps = dnn_cl_divide_up(g->group_inputs, layer->variant.tile_k);
+    size_t terms = (size_t)splits * steps * layer->variant.tile_k;
+    layer->padded_input_bytes = sizeof(float) * tiles * terms;
+    layer->partial_bytes = sizeof(float) * tiles * splits * g->columns;
+    size_t scratch = layer->padded_input_bytes + layer->partial_bytes;
     if (MAX(scratch * backend->base.info.options.usual_batch, sizeof(float) * terms * g->columns) >
         MIN(MOST_WINOGRAD_BYTES, backend->context->device.max_allocation / 4))
         return false;
@@ -190,8 +190,8 @@ static bool lay_out_winograd(DnnClLayer *layer, const DnnClNetwork *network) {
                          .group_inputs = (int)terms,
                          .group_outputs = g->group_outputs,
                          .columns = g->columns,
-                         .slices = slices,
-                         .slice_steps = steps};
+                         .splits = splits,
+                         .steps_per_split = steps};
     return true;
 }
 
@@ -243,8 +243,8 @@ static bool lay_out_projection(DnnClLayer *layer, const DnnClNetwork *network) {
     if (forced && forced->kind != layer->variant.kind)
         return false; /* it would hide a layer from the variant that is being tried */
     layer->filter = dnn_cl_filter_of(network, layer->node);
-    gint64 spare = DNN_CL_PROJECTION_CAPACITY -
-                   (gint64)dnn_cl_variant_rows(&layer->variant) * layer->geometry.group_inputs / 4;
+    gint64 spare = DNN_CL_PROJECTION_CAPACITY - (gint64)dnn_cl_variant_tile_m(&layer->variant) *
+                                                    layer->geometry.group_inputs / 4;
     return layer->filter && is_aligned_pointwise(layer->node) && spare >= 0 &&
            (layer->variant.kind == DNN_CL_SEPARABLE ||
             lay_out_expansion(layer, network, (int)spare));
@@ -252,8 +252,8 @@ static bool lay_out_projection(DnnClLayer *layer, const DnnClNetwork *network) {
 
 static bool is_supported(const DnnClVariant *variant, const DnnClBackend *backend) {
     return (variant->kind != DNN_CL_TENSOR_CORES || backend->has_tensor_cores) &&
-           (!variant->exchanges || backend->has_sub_groups) &&
-           (!variant->half_math || backend->has_half_math) &&
+           (!variant->shares_loads || backend->has_sub_groups) &&
+           (!variant->fp16_math || backend->has_fp16_math) &&
            local_memory(variant) <= backend->context->device.local_memory;
 }
 
@@ -274,20 +274,20 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
     DnnClGeometry *g = &layer->geometry;
     if (is_depthwise(g) != (variant->kind == DNN_CL_DEPTHWISE) ||
         !is_supported(variant, network->backend) ||
-        (variant->exchanges && g->group_inputs % 4 != 0))
+        (variant->shares_loads && g->group_inputs % 4 != 0))
         return false;
     if (variant->kind == DNN_CL_DEPTHWISE) {
         g->group_outputs = layer->groups;
         layer->groups = 1;
     }
-    if (variant->kind < DNN_CL_TILED)
+    if (!dnn_cl_variant_is_gemm(variant))
         shrink_group(layer, network->max_group);
-    g->columns = dnn_cl_round_up(g->group_outputs, dnn_cl_variant_columns(&layer->variant));
+    g->columns = dnn_cl_round_up(g->group_outputs, dnn_cl_variant_tile_n(&layer->variant));
     if (dnn_cl_layer_group(layer) > network->max_group)
         return false;
     if (variant->winograd)
         return lay_out_winograd(layer, network);
-    if (variant->kind >= DNN_CL_TILED)
-        return lay_out_product(layer, network);
-    return variant->kind <= DNN_CL_DIRECT || lay_out_projection(layer, network);
+    if (dnn_cl_variant_is_gemm(variant))
+        return lay_out_gemm(layer, network);
+    return !dnn_cl_variant_is_fused(variant) || lay_out_projection(layer, network);
 }

@@ -11,7 +11,7 @@ typedef struct {
     cl_int size[2], stride[2], dilation[2], pad[2];
     cl_int group_inputs, group_outputs;
     cl_int columns;
-    cl_int slices, slice_steps;
+    cl_int splits, steps_per_split;
 } DnnClGeometry;
 
 typedef struct DnnClLayer {
@@ -22,7 +22,7 @@ typedef struct DnnClLayer {
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
     int source_inputs; /* channels of a group before the input is widened, if it is */
     int points;        /* Winograd only: along a tile's side */
-    size_t widened_bytes, partial_bytes; /* its scratch space, in this order */
+    size_t padded_input_bytes, partial_bytes; /* its scratch space, in this order */
     /* The layers just before it that its kernel runs too, if any. */
     const struct DnnClLayer *filter;    /* depthwise */
     const struct DnnClLayer *expansion; /* pointwise */

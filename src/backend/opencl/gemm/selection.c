@@ -54,7 +54,8 @@ static bool spills(const DnnClVariant *variant, const DnnClDevice *device) {
  */
 bool dnn_cl_variant_is_usual(const DnnClVariant *variant, const DnnClDevice *device) {
     return variant->is_default && !spills(variant, device) &&
-           (device->has_local_memory || variant->kind <= DNN_CL_DIRECT);
+           (device->has_local_memory ||
+            (!dnn_cl_variant_is_gemm(variant) && !dnn_cl_variant_is_fused(variant)));
 }
 
 DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node) {

@@ -70,7 +70,7 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
         g_debug("tuned: node %u, %d pixels %d wide, %dx%d taps, %d to %d channels; variant %d with "
                 "%d slices: %.2f us",
                 n, g->pixels, g->out_width, g->size[0], g->size[1], layer.source_inputs,
-                g->group_outputs, (int)(variant - dnn_cl_variants), g->slices, times[n] * 1000);
+                g->group_outputs, (int)(variant - dnn_cl_variants), g->splits, times[n] * 1000);
         Trial *trial = &best[n].by_span[!!layer.filter + !!layer.expansion];
         if (!trial->variant || times[n] < trial->milliseconds)
             *trial = (Trial){times[n], variant};

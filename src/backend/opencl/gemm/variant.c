@@ -10,18 +10,18 @@
     { DNN_CL_BOTTLENECK, __VA_ARGS__ }
 #define DIRECT(...)                                                                                \
     { DNN_CL_DIRECT, __VA_ARGS__ }
-#define PRODUCT(kind, pixels, quads, down, across, depth, stages, waves, ...)                      \
-    { kind, pixels, quads, down, across, 1, depth, stages, waves, __VA_ARGS__ }
-#define SLICED(kind, pixels, quads, down, across, depth, stages, ...)                              \
-    PRODUCT(kind, pixels, quads, down, across, depth, stages, 0, __VA_ARGS__),                     \
-        PRODUCT(kind, pixels, quads, down, across, depth, stages, 1, __VA_ARGS__),                 \
-        PRODUCT(kind, pixels, quads, down, across, depth, stages, 2, __VA_ARGS__),                 \
-        PRODUCT(kind, pixels, quads, down, across, depth, stages, 4, __VA_ARGS__)
-#define TILED(...) SLICED(DNN_CL_TILED, __VA_ARGS__)
-#define TENSOR_CORES(...) SLICED(DNN_CL_TENSOR_CORES, __VA_ARGS__)
-#define WINOGRAD(pixels, quads, down, across, depth, stages, ...)                                  \
-    PRODUCT(DNN_CL_TILED, pixels, quads, down, across, depth, stages, 0, __VA_ARGS__,              \
-            .winograd = true)
+#define GEMM(kind, pixels, quads, items_m, items_n, tile_k, stages, waves, ...)                    \
+    { kind, pixels, quads, items_m, items_n, 1, tile_k, stages, waves, __VA_ARGS__ }
+#define WITH_SPLIT_K(kind, pixels, quads, items_m, items_n, tile_k, stages, ...)                   \
+    GEMM(kind, pixels, quads, items_m, items_n, tile_k, stages, 0, __VA_ARGS__),                   \
+        GEMM(kind, pixels, quads, items_m, items_n, tile_k, stages, 1, __VA_ARGS__),               \
+        GEMM(kind, pixels, quads, items_m, items_n, tile_k, stages, 2, __VA_ARGS__),               \
+        GEMM(kind, pixels, quads, items_m, items_n, tile_k, stages, 4, __VA_ARGS__)
+#define TILED(...) WITH_SPLIT_K(DNN_CL_TILED, __VA_ARGS__)
+#define TENSOR_CORES(...) WITH_SPLIT_K(DNN_CL_TENSOR_CORES, __VA_ARGS__)
+#define WINOGRAD(pixels, quads, items_m, items_n, tile_k, stages, ...)                             \
+    GEMM(DNN_CL_TILED, pixels, quads, items_m, items_n, tile_k, stages, 0, __VA_ARGS__,            \
+         .winograd = true)
 #define USUAL(budget) .registers = (budget), .is_default = true
 #define TUNED(budget) .registers = (budget)
 
@@ -30,7 +30,7 @@ const DnnClVariant dnn_cl_variants[] = {
     DEPTHWISE(1, USUAL(168)),
     DEPTHWISE(2, TUNED(168)),
     DEPTHWISE(4, USUAL(168)),
-    /* pixels, quads, down, across, split */
+    /* pixels, quads, items_m, items_n, items_k */
     DIRECT(4, 2, 16, 8, 1,  USUAL(168), .spills = DNN_CL_ON_ARC),
     DIRECT(4, 1, 16, 8, 1,  TUNED(168)),
     DIRECT(2, 1, 32, 4, 1,  TUNED(128)),
@@ -41,8 +41,8 @@ const DnnClVariant dnn_cl_variants[] = {
     DIRECT(4, 1, 2,  8, 16, USUAL(128)),
     DIRECT(4, 1, 2,  4, 32, TUNED(128)),
     DIRECT(1, 1, 1,  4, 64, TUNED(128)),
-    DIRECT(4, 2, 1,  16, 1, TUNED(0), .exchanges = true),
-    DIRECT(8, 1, 1,  16, 1, TUNED(0), .exchanges = true),
+    DIRECT(4, 2, 1,  16, 1, TUNED(0), .shares_loads = true),
+    DIRECT(8, 1, 1,  16, 1, TUNED(0), .shares_loads = true),
     SEPARABLE(2, 1, 32, 8,  1,  USUAL(128)),
     SEPARABLE(2, 1, 8,  16, 2,  USUAL(128)),
     SEPARABLE(4, 1, 2,  32, 4,  TUNED(255)),
@@ -54,12 +54,12 @@ const DnnClVariant dnn_cl_variants[] = {
     BOTTLENECK(2, 1, 8,  8,  4,  TUNED(128)),
     BOTTLENECK(4, 1, 2,  16, 8,  TUNED(255)),
     BOTTLENECK(4, 1, 1,  16, 16, TUNED(255)),
-    /* pixels, quads, down, across, depth, stages */
+    /* pixels, quads, items_m, items_n, tile_k, stages */
     TILED(8, 2, 16, 16, 16, 2, USUAL(255), .spills = DNN_CL_ON_INTEL),
     TILED(8, 2, 16, 8,  16, 2, TUNED(168)),
     TILED(8, 1, 8,  16, 16, 2, USUAL(128)),
-    TILED(8, 2, 16, 16, 16, 2, USUAL(255), .half_math = true, .spills = DNN_CL_ON_ARC),
-    TILED(8, 1, 8,  16, 16, 2, USUAL(128), .half_math = true, .spills = DNN_CL_ON_INTEL),
+    TILED(8, 2, 16, 16, 16, 2, USUAL(255), .fp16_math = true, .spills = DNN_CL_ON_ARC),
+    TILED(8, 1, 8,  16, 16, 2, USUAL(128), .fp16_math = true, .spills = DNN_CL_ON_INTEL),
     WINOGRAD(8, 1, 8,  16, 16, 2, USUAL(128), .spills = DNN_CL_ON_ARC),
     TENSOR_CORES(64, 16, 2, 2, 32, 3, USUAL(255)),
     TENSOR_CORES(64, 8,  2, 2, 64, 2, TUNED(168)),
@@ -74,9 +74,9 @@ const DnnClVariant dnn_cl_variants[] = {
 static const char *family_of(const DnnClVariant *v) {
     static const char *const kinds[] = {"depthwise",  "direct", "separable",
                                         "bottleneck", "tiled",  "tensor-cores"};
-    if (v->exchanges)
+    if (v->shares_loads)
         return "sub-groups";
-    return v->winograd ? "winograd" : v->half_math ? "half-tiled" : kinds[v->kind];
+    return v->winograd ? "winograd" : v->fp16_math ? "half-tiled" : kinds[v->kind];
 }
 
 void dnn_cl_variant_name(const DnnClVariant *v, char *name, size_t size) {
@@ -84,5 +84,5 @@ void dnn_cl_variant_name(const DnnClVariant *v, char *name, size_t size) {
         g_snprintf(name, size, "%s-%d", family_of(v), v->pixels);
     else
         g_snprintf(name, size, "%s-%dx%d-by-%dx%dx%d", family_of(v), v->pixels, v->quads * 4,
-                   v->down, v->across, v->kind < DNN_CL_TILED ? v->split : v->depth);
+                   v->items_m, v->items_n, !dnn_cl_variant_is_gemm(v) ? v->items_k : v->tile_k);
 }

@@ -20,17 +20,17 @@ typedef enum { DNN_CL_NOWHERE, DNN_CL_ON_ARC, DNN_CL_ON_INTEL } DnnClSpills;
 /* The kernel's macros, under the same names. */
 typedef struct DnnClVariant {
     DnnClKind kind;
-    int pixels, quads; /* of a work-item; on tensor cores, of a warp */
-    int down, across;  /* work-items, or warps, in a group */
-    int split;         /* direct, separable and bottleneck only */
-    int depth, stages; /* products only */
+    int pixels, quads;    /* of a work-item; on tensor cores, of a warp */
+    int items_m, items_n; /* work-items, or warps, in a group */
+    int items_k;          /* direct, separable and bottleneck only */
+    int tile_k, stages;   /* products only */
     int waves; /* products only: slice the sum until each compute unit has this many groups */
     /* Left to itself, NVIDIA's compiler saves registers by waiting for each load in turn, which
      * doubles the time of a small layer. 0 leaves it to itself. */
     int registers;
-    int exchanges; /* direct only: a sub-group shares its loads of the input */
-    int winograd;  /* tiled only: it multiplies the points of winograd.cl */
-    int half_math; /* tiled only: each step is summed in halves */
+    int shares_loads; /* direct only: a sub-group shares its loads of the input */
+    int winograd;     /* tiled only: it multiplies the points of winograd.cl */
+    int fp16_math;    /* tiled only: each step is summed in fp16 */
     /* It may be chosen without tuning. Few are, since each is a program to build. */
     bool is_default;
     DnnClSpills spills; /* there, only tuning can choose it */
@@ -39,19 +39,29 @@ typedef struct DnnClVariant {
 /* Ends with a row whose `pixels` is 0. */
 extern const DnnClVariant dnn_cl_variants[];
 
+/* An implicit GEMM through local memory. */
+static inline bool dnn_cl_variant_is_gemm(const DnnClVariant *variant) {
+    return variant->kind == DNN_CL_TILED || variant->kind == DNN_CL_TENSOR_CORES;
+}
+
+/* A pointwise layer whose kernel also runs the layers before it. */
+static inline bool dnn_cl_variant_is_fused(const DnnClVariant *variant) {
+    return variant->kind == DNN_CL_SEPARABLE || variant->kind == DNN_CL_BOTTLENECK;
+}
+
 /* All of it but `waves`, which changes no program. */
 void dnn_cl_variant_name(const DnnClVariant *variant, char *name, size_t size);
 
 /* The output pixels and channels of a work-group. */
-static inline int dnn_cl_variant_rows(const DnnClVariant *variant) {
-    return variant->down * variant->pixels;
+static inline int dnn_cl_variant_tile_m(const DnnClVariant *variant) {
+    return variant->items_m * variant->pixels;
 }
 
-static inline int dnn_cl_variant_columns(const DnnClVariant *variant) {
-    return variant->across * variant->quads * 4;
+static inline int dnn_cl_variant_tile_n(const DnnClVariant *variant) {
+    return variant->items_n * variant->quads * 4;
 }
 
 /* A bottleneck's pixels form a rectangle this wide. */
 static inline int dnn_cl_variant_tile_width(const DnnClVariant *variant) {
-    return dnn_cl_variant_rows(variant) >= 8 ? 4 : 2;
+    return dnn_cl_variant_tile_m(variant) >= 8 ? 4 : 2;
 }

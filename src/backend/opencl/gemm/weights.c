@@ -10,15 +10,15 @@
 #define COLUMNS_AT_ONCE 16
 /* Leaves room for the rounding of a step's terms. */
 #define HALF_SUM_MARGIN 1.02f
-/* The powers of two that are normal halves. */
+/* The powers of two that are normal fp16. */
 #define LEAST_HALF_EXPONENT (-14)
 #define MOST_HALF_EXPONENT 15
 
 /* Rows of the packed matrix: the terms of one sum, with any zeros after them. */
 static size_t packed_terms(const DnnClLayer *layer) {
     const DnnClGeometry *g = &layer->geometry;
-    if (layer->variant.kind >= DNN_CL_TILED)
-        return (size_t)g->slices * g->slice_steps * layer->variant.depth;
+    if (dnn_cl_variant_is_gemm(&layer->variant))
+        return (size_t)g->splits * g->steps_per_split * layer->variant.tile_k;
     return (size_t)g->size[0] * g->size[1] * g->group_inputs;
 }
 
@@ -54,8 +54,8 @@ static void pack_by_term(const DnnClLayer *layer, float *packed) {
 /* See tensor-cores.cl. */
 static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
     size_t terms = packed_terms(layer);
-    size_t depth = layer->variant.depth;
-    size_t tile = (size_t)layer->variant.across * layer->variant.quads * 4;
+    size_t depth = layer->variant.tile_k;
+    size_t tile = (size_t)layer->variant.items_n * layer->variant.quads * 4;
     g_autofree float *values = g_new0(float, terms);
     for (size_t channel = 0; channel < (size_t)layer->geometry.group_outputs; channel++) {
         size_t column =
@@ -76,22 +76,23 @@ static void pack_for_winograd(const DnnClLayer *layer, float *packed) {
     dnn_pack_winograd(&packing, size, layer->points, layer->node->inputs[DNN_CONV_WEIGHTS]->data,
                       packed);
     size_t used = (size_t)layer->source_inputs * g->columns;
-    size_t padded = packed_terms(layer) / g->slices * g->columns;
-    for (size_t point = g->slices; used < padded && point-- > 0;) {
+    size_t padded = packed_terms(layer) / g->splits * g->columns;
+    for (size_t point = g->splits; used < padded && point-- > 0;) {
         memmove(packed + point * padded, packed + point * used, used * sizeof(float));
         memset(packed + point * padded + used, 0, (padded - used) * sizeof(float));
     }
 }
 
-/* Scales each column so that no step's weights add up to more than 1 in size: its sum of halves is
- * then no larger than its inputs, and cannot overflow. A last row has the factors that undo it. */
+/* Scales each column so that no step's weights add up to more than 1 in size: its sum of fp16
+ * values is then no larger than its inputs, and cannot overflow. A last row has the factors that
+ * undo it. */
 static void bound_steps(const DnnClLayer *layer, float *packed) {
     size_t columns = layer->geometry.columns, terms = packed_terms(layer);
     float *factors = packed + terms * columns;
-    for (const float *step = packed; step < factors; step += layer->variant.depth * columns) {
+    for (const float *step = packed; step < factors; step += layer->variant.tile_k * columns) {
         for (size_t column = 0; column < columns; column++) {
             float sum = 0;
-            for (int term = 0; term < layer->variant.depth; term++)
+            for (int term = 0; term < layer->variant.tile_k; term++)
                 sum += fabsf(step[term * columns + column]);
             factors[column] = fmaxf(factors[column], sum);
         }
@@ -108,7 +109,7 @@ static void bound_steps(const DnnClLayer *layer, float *packed) {
 
 float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
     const DnnClVariant *variant = &layer->variant;
-    *count = (layer->groups * packed_terms(layer) + variant->half_math) * layer->geometry.columns;
+    *count = (layer->groups * packed_terms(layer) + variant->fp16_math) * layer->geometry.columns;
     float *packed = *count <= G_MAXINT ? g_try_new0(float, *count) : NULL;
     if (!packed)
         return NULL;
@@ -118,7 +119,7 @@ float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
         pack_for_winograd(layer, packed);
     else
         pack_by_term(layer, packed);
-    if (variant->half_math)
+    if (variant->fp16_math)
         bound_steps(layer, packed);
     return packed;
 }

@@ -1,4 +1,4 @@
-/* Turns every operator but the convolution into steps: of general.cl, or by way of walk.c. */
+/* Turns every operator but the convolution into steps: of general.cl, or by way of strided.c. */
 #include "src/backend/opencl/ops/general.h"
 
 #include "src/backend/opencl/ops/strided.h"

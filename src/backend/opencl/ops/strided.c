@@ -4,7 +4,7 @@
 
 #define GROUP 128
 #define PARTS_AT_ONCE 4
-#define MOST_TENSORS (2 + DNN_CL_MOST_LINKS)
+#define MOST_TENSORS (2 + DNN_CL_MOST_FUSED_OPS)
 
 static const char *const operator_names[] = {
     [DNN_BINARY_ADD] = "OP_ADD",     [DNN_BINARY_SUB] = "OP_SUB",   [DNN_BINARY_MUL] = "OP_MUL",
@@ -16,14 +16,14 @@ static const char *const operator_names[] = {
 typedef struct {
     cl_int start;
     cl_int steps[DNN_MAX_RANK];
-} Path;
+} Strides;
 
-/* `Walk` in strided.cl, which ends after the paths that it uses. Operand 0 is the output. */
+/* `Iteration` in strided.cl, which ends after the strides that it uses. Operand 0 is the output. */
 typedef struct {
     cl_int count;
     cl_int dims[DNN_MAX_RANK];
-    Path paths[MOST_TENSORS];
-} Walk;
+    Strides strides[MOST_TENSORS];
+} Iteration;
 
 /* One operator of a chain. A unary one has the first input for an operand, with steps of zero. */
 typedef struct {
@@ -31,171 +31,176 @@ typedef struct {
     DnnUnary activation;
     DnnClTensor operand;
     bool swapped;
-} Link;
+} FusedOp;
 
 /* An axis of size 1 gets step 0, which broadcasts it. */
-static void set_steps(Walk *walk, int operand, const DnnShape *shape, const DnnClTensor *tensor) {
+static void set_steps(Iteration *iteration, int operand, const DnnShape *shape,
+                      const DnnClTensor *tensor) {
     for (int axis = 0; axis < shape->rank; axis++)
-        walk->paths[operand].steps[axis] =
+        iteration->strides[operand].steps[axis] =
             dnn_size_along(shape, axis) > 1 ? dnn_step_along(shape, tensor->place.pitch, axis) : 0;
 }
 
 /* Visits the elements of `shape` in the output. */
-static Walk walk_over(const DnnClOperands *o, const DnnShape *shape) {
-    Walk walk = {.count = (int)dnn_shape_count(shape)};
+static Iteration iterate_over(const DnnClOperands *o, const DnnShape *shape) {
+    Iteration iteration = {.count = (int)dnn_shape_count(shape)};
     for (int axis = 0; axis < DNN_MAX_RANK; axis++)
-        walk.dims[axis] = dnn_size_along(shape, axis);
-    set_steps(&walk, 0, &o->node->output->shape, &o->output);
-    return walk;
+        iteration.dims[axis] = dnn_size_along(shape, axis);
+    set_steps(&iteration, 0, &o->node->output->shape, &o->output);
+    return iteration;
 }
 
 /* Merges axes that continue each other in all operands, since each axis costs a division. Returns
  * how many are left. */
-static int merge_axes(Walk *walk) {
+static int merge_axes(Iteration *iteration) {
     int last = 0;
     for (int axis = 1; axis < DNN_MAX_RANK; axis++) {
         bool continues = true;
         for (int t = 0; t < MOST_TENSORS; t++)
-            continues = continues &&
-                        walk->paths[t].steps[axis] == walk->paths[t].steps[last] * walk->dims[last];
-        if (continues || walk->dims[axis] == 1) {
-            walk->dims[last] *= walk->dims[axis];
+            continues = continues && iteration->strides[t].steps[axis] ==
+                                         iteration->strides[t].steps[last] * iteration->dims[last];
+        if (continues || iteration->dims[axis] == 1) {
+            iteration->dims[last] *= iteration->dims[axis];
             continue;
         }
-        last += walk->dims[last] > 1;
-        walk->dims[last] = walk->dims[axis];
+        last += iteration->dims[last] > 1;
+        iteration->dims[last] = iteration->dims[axis];
         for (int t = 0; t < MOST_TENSORS; t++)
-            walk->paths[t].steps[last] = walk->paths[t].steps[axis];
+            iteration->strides[t].steps[last] = iteration->strides[t].steps[axis];
     }
     for (int axis = last + 1; axis < DNN_MAX_RANK; axis++)
-        walk->dims[axis] = 1;
+        iteration->dims[axis] = 1;
     return last + 1;
 }
 
-static bool walks_in_vectors(const Walk *walk, int rank, int operand, const DnnClTensor *tensor) {
-    if (operand > 0 && walk->paths[operand].steps[0] == 0)
+static bool can_use_vectors(const Iteration *iteration, int rank, int operand,
+                            const DnnClTensor *tensor) {
+    if (operand > 0 && iteration->strides[operand].steps[0] == 0)
         return true;
     bool aligned =
-        walk->paths[operand].steps[0] == 1 && walk->dims[0] % 4 == 0 &&
-        (tensor->place.offset / tensor->element_size + walk->paths[operand].start) % 4 == 0;
+        iteration->strides[operand].steps[0] == 1 && iteration->dims[0] % 4 == 0 &&
+        (tensor->place.offset / tensor->element_size + iteration->strides[operand].start) % 4 == 0;
     for (int axis = 1; axis < rank; axis++)
-        aligned = aligned && walk->paths[operand].steps[axis] % 4 == 0;
+        aligned = aligned && iteration->strides[operand].steps[axis] % 4 == 0;
     return aligned;
 }
 
-static void widen_steps(Walk *walk, int lanes) {
-    walk->count /= lanes;
-    walk->dims[0] /= lanes;
+static void scale_steps(Iteration *iteration, int lanes) {
+    iteration->count /= lanes;
+    iteration->dims[0] /= lanes;
     for (int t = 0; t < MOST_TENSORS; t++)
-        walk->paths[t].steps[0] *= lanes;
+        iteration->strides[t].steps[0] *= lanes;
 }
 
 /* A step with the output as its first argument. */
 static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int lanes, int rank,
-                           int n_links) {
+                           int n_ops) {
     DnnClStep *step =
         dnn_cl_step_new(o->node, "ops/strided.cl", kernel, MIN(GROUP, o->network->max_group));
     dnn_cl_step_define(step, "LANES", lanes);
     dnn_cl_step_define(step, "RANK", rank);
-    dnn_cl_step_define(step, "LINKS", n_links);
+    dnn_cl_step_define(step, "N_OPS", n_ops);
     dnn_cl_step_add_tensor(step, o->output);
     g_ptr_array_add(o->network->steps, step);
     return step;
 }
 
-static void add_walk_argument(DnnClStep *step, const Walk *walk, int n_links) {
-    dnn_cl_step_add_bytes(step, walk, offsetof(Walk, paths) + (2 + n_links) * sizeof(Path));
+static void add_iteration_argument(DnnClStep *step, const Iteration *iteration, int n_ops) {
+    dnn_cl_step_add_bytes(step, iteration,
+                          offsetof(Iteration, strides) + (2 + n_ops) * sizeof(Strides));
 }
 
-static void add_link(DnnClStep *step, const Link *link, int index) {
+static void add_fused_op(DnnClStep *step, const FusedOp *op, int index) {
     g_autofree char *operator_macro = g_strdup_printf("OPERATOR%d", index);
     g_autofree char *activation_macro = g_strdup_printf("ACTIVATION%d", index);
-    dnn_cl_step_define_name(step, operator_macro, link->operator_name);
-    dnn_cl_step_define_name(step, activation_macro, dnn_cl_activation_name(link->activation.kind));
-    dnn_cl_step_add_tensor(step, link->operand);
-    dnn_cl_step_add(step, cl_float2, {link->activation.a, link->activation.b});
+    dnn_cl_step_define_name(step, operator_macro, op->operator_name);
+    dnn_cl_step_define_name(step, activation_macro, dnn_cl_activation_name(op->activation.kind));
+    dnn_cl_step_add_tensor(step, op->operand);
+    dnn_cl_step_add(step, cl_float2, {op->activation.a, op->activation.b});
 }
 
-static void add_walk(const DnnClOperands *o, Walk *walk, const DnnClTensor *first,
-                     const Link *links, int n_links) {
-    int rank = merge_axes(walk);
+static void add_elementwise(const DnnClOperands *o, Iteration *iteration, const DnnClTensor *first,
+                            const FusedOp *ops, int n_ops) {
+    int rank = merge_axes(iteration);
     int lanes = 4, spread = 0, swapped = 0;
-    for (int t = 0; t < 2 + n_links; t++) {
-        const DnnClTensor *tensor = t == 0 ? &o->output : t == 1 ? first : &links[t - 2].operand;
-        lanes = walks_in_vectors(walk, rank, t, tensor) ? lanes : 1;
-        spread |= (t > 0 && !walk->paths[t].steps[0]) << t;
+    for (int t = 0; t < 2 + n_ops; t++) {
+        const DnnClTensor *tensor = t == 0 ? &o->output : t == 1 ? first : &ops[t - 2].operand;
+        lanes = can_use_vectors(iteration, rank, t, tensor) ? lanes : 1;
+        spread |= (t > 0 && !iteration->strides[t].steps[0]) << t;
     }
-    widen_steps(walk, lanes);
+    scale_steps(iteration, lanes);
 
-    DnnClStep *step = add_step(o, "elementwise", lanes, rank, n_links);
+    DnnClStep *step = add_step(o, "elementwise", lanes, rank, n_ops);
     dnn_cl_step_add_tensor(step, *first);
-    for (int i = 0; i < n_links; i++) {
-        add_link(step, &links[i], i);
-        swapped |= links[i].swapped << i;
+    for (int i = 0; i < n_ops; i++) {
+        add_fused_op(step, &ops[i], i);
+        swapped |= ops[i].swapped << i;
     }
     dnn_cl_step_define(step, "SPREAD", spread);
     dnn_cl_step_define(step, "SWAPPED", swapped);
-    add_walk_argument(step, walk, n_links);
-    dnn_cl_step_cover(step, walk->count);
+    add_iteration_argument(step, iteration, n_ops);
+    dnn_cl_step_cover(step, iteration->count);
 }
 
-static void add_copy(const DnnClOperands *o, Walk *walk) {
-    add_walk(o, walk, o->inputs, &(Link){.operator_name = "OP_FIRST", .operand = o->inputs[0]}, 1);
+static void add_copy(const DnnClOperands *o, Iteration *iteration) {
+    add_elementwise(o, iteration, o->inputs,
+                    &(FusedOp){.operator_name = "OP_FIRST", .operand = o->inputs[0]}, 1);
 }
 
 gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **error) {
-    const DnnNode *nodes[DNN_CL_MOST_LINKS];
-    int n_links = dnn_cl_chain_of(network, node, nodes);
+    const DnnNode *nodes[DNN_CL_MOST_FUSED_OPS];
+    int n_ops = dnn_cl_chain_of(network, node, nodes);
     DnnClOperands o = {network, node, dnn_cl_tensor_in_arena(network, node->output), NULL};
-    Walk walk = walk_over(&o, &node->output->shape);
+    Iteration iteration = iterate_over(&o, &node->output->shape);
     const DnnTensor *value = nodes[0]->inputs[0];
     DnnClTensor first;
     if (!dnn_cl_tensor_of(network, value, &first, error))
         return FALSE;
-    set_steps(&walk, 1, &value->shape, &first);
+    set_steps(&iteration, 1, &value->shape, &first);
 
-    Link links[DNN_CL_MOST_LINKS];
-    for (int i = 0; i < n_links; value = nodes[i++]->output) {
+    FusedOp ops[DNN_CL_MOST_FUSED_OPS];
+    for (int i = 0; i < n_ops; value = nodes[i++]->output) {
         const DnnParams *params = &nodes[i]->params;
         if (nodes[i]->op == DNN_OP_UNARY) {
-            links[i] = (Link){"OP_FIRST", params->unary, first, false};
+            ops[i] = (FusedOp){"OP_FIRST", params->unary, first, false};
             continue;
         }
-        links[i] = (Link){operator_names[params->binary.kind], params->binary.activation,
-                          .swapped = nodes[i]->inputs[0] != value};
-        const DnnTensor *operand = nodes[i]->inputs[!links[i].swapped];
-        if (!dnn_cl_tensor_of(network, operand, &links[i].operand, error))
+        ops[i] = (FusedOp){operator_names[params->binary.kind], params->binary.activation,
+                           .swapped = nodes[i]->inputs[0] != value};
+        const DnnTensor *operand = nodes[i]->inputs[!ops[i].swapped];
+        if (!dnn_cl_tensor_of(network, operand, &ops[i].operand, error))
             return FALSE;
-        set_steps(&walk, 2 + i, &operand->shape, &links[i].operand);
+        set_steps(&iteration, 2 + i, &operand->shape, &ops[i].operand);
     }
-    add_walk(&o, &walk, &first, links, n_links);
+    add_elementwise(&o, &iteration, &first, ops, n_ops);
     return TRUE;
 }
 
 void dnn_cl_add_transpose(const DnnClOperands *o) {
     const DnnShape *in = &o->node->inputs[0]->shape;
-    Walk walk = walk_over(o, &o->node->output->shape);
+    Iteration iteration = iterate_over(o, &o->node->output->shape);
     for (int i = 0; i < in->rank; i++)
-        walk.paths[1].steps[in->rank - 1 - i] = dnn_step_along(
+        iteration.strides[1].steps[in->rank - 1 - i] = dnn_step_along(
             in, o->inputs->place.pitch, in->rank - 1 - o->node->params.permutation[i]);
-    add_copy(o, &walk);
+    add_copy(o, &iteration);
 }
 
 void dnn_cl_add_slice(const DnnClOperands *o) {
     const DnnShape *in = &o->node->inputs[0]->shape;
     const DnnSlice *slice = &o->node->params.slice;
-    Walk walk = walk_over(o, &o->node->output->shape);
+    Iteration iteration = iterate_over(o, &o->node->output->shape);
     for (int i = 0; i < in->rank; i++) {
         int step = dnn_step_along(in, o->inputs->place.pitch, in->rank - 1 - i);
-        walk.paths[1].start += slice->start[i] * step;
-        walk.paths[1].steps[in->rank - 1 - i] = slice->count[i] > 1 ? slice->step[i] * step : 0;
+        iteration.strides[1].start += slice->start[i] * step;
+        iteration.strides[1].steps[in->rank - 1 - i] =
+            slice->count[i] > 1 ? slice->step[i] * step : 0;
     }
     if (!dnn_plan_is_in_place(o->network->plan, o->node, 0))
-        add_copy(o, &walk);
+        add_copy(o, &iteration);
 }
 
 typedef struct {
-    Walk walk;
+    Iteration iteration;
     const DnnClTensor *input;
 } Part;
 
@@ -203,20 +208,20 @@ static void add_parts(const DnnClOperands *o, Part *parts, int count) {
     int rank = 1;
     int lanes = 4;
     for (Part *part = parts; part < parts + count; part++) {
-        int own = merge_axes(&part->walk);
+        int own = merge_axes(&part->iteration);
         rank = MAX(rank, own);
-        if (!walks_in_vectors(&part->walk, own, 0, &o->output) ||
-            !walks_in_vectors(&part->walk, own, 1, part->input))
+        if (!can_use_vectors(&part->iteration, own, 0, &o->output) ||
+            !can_use_vectors(&part->iteration, own, 1, part->input))
             lanes = 1;
     }
     DnnClStep *step = add_step(o, "concatenate", lanes, rank, 0);
     int longest = 0;
     for (int i = 0; i < PARTS_AT_ONCE; i++) {
         Part part = parts[MIN(i, count - 1)];
-        widen_steps(&part.walk, lanes);
-        longest = MAX(longest, part.walk.count);
+        scale_steps(&part.iteration, lanes);
+        longest = MAX(longest, part.iteration.count);
         dnn_cl_step_add_tensor(step, *part.input);
-        add_walk_argument(step, &part.walk, 0);
+        add_iteration_argument(step, &part.iteration, 0);
     }
     dnn_cl_step_cover(step, longest);
     step->groups[1] = count;
@@ -230,10 +235,10 @@ void dnn_cl_add_concat(const DnnClOperands *o) {
     int position = 0;
     for (int i = 0; i < o->node->n_inputs; i++) {
         const DnnShape *in = &o->node->inputs[i]->shape;
-        parts[count] = (Part){walk_over(o, in), &o->inputs[i]};
-        parts[count].walk.paths[0].start =
+        parts[count] = (Part){iterate_over(o, in), &o->inputs[i]};
+        parts[count].iteration.strides[0].start =
             position * dnn_step_along(out, o->output.place.pitch, out->rank - 1 - axis);
-        set_steps(&parts[count].walk, 1, in, &o->inputs[i]);
+        set_steps(&parts[count].iteration, 1, in, &o->inputs[i]);
         position += in->dims[axis];
         count += !dnn_plan_is_in_place(o->network->plan, o->node, i);
         if (count == PARTS_AT_ONCE || (count && i == o->node->n_inputs - 1)) {

@@ -5,6 +5,7 @@ shared_sources = []
 gst_include = include_directories('include')
 
 subdir('include')
+subdir('log')
 subdir('memory')
 subdir('meta')
 subdir('analyzer')

@@ -23,7 +23,7 @@ rig_env = test_env
 rig_env.set('CK_RUN_CASE', 'all')
 
 subdir('support')
-foreach folder : ['graph', 'import', 'kernels', 'backend', 'model', 'draw', 'meta', 'elements', 'tool',
-    'infer', 'system', 'motion', 'publish', 'api', 'faults', 'drivers', 'fuzz', 'bench']
+foreach folder : ['graph', 'import', 'kernels', 'backend', 'model', 'runtime', 'draw', 'meta', 'elements', 'tool',
+    'infer', 'system', 'motion', 'publish', 'api', 'release', 'faults', 'drivers', 'fuzz', 'bench']
   subdir(folder)
 endforeach

@@ -28,10 +28,9 @@ enum {
 };
 
 static void unload(GstDnnAnalyzer *self) {
-    g_clear_pointer(&self->classes, dnn_class_filter_unref);
-    g_clear_pointer(&self->instance, dnn_shared_model_unref);
-    self->choice = NULL;
-    self->device_failed = self->followed = FALSE;
+    g_clear_pointer(&self->stream, dnn_stream_unref);
+    g_clear_pointer(&self->loaded, dnn_shared_model_unref);
+    self->has_set_classes = FALSE;
 }
 
 /* The old objects cannot even be freed, since that would wait for threads that are not there. */
@@ -41,8 +40,8 @@ static void recover_from_fork(GstDnnAnalyzer *self) {
     if (g_atomic_int_get(&self->process) == getpid())
         return;
     g_mutex_init(&self->lock);
-    self->instance = NULL;
-    self->stream = dnn_frame_order_new();
+    self->stream = NULL;
+    self->loaded = NULL;
     unload(self);
     g_atomic_int_set(&self->process, getpid());
 }
@@ -66,7 +65,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
     if (id <= LAST_PROP_THAT_RELOADS)
         unload(self);
     if (id == PROP_CLASSES)
-        g_clear_pointer(&self->classes, dnn_class_filter_unref);
+        self->has_set_classes = FALSE;
     /* clang-format off */
     switch (id) {
     case PROP_MODEL: set_text(&self->model, value); break;
@@ -77,20 +76,14 @@ static void set_property(GObject *object, guint id, const GValue *value,
     case PROP_THREADS: self->options.threads = g_value_get_int(value); break;
     case PROP_LOW_MEMORY: self->options.low_memory = g_value_get_boolean(value); break;
     case PROP_CLASSES: set_text(&self->class_list, value); break;
-    case PROP_THRESHOLD: self->limits.threshold = g_value_get_float(value); break;
-    case PROP_IOU_THRESHOLD: self->limits.iou_threshold = g_value_get_float(value); break;
-    case PROP_MAX_DETECTIONS: self->limits.max_detections = g_value_get_int(value); break;
-    case PROP_STATIC_IMAGES: self->static_images = g_value_get_boolean(value); break;
-    case PROP_VIDEO_DIRECTION: self->direction = g_value_get_enum(value); self->followed = FALSE; break;
-    default: self->attach_tensors = g_value_get_boolean(value); break;
+    case PROP_THRESHOLD: self->frame_options.limits.threshold = g_value_get_float(value); break;
+    case PROP_IOU_THRESHOLD: self->frame_options.limits.iou_threshold = g_value_get_float(value); break;
+    case PROP_MAX_DETECTIONS: self->frame_options.limits.max_detections = g_value_get_int(value); break;
+    case PROP_STATIC_IMAGES: self->frame_options.static_images = g_value_get_boolean(value); break;
+    case PROP_VIDEO_DIRECTION: self->direction = g_value_get_enum(value); break;
+    default: self->frame_options.attach_tensors = g_value_get_boolean(value); break;
     }
     /* clang-format on */
-}
-
-static const char *active_backend(const GstDnnAnalyzer *self) {
-    return self->choice
-               ? dnn_backend_info(dnn_batcher_cascade(self->choice->batcher)->backend)->name
-               : NULL;
 }
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
@@ -106,13 +99,13 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     case PROP_THREADS: g_value_set_int(value, self->options.threads); break;
     case PROP_LOW_MEMORY: g_value_set_boolean(value, self->options.low_memory); break;
     case PROP_CLASSES: g_value_set_string(value, self->class_list); break;
-    case PROP_THRESHOLD: g_value_set_float(value, self->limits.threshold); break;
-    case PROP_IOU_THRESHOLD: g_value_set_float(value, self->limits.iou_threshold); break;
-    case PROP_MAX_DETECTIONS: g_value_set_int(value, self->limits.max_detections); break;
-    case PROP_STATIC_IMAGES: g_value_set_boolean(value, self->static_images); break;
+    case PROP_THRESHOLD: g_value_set_float(value, self->frame_options.limits.threshold); break;
+    case PROP_IOU_THRESHOLD: g_value_set_float(value, self->frame_options.limits.iou_threshold); break;
+    case PROP_MAX_DETECTIONS: g_value_set_int(value, self->frame_options.limits.max_detections); break;
+    case PROP_STATIC_IMAGES: g_value_set_boolean(value, self->frame_options.static_images); break;
     case PROP_VIDEO_DIRECTION: g_value_set_enum(value, (gint)self->direction); break;
-    case PROP_ATTACH_TENSORS: g_value_set_boolean(value, self->attach_tensors); break;
-    default: g_value_set_string(value, active_backend(self)); break;
+    case PROP_ATTACH_TENSORS: g_value_set_boolean(value, self->frame_options.attach_tensors); break;
+    default: g_value_set_string(value, self->stream ? dnn_stream_status(self->stream).backend : NULL); break;
     }
     /* clang-format on */
 }
@@ -120,7 +113,6 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 static void finalize(GObject *object) {
     GstDnnAnalyzer *self = GST_DNN_ANALYZER(object);
     recover_from_fork(self);
-    dnn_frame_order_free(self->stream);
     unload(self);
     g_free(self->model);
     g_free(self->labels_file);
@@ -176,7 +168,6 @@ static void gst_dnn_analyzer_class_init(GstDnnAnalyzerClass *class) {
 static void gst_dnn_analyzer_init(GstDnnAnalyzer *self) {
     self->process = getpid();
     g_mutex_init(&self->lock);
-    self->stream = dnn_frame_order_new();
 }
 
 GstDnnAnalyzer *gst_dnn_analyzer_new(const gchar *model) {
@@ -186,5 +177,6 @@ GstDnnAnalyzer *gst_dnn_analyzer_new(const gchar *model) {
 void gst_dnn_analyzer_reset(GstDnnAnalyzer *analyzer) {
     g_return_if_fail(GST_DNN_IS_ANALYZER(analyzer));
     g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(analyzer);
-    analyzer->followed = FALSE;
+    if (analyzer->stream)
+        dnn_stream_flush(analyzer->stream);
 }

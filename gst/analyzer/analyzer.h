@@ -4,8 +4,7 @@
 #include <gst/dnn/dnn.h>
 #include <unistd.h>
 
-#include "src/runtime/frame-order.h"
-#include "src/runtime/shared-model.h"
+#include "src/runtime/stream.h"
 
 struct _GstDnnAnalyzer {
     GObject parent;
@@ -15,18 +14,13 @@ struct _GstDnnAnalyzer {
     char *model, *labels_file, *class_list, *device;
     DnnBackendKind backend;
     DnnBackendOptions options;
-    DnnLimits limits;
+    DnnFrameOptions frame_options;
     GstVideoOrientationMethod direction;
-    gboolean static_images, attach_tensors;
 
-    /* Each is made when a frame needs it, and dropped when a setting outdates it. */
-    DnnSharedModel *instance;
-    DnnClassFilter *classes;
-    const DnnPlacement *choice; /* the last one */
-    gboolean device_failed;
-
-    DnnFrameOrder *stream;
-    gboolean followed; /* the last frame left regions for the next */
+    /* Made when a frame needs them, and dropped when a setting outdates them. */
+    DnnSharedModel *loaded;
+    DnnStream *stream;
+    gboolean has_set_classes; /* the stream has the model and `class_list` */
 };
 
 /* Locks the analyzer. In a child of fork(), it first lets go of all that needs the parent's

@@ -1,95 +1,49 @@
 /* A frame's way through a GstDnnAnalyzer. */
 #include "gst/analyzer/analyzer.h"
-#include "gst/memory/frame.h"
+#include "gst/log/engine-log.h"
+#include "gst/memory/pixels.h"
 #include "gst/meta/orientation.h"
+#include "src/base/log.h"
 
 /* The most bytes by which rows are padded to align them. */
 #define MOST_PADDING 256
 
+static void on_placed(gpointer data, const DnnStreamStatus *status,
+                      G_GNUC_UNUSED DnnClContext *context, bool has_changed) {
+    GstDnnAnalyzer *self = data;
+    if (has_changed)
+        dnn_log(DNN_LOG_INFO, "%s: running on %s (%s, %s): %s", self->model, status->device,
+                status->backend, status->precision, status->reason);
+}
+
+static void on_warning(gpointer data, const char *text) {
+    g_message("%s: %s", ((GstDnnAnalyzer *)data)->model, text);
+}
+
 static gboolean load(GstDnnAnalyzer *self, GError **error) {
+    static const DnnStreamCalls calls = {on_placed, on_warning};
+    if (self->has_set_classes)
+        return TRUE;
     if (!self->model)
         return dnn_fail(error, DNN_ERROR_NOT_FOUND, "no model is set");
-    if (!self->instance)
-        self->instance = dnn_shared_model_open(NULL, self->model, self->labels_file, error);
-    if (!self->instance)
+    if (gst_is_initialized())
+        gst_dnn_connect_engine_log();
+    if (!self->loaded &&
+        !(self->loaded = dnn_shared_model_open(NULL, self->model, self->labels_file, error)))
         return FALSE;
-    return !self->class_list || self->classes ||
-           dnn_model_parse_classes(dnn_shared_model_model(self->instance), self->class_list,
-                                   &self->classes, error);
-}
-
-static void give_up_device(GstDnnAnalyzer *self, const GError *cause) {
-    g_message("%s: going on on the CPU. OpenCL failed: %s", self->model, cause->message);
-    self->device_failed = TRUE;
-}
-
-/* `context` holds the frame, or is NULL. */
-static gboolean choose(GstDnnAnalyzer *self, DnnClContext *context, GError **error) {
-    DnnPlacementRequest request = {.kind = self->device_failed ? DNN_BACKEND_CPU : self->backend,
-                                   .options = self->options};
-    if (request.kind != DNN_BACKEND_CPU) {
-        request.device = self->device;
-        request.context = context;
-        request.frames_on_device = context != NULL;
-    }
-    const DnnPlacement *before = self->choice;
-    if (!(self->choice = dnn_shared_model_choose(self->instance, &request, error)))
-        return FALSE;
-    const char *warning = dnn_batcher_cascade(self->choice->batcher)->warning;
-    if (warning && self->choice != before)
-        g_message("%s: %s", self->model, warning);
-    if (self->choice->failure)
-        give_up_device(self, self->choice->failure);
-    return TRUE;
+    DnnPlacementRequest placement = {
+        .kind = self->backend, .device = self->device, .options = self->options};
+    if (!self->stream)
+        self->stream =
+            dnn_stream_new(&(DnnStreamSettings){placement, .calls = &calls, .data = self});
+    return self->has_set_classes =
+               dnn_stream_set_model(self->stream, self->loaded, self->class_list, error);
 }
 
 gboolean gst_dnn_analyzer_prepare(GstDnnAnalyzer *analyzer, GError **error) {
     g_return_val_if_fail(GST_DNN_IS_ANALYZER(analyzer), FALSE);
     g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(analyzer);
-    return load(analyzer, error) && choose(analyzer, NULL, error);
-}
-
-static DnnResults *infer(GstDnnAnalyzer *self, const DnnFrame *frame, GError **error) {
-    DnnOrderedJob ticket = {
-        .task.job = {.frame = *frame,
-                     .orientation = gst_dnn_orientation_of(self->direction),
-                     .limits = self->limits,
-                     .classes = self->classes,
-                     .attach_tensors = self->attach_tensors},
-        .batcher = self->choice->batcher,
-        .follows = dnn_shared_model_model(self->instance)->tracks && !self->static_images,
-        .restarts = !self->followed,
-    };
-    dnn_frame_order_add(self->stream, &ticket);
-    dnn_frame_order_wait(self->stream, &ticket);
-    dnn_frame_order_remove(self->stream, &ticket);
-    if (ticket.task.error)
-        g_propagate_error(error, ticket.task.error);
-    else
-        self->followed = ticket.follows;
-    return ticket.task.job.results;
-}
-
-static DnnResults *run_once(GstDnnAnalyzer *self, const GstVideoInfo *info, GstBuffer *buffer,
-                            DnnClContext *context, GError **error) {
-    if (!choose(self, context, error))
-        return NULL;
-    gboolean in_place = context && context == self->choice->context;
-    GstDnnFrame mapping;
-    if (!gst_dnn_frame_map(&mapping, info, buffer,
-                           in_place ? GST_MAP_READ | GST_DNN_MAP_CL : GST_MAP_READ, error))
-        return NULL;
-    DnnBackend *backend = dnn_batcher_cascade(self->choice->batcher)->backend;
-    DnnFrame frame = mapping.frame;
-    DnnResults *results = NULL;
-    if (in_place) {
-        results = infer(self, &frame, error);
-    } else if (dnn_backend_upload(backend, &frame, error)) {
-        results = infer(self, &frame, error);
-        dnn_backend_release(backend, &frame);
-    }
-    gst_dnn_frame_unmap(&mapping);
-    return results;
+    return load(analyzer, error) && dnn_stream_place(analyzer->stream, NULL, false, error);
 }
 
 static gboolean check_format(GstVideoFormat format, int width, int height, GError **error) {
@@ -109,26 +63,20 @@ static gboolean check_format(GstVideoFormat format, int width, int height, GErro
     return TRUE;
 }
 
-static gboolean may_fall_back(const GstDnnAnalyzer *self, const GError *cause) {
-    return self->backend == DNN_BACKEND_AUTO && self->choice && self->choice->context &&
-           (cause->code == DNN_ERROR_DEVICE || cause->code == DNN_ERROR_LIMIT);
-}
-
 static GstDnnResults *run(GstDnnAnalyzer *self, const GstVideoInfo *info, GstBuffer *buffer,
                           DnnClContext *context, GError **error) {
     g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(self);
     if (!check_format(GST_VIDEO_INFO_FORMAT(info), info->width, info->height, error) ||
-        !load(self, error))
+        !load(self, error) || !dnn_stream_place(self->stream, context, context != NULL, error))
         return NULL;
-    g_autoptr(GError) fault = NULL;
-    DnnResults *results = run_once(self, info, buffer, context, &fault);
-    if (!results && may_fall_back(self, fault)) {
-        give_up_device(self, fault);
-        return (GstDnnResults *)run_once(self, info, buffer, context, error);
-    }
-    if (!results)
-        g_propagate_error(error, g_steal_pointer(&fault));
-    return (GstDnnResults *)results;
+    GstDnnPixels pixels = {.buffer = buffer, .info = *info, .caps_on_device = context != NULL};
+    DnnStreamInput input = gst_dnn_pixels_input(&pixels);
+    input.orientation = gst_dnn_orientation_of(self->direction);
+    input.options = self->frame_options;
+    DnnStreamOutput output = {0};
+    if (dnn_stream_submit(self->stream, &input, error) == DNN_FRAME_OK)
+        dnn_stream_wait(self->stream, &output, error);
+    return (GstDnnResults *)output.results;
 }
 
 GstDnnResults *gst_dnn_analyzer_run(GstDnnAnalyzer *analyzer, GstSample *sample, GError **error) {

@@ -5,6 +5,7 @@
 #include "gst/elements/elements.h"
 #include "gst/elements/transfer.h"
 #include "gst/memory/frame.h"
+#include "gst/memory/sharing.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_DNN, CL_DOWNLOAD, GstBaseTransform)
 
@@ -13,7 +14,11 @@ struct _GstDnnClDownload {
     gboolean has_warned;
 };
 
-G_DEFINE_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_TYPE_BASE_TRANSFORM)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnClDownload, gst_dnn_cl_download, GST_TYPE_BASE_TRANSFORM,
+                            "cldownload", "Frames from an OpenCL device")
 GST_ELEMENT_REGISTER_DEFINE(cldownload, "cldownload", GST_RANK_NONE, gst_dnn_cl_download_get_type())
 
 static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
@@ -25,6 +30,13 @@ static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirec
                   : gst_caps_ref(host);
 }
 
+static gboolean set_caps(GstBaseTransform *base, GstCaps *in, G_GNUC_UNUSED GstCaps *out) {
+    GST_INFO_OBJECT(base, "%s",
+                    gst_dnn_caps_on_device(in) ? "bringing frames to the host"
+                                               : "passing frames on");
+    return TRUE;
+}
+
 static gboolean propose_allocation(GstBaseTransform *base, G_GNUC_UNUSED GstQuery *decided,
                                    GstQuery *query) {
     return gst_dnn_relay_allocation(base, query);
@@ -33,6 +45,9 @@ static gboolean propose_allocation(GstBaseTransform *base, G_GNUC_UNUSED GstQuer
 /* The buffer goes on as it is, since its host side is ordinary memory once it is up to date. */
 static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
     GstMapInfo mapping;
+    GST_LOG_OBJECT(base, "frame %" GST_TIME_FORMAT " is in %s memory",
+                   GST_TIME_ARGS(GST_BUFFER_PTS(buffer)),
+                   gst_dnn_buffer_context(buffer) ? "OpenCL" : "system");
     if (!gst_dnn_buffer_context(buffer))
         return GST_FLOW_OK;
     if (gst_buffer_map(buffer, &mapping, GST_MAP_READ)) {
@@ -67,6 +82,7 @@ static void gst_dnn_cl_download_class_init(GstDnnClDownloadClass *class) {
     gst_dnn_add_pad(element, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
+    transform->set_caps = set_caps;
     transform->stop = stop;
     transform->transform_caps = transform_caps;
     transform->propose_allocation = propose_allocation;

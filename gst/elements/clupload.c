@@ -23,7 +23,11 @@ struct _GstDnnClUpload {
     GstBufferPool *pool;
 };
 
-G_DEFINE_TYPE(GstDnnClUpload, gst_dnn_cl_upload, GST_TYPE_BASE_TRANSFORM)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnClUpload, gst_dnn_cl_upload, GST_TYPE_BASE_TRANSFORM, "clupload",
+                            "Frames to an OpenCL device")
 GST_ELEMENT_REGISTER_DEFINE(clupload, "clupload", GST_RANK_NONE, gst_dnn_cl_upload_get_type())
 
 enum { PROP_DEVICE = 1 };
@@ -120,6 +124,10 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
     GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
     drop_pool(self);
     self->uploads = self->context && gst_dnn_caps_on_device(out) && !gst_dnn_caps_on_device(in);
+    GST_INFO_OBJECT(self, "%s",
+                    self->uploads   ? "putting frames into CLMemory"
+                    : self->context ? "passing frames on, as the caps ask"
+                                    : "passing frames on, for want of a device");
     return gst_video_info_from_caps(&self->info, in);
 }
 
@@ -169,7 +177,11 @@ static void copy_metadata(GstBuffer *from, GstBuffer *to) {
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output) {
     GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
     g_autoptr(GstBuffer) input = g_steal_pointer(&base->queued_buf);
-    if (!input || !self->uploads || gst_dnn_buffer_context(input) == self->context) {
+    gboolean copies = input && self->uploads && gst_dnn_buffer_context(input) != self->context;
+    if (input)
+        GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT " %s", GST_TIME_ARGS(GST_BUFFER_PTS(input)),
+                       copies ? "is copied into CLMemory" : "passes as it is");
+    if (!copies) {
         *output = g_steal_pointer(&input);
         return GST_FLOW_OK;
     }

@@ -40,7 +40,11 @@ struct _GstDnnOverlay {
     gboolean is_verified[2]; /* on that device, by DnnDrawing */
 };
 
-G_DEFINE_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSFORM)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSFORM, "dnnoverlay",
+                            "Drawing and blurring")
 GST_ELEMENT_REGISTER_DEFINE(dnnoverlay, "dnnoverlay", GST_RANK_NONE, gst_dnn_overlay_get_type())
 
 enum { PROP_BLUR_CLASSES = 1, PROP_BLUR_MARGIN, PROP_FIRST_SWITCH };
@@ -98,6 +102,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED Gs
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     g_atomic_int_set(&self->peer_has_changed, TRUE);
     self->on_device = gst_dnn_caps_on_device(caps);
+    GST_INFO_OBJECT(self, "changing pixels on %s", self->on_device ? "the device" : "the CPU");
     return gst_video_info_from_caps(&self->info, caps);
 }
 
@@ -199,9 +204,13 @@ static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     g_autoptr(GArray) areas = g_array_new(FALSE, FALSE, sizeof(DnnBlurArea));
     const GstDnnBlurRequest request = {list, margin, gst_dnn_peek_results(*buffer),
                                        gst_dnn_visible_area(&self->info, *buffer)};
-    return gst_dnn_blur_policy_find_areas(&self->blur_policy, GST_ELEMENT(self), &request, areas,
-                                          error) &&
-           (!areas->len || edit_pixels(self, buffer, (Edit){.areas = areas}, error));
+    if (!gst_dnn_blur_policy_find_areas(&self->blur_policy, GST_ELEMENT(self), &request, areas,
+                                        error))
+        return FALSE;
+    GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u objects, %u areas to blur",
+                   GST_TIME_ARGS(GST_BUFFER_PTS(*buffer)),
+                   request.results ? request.results->objects->len : 0, areas->len);
+    return !areas->len || edit_pixels(self, buffer, (Edit){.areas = areas}, error);
 }
 
 /* It draws on the picture as a player shows it, so that labels read upright there. */
@@ -231,8 +240,12 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     if (!canvas.patches->len)
         return TRUE;
 
-    if (g_atomic_int_compare_and_exchange(&self->peer_has_changed, TRUE, FALSE))
+    if (g_atomic_int_compare_and_exchange(&self->peer_has_changed, TRUE, FALSE)) {
         self->peer_draws = gst_dnn_peer_draws_composition(GST_BASE_TRANSFORM_SRC_PAD(self));
+        GST_INFO_OBJECT(self, "%s",
+                        self->peer_draws ? "downstream draws the composition"
+                                         : "drawing into the frames");
+    }
     if (!self->peer_draws)
         return edit_pixels(self, buffer, (Edit){.canvas = &canvas}, error);
     *buffer = gst_buffer_make_writable(*buffer);

@@ -13,6 +13,12 @@ GST_ELEMENT_REGISTER_DECLARE(dnnzones);
 GST_ELEMENT_REGISTER_DECLARE(handtestsrc);
 GST_ELEMENT_REGISTER_DECLARE(overlay);
 
+/* G_DEFINE_TYPE for an element, with a debug category of the element's name. The file must have
+ * `GST_DEBUG_CATEGORY_STATIC(debug)`. */
+#define GST_DNN_DEFINE_ELEMENT_TYPE(Type, type, parent, name, description)                         \
+    G_DEFINE_TYPE_WITH_CODE(Type, type, parent,                                                    \
+                            GST_DEBUG_CATEGORY_INIT(debug, name, 0, description))
+
 #define GST_DNN_AUTHOR "The gst-dnninfer developers"
 
 /* Gives a class an always-present pad, "src" or "sink". */

@@ -16,7 +16,11 @@ struct _GstDnnOverlayBin {
     GstGhostPad *source;
 };
 
-G_DEFINE_TYPE(GstDnnOverlayBin, gst_dnn_overlay_bin, GST_TYPE_BIN)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnOverlayBin, gst_dnn_overlay_bin, GST_TYPE_BIN, "overlay",
+                            "Showing results")
 GST_ELEMENT_REGISTER_DEFINE(overlay, "overlay", GST_RANK_NONE, gst_dnn_overlay_bin_get_type())
 
 enum { PROP_VIDEO_SINK = GST_DNN_OVERLAY_N_PROPERTIES + 1 };
@@ -115,6 +119,9 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
         remove_display(self);
         if (!leads_somewhere(GST_PAD(self->source)) && !add_display(self))
             return GST_STATE_CHANGE_FAILURE;
+        GST_INFO_OBJECT(self, "%s",
+                        self->display ? "nothing is linked, so it shows the video"
+                                      : "something is linked, so it is a filter");
     }
     GstStateChangeReturn result =
         GST_ELEMENT_CLASS(gst_dnn_overlay_bin_parent_class)->change_state(element, change);

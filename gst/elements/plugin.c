@@ -1,8 +1,10 @@
 #include "config.h"
 
 #include "gst/elements/elements.h"
+#include "gst/log/engine-log.h"
 
 static gboolean plugin_init(GstPlugin *plugin) {
+    gst_dnn_connect_engine_log();
     gboolean registered = TRUE;
     registered &= GST_ELEMENT_REGISTER(cldownload, plugin);
     registered &= GST_ELEMENT_REGISTER(clupload, plugin);

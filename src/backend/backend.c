@@ -25,6 +25,19 @@ DnnTraffic dnn_backend_traffic(DnnBackend *backend) {
     return (DnnTraffic){backend->uploaded, backend->downloaded, backend->device_memory};
 }
 
+bool dnn_backend_responds(DnnBackend *backend) {
+    return !backend->table->responds || backend->table->responds(backend);
+}
+
+void dnn_backend_set_load(DnnBackend *backend, int n_runs) {
+    backend->load = n_runs;
+}
+
+int dnn_backend_useful_slots(const DnnBackend *backend) {
+    const DnnCapabilities *capabilities = &backend->info.capabilities;
+    return MAX(capabilities->batch_slots / (capabilities->shares_threads ? backend->load : 1), 1);
+}
+
 gboolean dnn_backend_upload(DnnBackend *backend, DnnFrame *frame, GError **error) {
     return !backend->table->upload || backend->table->upload(backend, frame, error);
 }

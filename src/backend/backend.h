@@ -19,9 +19,14 @@ static inline const char *dnn_precision_name(DnnPrecision precision) {
     return precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
 }
 
-static inline bool dnn_backend_is_opencl(const DnnBackend *backend) {
-    return g_str_equal(dnn_backend_info(backend)->name, "opencl");
-}
+/* After a failure: whether the device still does what it is asked. If not, its context is spent. */
+bool dnn_backend_responds(DnnBackend *backend);
+
+/* Tells a backend that shares its threads how many requests are to run at once from now on. Each
+ * then gets its part of the threads, and with one thread it waits at no barrier. */
+void dnn_backend_set_load(DnnBackend *backend, int n_runs);
+/* The slots that are worth filling for one run, at the present load. */
+int dnn_backend_useful_slots(const DnnBackend *backend);
 
 /* Starts to copy a host frame to where the backend samples it, if that is not the host, and sets
  * `frame->device`. The host pixels must stay valid until dnn_backend_release(), which the caller

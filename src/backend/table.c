@@ -4,6 +4,7 @@ void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
                       const DnnBackendInfo *info) {
     backend->table = table;
     backend->info = *info;
+    backend->load = 1;
     g_atomic_ref_count_init(&backend->references);
 }
 

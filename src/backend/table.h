@@ -13,6 +13,8 @@ typedef bool (*DnnTraceFunc)(const DnnTensor *tensor, float *values, const char 
 
 typedef struct {
     void (*free_backend)(DnnBackend *backend);
+    /* Optional: NULL for a backend that cannot be lost. */
+    bool (*responds)(DnnBackend *backend);
     /* Optional: NULL for a backend that samples host memory. */
     gboolean (*upload)(DnnBackend *backend, DnnFrame *frame, GError **error);
     void (*release)(DnnBackend *backend, DnnFrame *frame);
@@ -60,6 +62,7 @@ struct DnnBackend {
     gatomicrefcount references;
     DnnBackendInfo info;
     atomic_uint_least64_t uploaded, downloaded, device_memory;
+    atomic_int load; /* see dnn_backend_set_load() */
 };
 
 struct DnnNetwork {

@@ -19,11 +19,22 @@ typedef struct {
     int usual_batch;        /* the slots in a run that kernels are chosen for; 0: one */
 } DnnBackendOptions;
 
+/* What a caller needs to know in order to use a backend well. */
+typedef struct {
+    bool is_device;      /* frames must be uploaded to it, and it can fail or be lost */
+    bool shares_threads; /* requests that run at once divide its threads: see dnn_backend_set_load()
+                          */
+    int concurrent_runs; /* the most requests that are worth running at once */
+    int batch_slots;     /* the most slots that run faster together than in turn */
+    int batch_frames;    /* the most frames that are worth waiting for each other in a batch */
+} DnnCapabilities;
+
 typedef struct {
     const char *name; /* "cpu" or "opencl" */
     char *device;
     const char *driver;        /* its name and version, interned; empty for the CPU */
     DnnBackendOptions options; /* with the precision and threads settled */
+    DnnCapabilities capabilities;
 } DnnBackendInfo;
 
 typedef struct {

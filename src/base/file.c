@@ -7,6 +7,9 @@
 #include "src/base/error.h"
 #include "src/base/limits.h"
 
+/* A file up to this size can be rewritten within one tick of the clock that dates it. */
+#define MOST_HASHED_BYTES (64 << 10)
+
 static gboolean check_file(const char *path, int most, GError **error) {
     GStatBuf status;
     if (g_stat(path, &status) != 0) {
@@ -101,4 +104,14 @@ GBytes *dnn_read_model_file(const char *path, bool is_text, GError **error) {
 gboolean dnn_has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && g_ascii_strcasecmp(dot, extension) == 0;
+}
+
+char *dnn_file_stamp(const char *path) {
+    GStatBuf status;
+    if (g_stat(path, &status) != 0)
+        return NULL;
+    g_autoptr(GBytes) small = read_at_most(path, MOST_HASHED_BYTES, NULL);
+    return small ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, small)
+                 : g_strdup_printf("%zu %ld.%ld", (size_t)status.st_size,
+                                   (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }

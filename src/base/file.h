@@ -17,3 +17,6 @@ gboolean dnn_check_for_impostor(const char *data, size_t size, const char *expec
 
 /* Whatever the letter case. `extension` has its dot. */
 gboolean dnn_has_extension(const char *path, const char *extension);
+
+/* A text that changes when the file does, to be freed; NULL if there is no such file. */
+char *dnn_file_stamp(const char *path);

@@ -4,6 +4,7 @@ engine_sources += files(
   'file.c',
   'json.c',
   'keys.c',
+  'log.c',
   'paths.c',
   'shape.c',
   'text.c',

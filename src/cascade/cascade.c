@@ -7,9 +7,8 @@
 #include "src/cascade/report.h"
 #include "src/graph/plan.h"
 
-/* A device gains from large batches; the CPU runs the slots in turn and gains nothing. */
-#define MOST_DEVICE_SLOTS 64
-/* The crops of a crowd take turns in about this many bytes of arena. */
+#define MOST_SLOTS 64
+/* Many crops run in several batches, so that their arena stays about this large. */
 #define CROP_BATCH_MEMORY (256u << 20)
 #define WARM_UP_WIDTH 1280
 #define WARM_UP_HEIGHT 720
@@ -29,8 +28,7 @@ static int count_most_crops(const DnnGraph *graph) {
     DnnPlanOptions options = {.alignment = sizeof(float), .view_alignment = 1};
     g_autoptr(DnnPlan) plan = dnn_plan_new(graph, &options, NULL);
     int n_slots = 1;
-    while (plan && n_slots < MOST_DEVICE_SLOTS &&
-           plan->live_peak <= CROP_BATCH_MEMORY / 2 / n_slots)
+    while (plan && n_slots < MOST_SLOTS && plan->live_peak <= CROP_BATCH_MEMORY / 2 / n_slots)
         n_slots *= 2;
     return n_slots;
 }
@@ -41,8 +39,7 @@ static DnnCascade *assemble(DnnModel *model, const GPtrArray *networks) {
     cascade->backend = dnn_backend_ref(dnn_network_backend(networks->pdata[0]));
     for (guint i = 0; i < networks->len; i++) {
         cascade->networks[i] = dnn_network_ref(networks->pdata[i]);
-        cascade->most_crops[i] =
-            dnn_backend_is_opencl(cascade->backend) ? count_most_crops(model->graphs[i]) : 1;
+        cascade->most_crops[i] = count_most_crops(model->graphs[i]);
     }
     return cascade;
 }
@@ -100,12 +97,11 @@ char *dnn_cascade_host_operators(const DnnCascade *cascade) {
 }
 
 DnnRunner *dnn_runner_new(DnnCascade *cascade) {
-    const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
-    bool batches = dnn_backend_is_opencl(cascade->backend) && !info->options.low_memory;
+    int most_slots = dnn_backend_info(cascade->backend)->capabilities.batch_slots;
     DnnRunner *runner = g_new0(DnnRunner, 1);
     runner->cascade = dnn_cascade_ref(cascade);
     for (int i = 0; i < DNN_MAX_STAGES; i++)
-        runner->arenas[i].most_slots = batches ? MOST_DEVICE_SLOTS : 1;
+        runner->arenas[i].most_slots = MIN(most_slots, MOST_SLOTS);
     return runner;
 }
 
@@ -120,7 +116,7 @@ void dnn_runner_free(DnnRunner *runner) {
 static gboolean reserve(Arena *arena, DnnNetwork *network, guint wanted, GError **error) {
     int n_slots = 1;
     while ((guint)n_slots < wanted && n_slots < arena->most_slots)
-        n_slots *= 2;
+        n_slots = MIN(2 * n_slots, arena->most_slots);
     if (n_slots <= arena->n_slots)
         return TRUE;
     DnnRequest *request = dnn_request_new(network, n_slots, n_slots == 1 ? error : NULL);
@@ -160,7 +156,7 @@ static gboolean decode_batch(DnnRequest *request, int stage, const DnnCrop *crop
     for (int i = 0; i < count; i++)
         threshold = MIN(threshold, dnn_cascade_state_least_threshold(crops[i].state, stage));
     DnnSelection selections[DNN_MAX_SELECTIONS];
-    DnnCandidates candidates[MOST_DEVICE_SLOTS * DNN_MAX_SELECTIONS];
+    DnnCandidates candidates[MOST_SLOTS * DNN_MAX_SELECTIONS];
     dnn_decoder_select(decoder, threshold, selections);
     if (!dnn_request_select(request, selections, decoder->n_selections, candidates, error))
         return FALSE;
@@ -191,10 +187,12 @@ static gboolean run_stage(DnnRunner *runner, int stage, const GArray *crops, int
                           GError **error) {
     Arena *arena = &runner->arenas[stage];
     guint wanted = MIN(crops->len, (guint)MAX(n_frames, runner->cascade->most_crops[stage]));
-    if (!reserve(arena, runner->cascade->networks[stage], wanted, error))
+    int useful = dnn_backend_useful_slots(runner->cascade->backend);
+    if (!reserve(arena, runner->cascade->networks[stage], MIN(wanted, (guint)useful), error))
         return FALSE;
-    for (guint first = 0; first < crops->len; first += arena->n_slots) {
-        int count = MIN(arena->n_slots, (int)(crops->len - first));
+    int batch_size = MIN(arena->n_slots, useful);
+    for (guint first = 0; first < crops->len; first += batch_size) {
+        int count = MIN(batch_size, (int)(crops->len - first));
         if (!run_batch(runner, stage, &g_array_index(crops, DnnCrop, first), count, error)) {
             /* What was queued may still read the frames, which the caller is about to let go. */
             dnn_request_wait(arena->request, NULL);

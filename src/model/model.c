@@ -1,7 +1,6 @@
 #include "src/model/model.h"
 
-#include <glib/gstdio.h>
-
+#include "src/base/file.h"
 #include "src/base/paths.h"
 #include "src/base/shape.h"
 #include "src/import/import.h"
@@ -27,11 +26,14 @@ static char *find_weights(const DnnManifest *manifest, const DnnStage *stage, GE
     return NULL;
 }
 
+static void note_file(DnnModel *model, const char *path) {
+    g_hash_table_insert(model->files, g_strdup(path), dnn_file_stamp(path));
+}
+
 static void add_to_identity(DnnModel *model, const char *path) {
-    GStatBuf status = {0};
-    g_stat(path, &status);
-    g_string_append_printf(model->identity, "%s %zu %ld.%ld\n", path, (size_t)status.st_size,
-                           (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    note_file(model, path);
+    const char *stamp = g_hash_table_lookup(model->files, path);
+    g_string_append_printf(model->identity, "%s %s\n", path, stamp ? stamp : "");
 }
 
 static DnnGraph *load_graph(DnnModel *model, const DnnStage *stage, GError **error) {
@@ -107,6 +109,8 @@ static gboolean bind_decoder(DnnModel *model, int index, const char *labels_file
     g_autofree char *path = g_strdup(labels_file);
     if (!load_labels(model->manifest, stage, model->graphs[index], &path, error))
         return FALSE;
+    if (path)
+        note_file(model, path);
     decoder->name = g_intern_string(stage->name ? stage->name : "class");
     decoder->width = stage->input.transposed ? sampling->height : sampling->width;
     decoder->height = stage->input.transposed ? sampling->width : sampling->height;
@@ -188,6 +192,8 @@ DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const ch
     g_autoptr(DnnModel) model = g_atomic_rc_box_new0(DnnModel);
     model->manifest = manifest;
     model->identity = g_string_new(NULL);
+    model->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    note_file(model, manifest->path);
     for (int i = 0; i < manifest->n_stages; i++) {
         model->graphs[i] = graphs ? dnn_graph_ref(graphs[i]) : NULL;
         if (!load_stage(model, i, i == 0 ? labels_file : NULL, error)) {
@@ -250,12 +256,22 @@ static void clear_model(gpointer data) {
         g_clear_pointer(&model->graphs[i], dnn_graph_unref);
     dnn_manifest_free(model->manifest);
     g_string_free(model->identity, TRUE);
+    g_hash_table_unref(model->files);
     g_clear_pointer(&model->classes, g_array_unref);
     g_clear_pointer(&model->child_classes, g_array_unref);
 }
 
 void dnn_model_unref(DnnModel *model) {
     g_atomic_rc_box_release_full(model, clear_model);
+}
+
+static gboolean has_changed(gpointer path, gpointer stamp, G_GNUC_UNUSED gpointer data) {
+    g_autofree char *now = dnn_file_stamp(path);
+    return stamp && now && !g_str_equal(now, stamp);
+}
+
+bool dnn_model_is_outdated(const DnnModel *model) {
+    return g_hash_table_find(model->files, has_changed, NULL) != NULL;
 }
 
 gboolean dnn_model_parse_classes(const DnnModel *model, const char *list, DnnClassFilter **filter,

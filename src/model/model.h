@@ -9,7 +9,8 @@ typedef struct {
     DnnGraph *graphs[DNN_MAX_STAGES];
     DnnSampling samplings[DNN_MAX_STAGES]; /* all but the transform */
     GString *identity;                     /* changes when one of the networks' files does */
-    bool tracks;                           /* a frame's regions depend on the frame before */
+    GHashTable *files; /* the path of each file that it was loaded from -> its stamp then */
+    bool tracks;       /* a frame's regions depend on the frame before */
     /* DnnClass: those that its objects can have, and those that it finds in a job's ROIs
      * can. Each is NULL if a network leaves them open. */
     GArray *classes, *child_classes;
@@ -31,6 +32,9 @@ DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const ch
 DnnModel *dnn_model_ref(DnnModel *model);
 void dnn_model_unref(DnnModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnModel, dnn_model_unref)
+
+/* Whether one of its files has been changed or replaced since. One that is gone does not count. */
+bool dnn_model_is_outdated(const DnnModel *model);
 
 /* See dnn_class_filter_new(). A list that is NULL or empty gives a NULL filter. */
 gboolean dnn_model_parse_classes(const DnnModel *model, const char *list, DnnClassFilter **filter,

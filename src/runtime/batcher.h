@@ -1,5 +1,5 @@
 /* Threads that run a cascade for any number of streams. Whatever is queued when a thread comes
- * free makes its next batch, so a batch never waits for a stream. Any thread. */
+ * free makes its next batch, so a batch never waits for a stream. Counted; any thread. */
 #pragma once
 
 #include "src/cascade/cascade.h"
@@ -9,26 +9,32 @@ typedef struct DnnQueuedJob DnnQueuedJob;
 
 struct DnnQueuedJob {
     DnnJob job;
-    /* Called on one of the service's threads, with `error` or `job.results` set. It must not drop
-     * the last reference to the service. */
-    void (*done)(DnnQueuedJob *task);
+    /* Called on one of the batcher's threads, with `error` or the job's results set. It must not
+     * drop the last reference to the batcher. */
+    void (*done)(DnnQueuedJob *queued);
     GError *error;
-    int batch_size; /* frames in the batch that it ran in */
+    int batch_size; /* frames in the batch that it ran in; 0 if the device was already lost */
 };
 
-/* On OpenCL it rehearses once, so that the first frame meets no delay of the driver's and a broken
- * device shows at once. */
+/* A device runs the model once here, so that the first frame meets no delay of the driver's and a
+ * broken device shows at once. */
 DnnBatcher *dnn_batcher_new(DnnCascade *cascade, GError **error);
-/* Every task must be done. */
-void dnn_batcher_free(DnnBatcher *batcher);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnBatcher, dnn_batcher_free)
+DnnBatcher *dnn_batcher_ref(DnnBatcher *batcher);
+/* Before the last one, every job must be done. */
+void dnn_batcher_unref(DnnBatcher *batcher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnBatcher, dnn_batcher_unref)
 
 const DnnCascade *dnn_batcher_cascade(const DnnBatcher *batcher);
 
 /* Sets the most frames in a batch. Of several limits the least holds; 0 is none. */
 void dnn_batcher_limit_batch(DnnBatcher *batcher, int batch_size);
 
-/* After a batch has failed, the device counts as lost, and every later task fails likewise. */
-void dnn_batcher_submit(DnnBatcher *batcher, DnnQueuedJob *task);
-/* Takes back a task that has not started, and says whether it did. */
-gboolean dnn_batcher_withdraw(DnnBatcher *batcher, DnnQueuedJob *task);
+/* A failure fails the jobs of that batch alone, unless it turns out that the device is lost. Then
+ * every later job fails too, and only a new batcher can use the device again. */
+void dnn_batcher_submit(DnnBatcher *batcher, DnnQueuedJob *queued);
+/* Takes back a job that has not started, and says whether it did. */
+gboolean dnn_batcher_withdraw(DnnBatcher *batcher, DnnQueuedJob *queued);
+
+/* For a failure outside a batch, such as an upload's: finds out whether the device is lost. */
+void dnn_batcher_note_failure(DnnBatcher *batcher, const GError *cause);
+bool dnn_batcher_is_lost(DnnBatcher *batcher);

@@ -3,86 +3,86 @@
 struct DnnFrameOrder {
     GMutex lock;
     GCond changed;
-    GQueue tickets;
-    DnnTrackedRegions tracked; /* used by the one running ticket that follows */
+    GQueue jobs;
+    DnnTrackedRegions tracked; /* used by the one dependent job that is running */
 };
 
 DnnFrameOrder *dnn_frame_order_new(void) {
-    DnnFrameOrder *stream = g_new0(DnnFrameOrder, 1);
-    g_mutex_init(&stream->lock);
-    g_cond_init(&stream->changed);
-    return stream;
+    DnnFrameOrder *order = g_new0(DnnFrameOrder, 1);
+    g_mutex_init(&order->lock);
+    g_cond_init(&order->changed);
+    return order;
 }
 
-void dnn_frame_order_free(DnnFrameOrder *stream) {
-    dnn_tracked_regions_clear(&stream->tracked);
-    g_cond_clear(&stream->changed);
-    g_mutex_clear(&stream->lock);
-    g_free(stream);
+void dnn_frame_order_free(DnnFrameOrder *order) {
+    dnn_tracked_regions_clear(&order->tracked);
+    g_cond_clear(&order->changed);
+    g_mutex_clear(&order->lock);
+    g_free(order);
 }
 
-static void start_ready(DnnFrameOrder *stream) {
+static void start_ready(DnnFrameOrder *order) {
     bool blocked = false;
-    for (GList *link = stream->tickets.head; link; link = link->next) {
-        DnnOrderedJob *ticket = link->data;
-        if (ticket->state == DNN_FRAME_HELD && !(ticket->follows && blocked)) {
-            if (ticket->follows && ticket->restarts)
-                dnn_tracked_regions_clear(&stream->tracked);
-            ticket->state = DNN_FRAME_RUNNING;
-            ticket->started = g_get_monotonic_time();
-            ticket->task.job.tracked = ticket->follows ? &stream->tracked : NULL;
-            dnn_batcher_submit(ticket->batcher, &ticket->task);
+    for (GList *link = order->jobs.head; link; link = link->next) {
+        DnnOrderedJob *job = link->data;
+        if (job->state == DNN_JOB_HELD && !(job->is_dependent && blocked)) {
+            if (job->is_dependent && job->restarts)
+                dnn_tracked_regions_clear(&order->tracked);
+            job->state = DNN_JOB_RUNNING;
+            job->started = g_get_monotonic_time();
+            job->queued.job.tracked = job->is_dependent ? &order->tracked : NULL;
+            dnn_batcher_submit(job->batcher, &job->queued);
         }
-        bool succeeded = ticket->state == DNN_FRAME_DONE && !ticket->task.error;
-        blocked = blocked || (ticket->follows && !succeeded);
+        bool succeeded = job->state == DNN_JOB_DONE && !job->queued.error;
+        blocked = blocked || (job->is_dependent && !succeeded);
     }
 }
 
-static void on_done(DnnQueuedJob *task) {
-    DnnOrderedJob *ticket = (DnnOrderedJob *)task;
-    DnnFrameOrder *stream = ticket->stream;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
-    ticket->state = DNN_FRAME_DONE;
-    ticket->finished = g_get_monotonic_time();
-    start_ready(stream);
-    g_cond_broadcast(&stream->changed);
+static void on_done(DnnQueuedJob *queued) {
+    DnnOrderedJob *job = (DnnOrderedJob *)queued;
+    DnnFrameOrder *order = job->order;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
+    job->state = DNN_JOB_DONE;
+    job->finished = g_get_monotonic_time();
+    start_ready(order);
+    g_cond_broadcast(&order->changed);
 }
 
-void dnn_frame_order_add(DnnFrameOrder *stream, DnnOrderedJob *ticket) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
-    ticket->stream = stream;
-    ticket->state = DNN_FRAME_HELD;
-    ticket->task.done = on_done;
-    g_queue_push_tail(&stream->tickets, ticket);
-    start_ready(stream);
+void dnn_frame_order_add(DnnFrameOrder *order, DnnOrderedJob *job) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
+    job->order = order;
+    job->state = DNN_JOB_HELD;
+    job->queued.done = on_done;
+    g_queue_push_tail(&order->jobs, job);
+    start_ready(order);
 }
 
-void dnn_frame_order_wait(DnnFrameOrder *stream, DnnOrderedJob *ticket) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
-    while (ticket->state != DNN_FRAME_DONE)
-        g_cond_wait(&stream->changed, &stream->lock);
+void dnn_frame_order_wait(DnnFrameOrder *order, DnnOrderedJob *job) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
+    while (job->state != DNN_JOB_DONE)
+        g_cond_wait(&order->changed, &order->lock);
 }
 
-void dnn_frame_order_retry(DnnFrameOrder *stream, DnnOrderedJob *ticket) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
-    g_clear_error(&ticket->task.error);
-    ticket->state = DNN_FRAME_HELD;
-    start_ready(stream);
+void dnn_frame_order_retry(DnnFrameOrder *order, DnnOrderedJob *job) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
+    g_clear_error(&job->queued.error);
+    job->state = DNN_JOB_HELD;
+    start_ready(order);
 }
 
-void dnn_frame_order_remove(DnnFrameOrder *stream, DnnOrderedJob *ticket) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
-    if (ticket->state == DNN_FRAME_RUNNING && !dnn_batcher_withdraw(ticket->batcher, &ticket->task))
-        while (ticket->state != DNN_FRAME_DONE)
-            g_cond_wait(&stream->changed, &stream->lock);
-    g_queue_remove(&stream->tickets, ticket);
-    start_ready(stream);
+void dnn_frame_order_remove(DnnFrameOrder *order, DnnOrderedJob *job) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
+    if (job->state == DNN_JOB_RUNNING && !dnn_batcher_withdraw(job->batcher, &job->queued))
+        while (job->state != DNN_JOB_DONE)
+            g_cond_wait(&order->changed, &order->lock);
+    g_queue_remove(&order->jobs, job);
+    start_ready(order);
 }
 
-int dnn_frame_order_backlog(DnnFrameOrder *stream) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+int dnn_frame_order_backlog(DnnFrameOrder *order) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->lock);
     int count = 0;
-    for (GList *link = stream->tickets.head; link; link = link->next)
-        count += ((DnnOrderedJob *)link->data)->state != DNN_FRAME_DONE;
+    for (GList *link = order->jobs.head; link; link = link->next)
+        count += ((DnnOrderedJob *)link->data)->state != DNN_JOB_DONE;
     return count;
 }

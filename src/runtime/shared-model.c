@@ -1,65 +1,74 @@
 #include "src/runtime/shared-model.h"
 
 #include "src/backend/cpu/cpu.h"
-#include "src/runtime/timing-trial.h"
+#include "src/base/log.h"
+
+/* The lock is held while a model is prepared. The CPU and the devices each have their own, so that
+ * a stream can fall back while another tries the device. */
+typedef struct {
+    GMutex lock;
+    GHashTable *by_options; /* context and options as text -> DnnBatcher */
+} Batchers;
 
 struct DnnSharedModel {
     int references; /* under `open_lock` */
     char *id, *name, *labels_file;
     DnnModel *model;
-    GMutex lock;
-    GHashTable *choices;  /* the wish as text -> DnnPlacement */
-    GHashTable *batchers; /* place and options as text -> DnnBatcher */
-    GPtrArray *contexts;  /* those that the wishes name, kept so that their addresses stay theirs */
+    Batchers cpu, devices;
+    GHashTable *trials; /* device and options as text -> DnnTrialTimes; under the devices' lock */
 };
 
-/* The instances that have an id, newest first. The list holds no reference. */
+/* The models that have an id, newest first. The list holds no reference. */
 static GMutex open_lock;
-static GSList *open_instances;
-
-static void free_choice(gpointer data) {
-    DnnPlacement *choice = data;
-    g_clear_pointer(&choice->context, dnn_cl_context_unref);
-    g_clear_error(&choice->failure);
-    g_free(choice->reason);
-    g_free(choice);
-}
+static GSList *open_models;
 
 static DnnSharedModel *find_open(const char *id, const char *name, const char *labels_file) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
-    for (GSList *link = open_instances; link; link = link->next) {
-        DnnSharedModel *instance = link->data;
-        if (g_str_equal(instance->id, id) && g_str_equal(instance->name, name) &&
-            g_strcmp0(instance->labels_file, labels_file) == 0) {
-            instance->references++;
-            return instance;
+    for (GSList *link = open_models; link; link = link->next) {
+        DnnSharedModel *shared = link->data;
+        if (g_str_equal(shared->id, id) && g_str_equal(shared->name, name) &&
+            g_strcmp0(shared->labels_file, labels_file) == 0) {
+            shared->references++;
+            return shared;
         }
     }
     return NULL;
 }
 
+static void init_batchers(Batchers *batchers) {
+    g_mutex_init(&batchers->lock);
+    batchers->by_options =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)dnn_batcher_unref);
+}
+
+static void clear_batchers(Batchers *batchers) {
+    g_hash_table_unref(batchers->by_options);
+    g_mutex_clear(&batchers->lock);
+}
+
 static DnnSharedModel *load(const char *id, const char *name, const char *labels_file,
                             GError **error) {
+    gint64 start = g_get_monotonic_time();
     DnnModel *model = dnn_model_load(name, labels_file, error);
     if (!model)
         return NULL;
-    DnnSharedModel *instance = g_new(DnnSharedModel, 1);
-    *instance = (DnnSharedModel){
+    dnn_log(DNN_LOG_INFO, "loaded %s in %d ms", model->manifest->path,
+            (int)((g_get_monotonic_time() - start) / 1000));
+    DnnSharedModel *shared = g_new(DnnSharedModel, 1);
+    *shared = (DnnSharedModel){
         .references = 1,
         .id = g_strdup(id),
         .name = g_strdup(name),
         .labels_file = g_strdup(labels_file),
         .model = model,
-        .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_choice),
-        .batchers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                          (GDestroyNotify)dnn_batcher_free),
-        .contexts = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_context_unref),
+        .trials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    g_mutex_init(&instance->lock);
+    init_batchers(&shared->cpu);
+    init_batchers(&shared->devices);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
     if (id)
-        open_instances = g_slist_prepend(open_instances, instance);
-    return instance;
+        open_models = g_slist_prepend(open_models, shared);
+    return shared;
 }
 
 DnnSharedModel *dnn_shared_model_open(const char *id, const char *name, const char *labels_file,
@@ -67,40 +76,41 @@ DnnSharedModel *dnn_shared_model_open(const char *id, const char *name, const ch
     /* Streams that start together wait for one load, and do not each make their own. */
     static GMutex load_lock;
     g_autoptr(GMutexLocker) locker = id ? g_mutex_locker_new(&load_lock) : NULL;
-    DnnSharedModel *instance = id ? find_open(id, name, labels_file) : NULL;
-    return instance ? instance : load(id, name, labels_file, error);
+    g_autoptr(DnnSharedModel) shared = id ? find_open(id, name, labels_file) : NULL;
+    if (!shared || dnn_model_is_outdated(shared->model))
+        return load(id, name, labels_file, error);
+    dnn_log(DNN_LOG_INFO, "sharing %s under the id %s", name, id);
+    return g_steal_pointer(&shared);
 }
 
-DnnSharedModel *dnn_shared_model_ref(DnnSharedModel *instance) {
+DnnSharedModel *dnn_shared_model_ref(DnnSharedModel *shared) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
-    instance->references++;
-    return instance;
+    shared->references++;
+    return shared;
 }
 
-void dnn_shared_model_unref(DnnSharedModel *instance) {
+void dnn_shared_model_unref(DnnSharedModel *shared) {
     g_mutex_lock(&open_lock);
-    bool last = --instance->references == 0;
+    bool last = --shared->references == 0;
     if (last)
-        open_instances = g_slist_remove(open_instances, instance);
+        open_models = g_slist_remove(open_models, shared);
     g_mutex_unlock(&open_lock);
     if (!last)
         return;
-    g_hash_table_unref(instance->choices);
-    g_hash_table_unref(instance->batchers);
-    g_ptr_array_unref(instance->contexts);
-    g_mutex_clear(&instance->lock);
-    dnn_model_unref(instance->model);
-    g_free(instance->id);
-    g_free(instance->name);
-    g_free(instance->labels_file);
-    g_free(instance);
+    clear_batchers(&shared->cpu);
+    clear_batchers(&shared->devices);
+    g_hash_table_unref(shared->trials);
+    dnn_model_unref(shared->model);
+    g_free(shared->id);
+    g_free(shared->name);
+    g_free(shared->labels_file);
+    g_free(shared);
 }
 
-DnnModel *dnn_shared_model_model(const DnnSharedModel *instance) {
-    return instance->model;
+DnnModel *dnn_shared_model_get(const DnnSharedModel *shared) {
+    return shared->model;
 }
 
-/* On the CPU if `context` is NULL. */
 static DnnCascade *prepare(DnnModel *model, DnnClContext *context, const DnnBackendOptions *options,
                            GError **error) {
     if (context)
@@ -109,97 +119,69 @@ static DnnCascade *prepare(DnnModel *model, DnnClContext *context, const DnnBack
     return cpu ? dnn_cascade_new(model, cpu, error) : NULL;
 }
 
-/* Finds or starts the service for the choice's context. `prepared` may be NULL. */
-static gboolean serve(DnnSharedModel *instance, DnnPlacement *choice, DnnCascade *prepared,
-                      const DnnPlacementRequest *request, GError **error) {
-    const DnnBackendOptions *options = &request->options;
-    g_autofree char *key = g_strdup_printf(
-        "%p %d %d", (void *)choice->context,
-        choice->context ? (int)options->precision : options->threads, options->low_memory);
-    choice->batcher = g_hash_table_lookup(instance->batchers, key);
-    if (!choice->batcher) {
-        g_autoptr(DnnCascade) cascade =
-            prepared ? dnn_cascade_ref(prepared)
-                     : prepare(instance->model, choice->context, options, error);
-        if (!cascade || !(choice->batcher = dnn_batcher_new(cascade, error)))
-            return FALSE;
-        g_hash_table_insert(instance->batchers, g_steal_pointer(&key), choice->batcher);
-    }
-    dnn_batcher_limit_batch(choice->batcher, request->batch_size);
-    return TRUE;
+static gboolean is_lost(G_GNUC_UNUSED gpointer key, gpointer batcher, G_GNUC_UNUSED gpointer data) {
+    return dnn_batcher_is_lost(batcher);
 }
 
-static gboolean serve_on_faster(DnnSharedModel *instance, DnnPlacement *choice,
-                                const DnnPlacementRequest *request, GError **error) {
-    DnnTrialTimes times;
+/* With the lock held. Returns no reference. `prepared` may be NULL. */
+static DnnBatcher *find_or_start(Batchers *batchers, DnnModel *model, DnnClContext *context,
+                                 const DnnBackendOptions *options, DnnCascade *prepared,
+                                 GError **error) {
+    g_autofree char *key =
+        g_strdup_printf("%p %d %d", (void *)context,
+                        context ? (int)options->precision : options->threads, options->low_memory);
+    g_hash_table_foreach_remove(batchers->by_options, is_lost, NULL);
+    DnnBatcher *batcher = g_hash_table_lookup(batchers->by_options, key);
+    if (batcher)
+        return batcher;
+    gint64 start = g_get_monotonic_time();
     g_autoptr(DnnCascade) cascade =
-        dnn_timing_trial(instance->model, choice->context, &request->options, &times, error);
-    if (!cascade)
-        return FALSE;
-    g_free(choice->reason);
-    choice->reason =
-        g_strdup_printf("it is the faster: %" G_GINT64_FORMAT " us a frame on the GPU, "
-                        "%" G_GINT64_FORMAT " us on the CPU",
-                        times.device, times.cpu);
-    if (!dnn_backend_is_opencl(cascade->backend))
-        g_clear_pointer(&choice->context, dnn_cl_context_unref);
-    return serve(instance, choice, cascade, request, error);
-}
-
-static gboolean serve_with_opencl(DnnSharedModel *instance, DnnPlacement *choice,
-                                  const DnnPlacementRequest *request, GError **error) {
-    bool named = request->device && *request->device;
-    bool inherits = request->context && (request->frames_on_device ||
-                                         (!named && (request->kind == DNN_BACKEND_OPENCL ||
-                                                     dnn_cl_context_is_gpu(request->context))));
-    choice->context = inherits ? dnn_cl_context_ref(request->context)
-                               : dnn_cl_context_open(request->device, error);
-    if (!choice->context)
-        return FALSE;
-    bool races = request->kind == DNN_BACKEND_AUTO && !request->frames_on_device && !named;
-    return races ? serve_on_faster(instance, choice, request, error)
-                 : serve(instance, choice, NULL, request, error);
-}
-
-static gboolean make_choice(DnnSharedModel *instance, DnnPlacement *choice,
-                            const DnnPlacementRequest *request, GError **error) {
-    const char *reason = "the frames are in its memory";
-    bool opencl = (request->frames_on_device && request->kind != DNN_BACKEND_CPU) ||
-                  dnn_backend_takes_opencl(request->kind, request->device, &reason);
-    choice->reason = g_strdup(reason);
-    if (opencl) {
-        if (serve_with_opencl(instance, choice, request, &choice->failure))
-            return TRUE;
-        /* A `device` that matches nothing is the user's mistake, and no fault of the driver's. */
-        if (request->kind == DNN_BACKEND_OPENCL || choice->failure->code == DNN_ERROR_INVALID) {
-            g_propagate_error(error, g_steal_pointer(&choice->failure));
-            return FALSE;
-        }
-        g_clear_pointer(&choice->context, dnn_cl_context_unref);
-        g_free(choice->reason);
-        choice->reason = g_strconcat("OpenCL failed: ", choice->failure->message, NULL);
-    }
-    return serve(instance, choice, NULL, request, error);
-}
-
-const DnnPlacement *dnn_shared_model_choose(DnnSharedModel *instance,
-                                            const DnnPlacementRequest *request, GError **error) {
-    const DnnBackendOptions *options = &request->options;
-    g_autofree char *key = g_strdup_printf(
-        "%d %d %d %d %d %p %d %s", request->kind, options->precision, options->threads,
-        options->low_memory, request->batch_size, (void *)request->context,
-        request->frames_on_device, request->device ? request->device : "");
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instance->lock);
-    DnnPlacement *choice = g_hash_table_lookup(instance->choices, key);
-    if (choice)
-        return choice;
-    choice = g_new0(DnnPlacement, 1);
-    if (!make_choice(instance, choice, request, error)) {
-        free_choice(choice);
+        prepared ? dnn_cascade_ref(prepared) : prepare(model, context, options, error);
+    if (!cascade || !(batcher = dnn_batcher_new(cascade, error)))
         return NULL;
+    dnn_log(DNN_LOG_INFO, "prepared %s for %s in %d ms", model->manifest->path,
+            dnn_backend_info(cascade->backend)->device,
+            (int)((g_get_monotonic_time() - start) / 1000));
+    g_hash_table_insert(batchers->by_options, g_steal_pointer(&key), batcher);
+    return batcher;
+}
+
+DnnBatcher *dnn_shared_model_batcher(DnnSharedModel *shared, DnnClContext *context,
+                                     const DnnBackendOptions *options, GError **error) {
+    Batchers *batchers = context ? &shared->devices : &shared->cpu;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&batchers->lock);
+    DnnBatcher *batcher = find_or_start(batchers, shared->model, context, options, NULL, error);
+    return batcher ? dnn_batcher_ref(batcher) : NULL;
+}
+
+/* With the devices' lock held. */
+static gboolean keep_faster(DnnSharedModel *shared, DnnClContext *context,
+                            const DnnBackendOptions *options, DnnCascade *faster, GError **error) {
+    if (dnn_backend_info(faster->backend)->capabilities.is_device)
+        return find_or_start(&shared->devices, shared->model, context, options, faster, error) !=
+               NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->cpu.lock);
+    return find_or_start(&shared->cpu, shared->model, NULL, options, faster, error) != NULL;
+}
+
+gboolean dnn_shared_model_time(DnnSharedModel *shared, DnnClContext *context,
+                               const DnnBackendOptions *options, DnnTrialTimes *times,
+                               GError **error) {
+    g_autofree char *key =
+        g_strdup_printf("%s %d %d %d", context ? dnn_cl_context_identity(context) : "",
+                        options->precision, options->threads, options->low_memory);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->devices.lock);
+    const DnnTrialTimes *known = g_hash_table_lookup(shared->trials, key);
+    if (known) {
+        *times = *known;
+        return TRUE;
     }
-    g_hash_table_insert(instance->choices, g_steal_pointer(&key), choice);
-    if (request->context)
-        g_ptr_array_add(instance->contexts, dnn_cl_context_ref(request->context));
-    return choice;
+    g_autoptr(DnnClContext) gpu =
+        context ? dnn_cl_context_renew(context, error) : dnn_cl_context_open(NULL, error);
+    g_autoptr(DnnCascade) faster =
+        gpu ? dnn_timing_trial(shared->model, gpu, options, times, error) : NULL;
+    if (!faster || !keep_faster(shared, gpu, options, faster, error))
+        return FALSE;
+    g_hash_table_insert(shared->trials, g_steal_pointer(&key), g_memdup2(times, sizeof *times));
+    return TRUE;
 }

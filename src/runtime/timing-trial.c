@@ -5,6 +5,7 @@
 #include "config.h"
 #include "src/backend/cpu/cpu.h"
 #include "src/base/cache.h"
+#include "src/base/log.h"
 
 #define CACHE_KIND "timings"
 #define MOST_RUNS 8
@@ -43,7 +44,7 @@ DnnCascade *dnn_timing_trial(DnnModel *model, DnnClContext *context,
     g_autoptr(GBytes) known = dnn_cache_load(CACHE_KIND, key);
     if (known && g_bytes_get_size(known) == sizeof *times) {
         memcpy(times, g_bytes_get_data(known, NULL), sizeof *times);
-        return times->device <= times->cpu
+        return dnn_trial_favours_device(*times)
                    ? dnn_cascade_new_verified(model, context, options, error)
                    : dnn_cascade_new(model, cpu, error);
     }
@@ -53,6 +54,8 @@ DnnCascade *dnn_timing_trial(DnnModel *model, DnnClContext *context,
     if (!on_cpu || !measure(on_device, &times->device, error) ||
         !measure(on_cpu, &times->cpu, error))
         return NULL;
+    dnn_log(DNN_LOG_INFO, "timed %s: %d us a frame on the GPU, %d us on the CPU",
+            model->manifest->path, (int)times->device, (int)times->cpu);
     dnn_cache_store(CACHE_KIND, key, times, sizeof *times);
-    return dnn_cascade_ref(times->device <= times->cpu ? on_device : on_cpu);
+    return dnn_cascade_ref(dnn_trial_favours_device(*times) ? on_device : on_cpu);
 }

@@ -9,7 +9,12 @@ typedef struct {
     gint64 device, cpu;
 } DnnTrialTimes;
 
-/* Returns the faster of the two, prepared. A remembered outcome spares preparing the slower. */
+static inline bool dnn_trial_favours_device(DnnTrialTimes times) {
+    return times.device <= times.cpu;
+}
+
+/* Returns the faster of the two, prepared. With a remembered outcome, the slower is not prepared.
+ */
 DnnCascade *dnn_timing_trial(DnnModel *model, DnnClContext *context,
                              const DnnBackendOptions *options, DnnTrialTimes *times,
                              GError **error);

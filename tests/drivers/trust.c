@@ -2,6 +2,7 @@
  */
 #include <gst/dnn/dnn.h>
 
+#include "src/base/log.h"
 #include "tests/faults/networks.h"
 #include "tests/faults/outcome.h"
 #include "tests/infer/rig-crops.h"
@@ -119,17 +120,26 @@ GST_START_TEST(ties_and_nan_raise_no_alarm) {
 }
 GST_END_TEST
 
-static void note_check(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
-                       const char *message, gpointer has_checked) {
-    *(gboolean *)has_checked |= g_str_has_prefix(message, "verified ");
+static _Atomic gboolean has_checked;
+
+static bool wants_decisions(DnnLogLevel level) {
+    return level == DNN_LOG_INFO;
+}
+
+static void note_check(G_GNUC_UNUSED DnnLogLevel level, G_GNUC_UNUSED const char *file,
+                       G_GNUC_UNUSED const char *function, G_GNUC_UNUSED int line,
+                       const char *text) {
+    has_checked |= g_str_has_prefix(text, "verified ");
 }
 
 static gboolean start_checks(const char *properties) {
-    gboolean has_checked = FALSE;
-    guint handler = g_log_set_handler(NULL, G_LOG_LEVEL_DEBUG, note_check, &has_checked);
+    static const DnnLogSink sink = {wants_decisions, note_check};
+    g_autoptr(GstElement) loads_plugin =
+        gst_object_ref_sink(gst_element_factory_make("dnninfer", NULL));
+    dnn_log_set_sink(&sink);
+    has_checked = FALSE;
     g_autoptr(Rig) rig = rig_new(LAYERS "backend=opencl %s", properties);
     fail_unless_equals_int(rig_n_messages(rig, GST_MESSAGE_ERROR), 0);
-    g_log_remove_handler(NULL, handler);
     return has_checked;
 }
 

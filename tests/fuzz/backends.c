@@ -90,7 +90,7 @@ static void force_variant(G_GNUC_UNUSED DnnBackend *backend, G_GNUC_UNUSED guint
 
 static void compare(Target *target, const Case *test) {
     bool is_half = dnn_backend_info(target->backend)->options.precision == DNN_PRECISION_FP16;
-    if (dnn_backend_is_opencl(target->backend))
+    if (dnn_backend_info(target->backend)->capabilities.is_device)
         force_variant(target->backend, test->seed, is_half == (test->seed % 5 < 2));
     int n_slots = 1 + (int)(test->seed % 3);
     g_autoptr(GError) error = NULL;

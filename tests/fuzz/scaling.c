@@ -81,27 +81,27 @@ static double decode(int n_candidates, DnnBackend *backend) {
     return milliseconds_since(start);
 }
 
-/* Every stream has a frame in flight at once, through one service. */
+/* Every stream has a frame in flight at once, through one batcher. */
 static double serve(int n_streams, DnnBackend *backend) {
     g_autoptr(DnnCascade) cascade = new_detector(100, backend);
     g_autoptr(DnnBatcher) batcher = dnn_batcher_new(cascade, NULL);
     g_autoptr(GPtrArray) streams =
         g_ptr_array_new_with_free_func((GDestroyNotify)dnn_frame_order_free);
-    g_autofree DnnOrderedJob *tickets = g_new(DnnOrderedJob, n_streams);
+    g_autofree DnnOrderedJob *jobs = g_new(DnnOrderedJob, n_streams);
     DnnJob job = fixture_job(SIDE, SIDE);
     for (int i = 0; i < n_streams; i++)
         g_ptr_array_add(streams, dnn_frame_order_new());
     clock_t start = clock();
     for (int frame = 0; frame < FRAMES_PER_STREAM; frame++) {
         for (int i = 0; i < n_streams; i++) {
-            tickets[i] = (DnnOrderedJob){.task.job = job, .batcher = batcher};
-            dnn_frame_order_add(streams->pdata[i], &tickets[i]);
+            jobs[i] = (DnnOrderedJob){.queued.job = job, .batcher = batcher};
+            dnn_frame_order_add(streams->pdata[i], &jobs[i]);
         }
         for (int i = 0; i < n_streams; i++) {
-            dnn_frame_order_wait(streams->pdata[i], &tickets[i]);
-            g_assert_no_error(tickets[i].task.error);
-            dnn_results_free(tickets[i].task.job.results);
-            dnn_frame_order_remove(streams->pdata[i], &tickets[i]);
+            dnn_frame_order_wait(streams->pdata[i], &jobs[i]);
+            g_assert_no_error(jobs[i].queued.error);
+            dnn_results_free(jobs[i].queued.job.results);
+            dnn_frame_order_remove(streams->pdata[i], &jobs[i]);
         }
     }
     return milliseconds_since(start);

@@ -3,10 +3,10 @@ rig_deps = [clshim_dep, video_support_dep, opencl_dep]
 rig_lib = static_library('rig', 'rig.c', 'rig-crops.c', 'rig-hands.c', tiny_models, hand_support,
   dependencies: rig_deps)
 
-infer_tests = ['blur-pairs', 'crops', 'formats', 'hands', 'live', 'models', 'negotiation',
+infer_tests = ['blur-pairs', 'crops', 'formats', 'groups', 'hands', 'live', 'models', 'negotiation',
   'orientation', 'outcome', 'pipelining', 'resources', 'reuse', 'smoothing', 'sources', 'streams']
 if opencl_dep.found()
-  infer_tests += ['contexts', 'example', 'fallback', 'memory']
+  infer_tests += ['contexts', 'example', 'fallback', 'memory', 'recovery']
 endif
 foreach name : infer_tests
   pacer = name == 'live' ? files('../../gst/elements/infer/pacer.c') : []

@@ -111,14 +111,14 @@ GST_START_TEST(frames_of_different_streams_are_batched_on_one_copy_of_the_model)
 }
 GST_END_TEST
 
-GST_START_TEST(a_borrower_may_start_before_its_lender) {
-    g_autoptr(GstElement) lender =
+GST_START_TEST(an_element_may_start_before_the_one_that_names_the_model) {
+    g_autoptr(GstElement) owner =
         gst_parse_launch("dnninfer model=colors.json model-instance-id=shared", NULL);
-    gst_object_ref_sink(lender);
-    gst_util_set_object_arg(G_OBJECT(lender), "backend", rig_backends[__i__]);
-    g_autoptr(Rig) borrower = rig_new("dnninfer model-instance-id=shared");
-    rig_pass(borrower, 0, 2);
-    fail_unless_equals_string(rig_text(borrower, "backend"), rig_backends[__i__]);
+    gst_object_ref_sink(owner);
+    gst_util_set_object_arg(G_OBJECT(owner), "backend", rig_backends[__i__]);
+    g_autoptr(Rig) joiner = rig_new("dnninfer model-instance-id=shared");
+    rig_pass(joiner, 0, 2);
+    fail_unless_equals_string(rig_text(joiner, "backend"), rig_backends[__i__]);
 }
 GST_END_TEST
 
@@ -170,7 +170,8 @@ static void add_tests(TCase *cases) {
                         N_BACKENDS);
     tcase_add_loop_test(cases, streams_join_stall_and_leave, 0, N_BACKENDS);
     tcase_add_loop_test(cases, a_blocked_sink_holds_up_no_other_stream, 0, N_BACKENDS);
-    tcase_add_loop_test(cases, a_borrower_may_start_before_its_lender, 0, N_BACKENDS);
+    tcase_add_loop_test(cases, an_element_may_start_before_the_one_that_names_the_model, 0,
+                        N_BACKENDS);
     tcase_add_loop_test(cases, each_stream_keeps_its_own_threshold, 0, N_BACKENDS);
     if (DNN_HAVE_OPENCL)
         tcase_add_test(cases, frames_of_different_streams_are_batched_on_one_copy_of_the_model);

@@ -202,6 +202,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         usleep(1000);
     if (test_cl.launch_delay)
         usleep(test_cl.launch_delay);
+    long failing = test_cl.failing_launches;
+    if (failing && atomic_compare_exchange_strong(&test_cl.failing_launches, &failing, failing - 1))
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (shim_drops_launch(kernel) || test_cl.launches_idle)
         return ENQUEUE(false, clEnqueueMarkerWithWaitList, WAITS);
     cl_int status = EITHER(

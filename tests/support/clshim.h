@@ -59,9 +59,10 @@ typedef struct {
     atomic_bool other_driver; /* every driver says that it has another version */
     atomic_bool builds_fail;
     atomic_long lost_at_launch; /* every command fails once `launches` has reached this; 0: never */
-    atomic_long launch_delay;   /* microseconds */
-    atomic_bool launches_wait;  /* they block for as long as this is set */
-    atomic_bool launches_idle;  /* they succeed at once and compute nothing */
+    atomic_long failing_launches; /* so many launches are out of memory, and the device is sound */
+    atomic_long launch_delay;     /* microseconds */
+    atomic_bool launches_wait;    /* they block for as long as this is set */
+    atomic_bool launches_idle;    /* they succeed at once and compute nothing */
     /* Set these while no other thread calls OpenCL. */
     TestClSmallDevice small;
     TestClIdentity identity;

@@ -4,7 +4,7 @@ camera = shared_module('camera', 'camera.c', 'camera-preload.c',
   dependencies: [cc.find_library('dl', required: false), threads_dep])
 
 python = find_program('python3')
-foreach name : ['camera', 'devices', 'display', 'docs', 'fetch', 'field', 'hands', 'install', 'layers', 'own_model',
+foreach name : ['camera', 'devices', 'display', 'docs', 'fetch', 'field', 'hands', 'install', 'layers', 'running', 'own_model',
     'pipelines', 'run']
   test(name, python,
     args: ['-B', files('support.py'), 'test_' + name, meson.project_build_root()],

@@ -26,7 +26,11 @@ struct _GstHandTestSrc {
     guint64 frames;     /* since then */
 };
 
-G_DEFINE_TYPE(GstHandTestSrc, gst_hand_test_src, GST_TYPE_PUSH_SRC)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstHandTestSrc, gst_hand_test_src, GST_TYPE_PUSH_SRC, "handtestsrc",
+                            "Drawn hands")
 GST_ELEMENT_REGISTER_DEFINE(handtestsrc, "handtestsrc", GST_RANK_NONE, gst_hand_test_src_get_type())
 
 enum { PROP_HANDS = 1, PROP_GESTURE, PROP_IS_LIVE, PROP_ATTACH_TRUTH };
@@ -124,6 +128,7 @@ static gboolean set_caps(GstBaseSrc *base, GstCaps *caps) {
     GST_OBJECT_LOCK(self);
     self->info = info;
     GST_OBJECT_UNLOCK(self);
+    GST_INFO_OBJECT(self, "drawing %" GST_PTR_FORMAT, caps);
     free_scene(self);
     return make_scene(self);
 }
@@ -212,6 +217,8 @@ static GstFlowReturn fill(GstPushSrc *base, GstBuffer *buffer) {
         GST_BUFFER_DURATION(buffer) = time_of_frame(self, self->frames) - GST_BUFFER_PTS(buffer);
 
     g_autoptr(DnnResults) truth = draw_scene(self, GST_BUFFER_PTS(buffer));
+    GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u hands",
+                   GST_TIME_ARGS(GST_BUFFER_PTS(buffer)), truth->objects->len);
     if (g_atomic_int_get(&self->attach_truth))
         gst_dnn_attach_results(buffer, g_steal_pointer(&truth));
 

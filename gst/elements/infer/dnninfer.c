@@ -2,7 +2,12 @@
  *
  *   gst-launch-1.0 v4l2src ! dnninfer model=hand.json ! overlay */
 #include "gst/elements/elements.h"
-#include "gst/elements/infer/infer.h"
+#include "gst/elements/infer/frames.h"
+#include "gst/elements/infer/group-settings.h"
+#include "gst/elements/infer/lifecycle.h"
+#include "gst/elements/infer/messages.h"
+#include "gst/elements/infer/properties.h"
+#include "gst/memory/frame.h"
 #include "gst/memory/sharing.h"
 
 /* Cameras and decoders have few buffers to give. */
@@ -23,8 +28,8 @@ static gboolean take_caps(GstDnnInfer *self, GstEvent *event) {
     self->info = info;
     self->caps_on_device = gst_dnn_caps_on_device(caps);
     self->knows_source = FALSE;
-    self->choice = NULL;
-    return self->caps_on_device || gst_dnn_infer_choose(self, NULL);
+    GST_INFO_OBJECT(self, "taking %" GST_PTR_FORMAT, caps);
+    return self->caps_on_device || gst_dnn_infer_place(self, NULL);
 }
 
 static void restart(GstDnnInfer *self) {
@@ -43,7 +48,13 @@ static void take_segment(GstDnnInfer *self, GstEvent *event) {
                      new->time != old.time || new->rate != old.rate;
 }
 
-static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
+static GstFlowReturn flow_of(gboolean has_passed) {
+    return has_passed ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+/* It returns a flow, so that an event that comes while we stop is not taken for one that we refuse.
+ */
+static GstFlowReturn sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     GstDnnInfer *self = GST_DNN_INFER(parent);
     gboolean passed = TRUE;
     gst_dnn_direction_hear(&self->direction, pad, event);
@@ -54,15 +65,15 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
         passed = gst_pad_push_event(self->source_pad, event);
         gst_dnn_output_queue_close(&self->output);
         gst_pad_pause_task(self->source_pad);
-        return passed;
+        return flow_of(passed);
     case GST_EVENT_FLUSH_STOP:
         passed = gst_pad_push_event(self->source_pad, event);
         restart(self);
         GST_OBJECT_LOCK(self);
         self->failed = FALSE;
         GST_OBJECT_UNLOCK(self);
-        return gst_pad_is_active(self->source_pad) && gst_dnn_output_queue_open(&self->output) &&
-               passed;
+        return flow_of(gst_pad_is_active(self->source_pad) &&
+                       gst_dnn_output_queue_open(&self->output) && passed);
     case GST_EVENT_STREAM_START:
         self->restarts = TRUE;
         break;
@@ -76,14 +87,14 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
     case GST_EVENT_CAPS:
         if (!take_caps(self, event)) {
             gst_event_unref(event);
-            return FALSE;
+            return GST_FLOW_NOT_NEGOTIATED;
         }
         break;
     default:
         break;
     }
     return GST_EVENT_IS_SERIALIZED(event) ? gst_dnn_output_queue_add_event(&self->output, event)
-                                          : gst_pad_event_default(pad, parent, event);
+                                          : flow_of(gst_pad_event_default(pad, parent, event));
 }
 
 static gboolean source_event(GstPad *pad, GstObject *parent, GstEvent *event) {
@@ -115,7 +126,7 @@ static gboolean query_either_pad(GstDnnInfer *self, GstPad *pad, GstQuery *query
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
         return query_caps(self, pad, query);
     GST_OBJECT_LOCK(self);
-    gboolean answered = gst_dnn_answer_context_query(query, self->used_context);
+    gboolean answered = gst_dnn_answer_context_query(query, self->context);
     GST_OBJECT_UNLOCK(self);
     return answered || gst_pad_query_default(pad, GST_OBJECT(self), query);
 }
@@ -128,8 +139,9 @@ static gboolean propose_allocation(GstDnnInfer *self, GstQuery *query) {
     if (!caps || !gst_video_info_from_caps(&info, caps))
         return FALSE;
     gst_pad_peer_query(self->source_pad, query);
-    if (self->choice && self->choice->context)
-        gst_dnn_offer_pool(query, self->choice->context, FALSE);
+    g_autoptr(DnnClContext) context = gst_dnn_infer_get_context(self);
+    if (context && !self->caps_on_device)
+        gst_dnn_offer_pool(query, context, FALSE);
     if (gst_query_get_n_allocation_pools(query) == 0)
         gst_query_add_allocation_pool(query, NULL, info.size, 0, 0);
 
@@ -206,8 +218,6 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
         (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE)) {
         gst_dnn_output_queue_empty(&self->output);
-        g_clear_pointer(&self->predictor, dnn_predictor_free);
-        self->warned_of_replacing = FALSE;
         gst_dnn_infer_stop(self);
     }
     return result;
@@ -215,32 +225,31 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 
 static void finalize(GObject *object) {
     GstDnnInfer *self = GST_DNN_INFER(object);
-    gst_dnn_infer_delist(self);
+    gst_dnn_infer_unregister(self);
     gst_dnn_output_queue_clear(&self->output);
-    dnn_frame_order_free(self->stream);
     G_OBJECT_CLASS(gst_dnn_infer_parent_class)->finalize(object);
 }
 
-static GstPad *add_pad(GstDnnInfer *self, const char *name, GstPadEventFunction event,
-                       GstPadQueryFunction query) {
+static GstPad *add_pad(GstDnnInfer *self, const char *name, GstPadQueryFunction query) {
     GstPad *pad =
         gst_pad_new_from_template(gst_element_get_pad_template(GST_ELEMENT(self), name), name);
-    gst_pad_set_event_function_full(pad, event, NULL, NULL);
     gst_pad_set_query_function_full(pad, query, NULL, NULL);
     gst_element_add_pad(GST_ELEMENT(self), pad);
     return pad;
 }
 
 static void gst_dnn_infer_init(GstDnnInfer *self) {
-    self->sink_pad = add_pad(self, "sink", sink_event, sink_query);
-    self->source_pad = add_pad(self, "src", source_event, source_query);
+    self->sink_pad = add_pad(self, "sink", sink_query);
+    self->source_pad = add_pad(self, "src", source_query);
+    gst_pad_set_event_full_function(self->sink_pad, sink_event);
+    gst_pad_set_event_function(self->source_pad, source_event);
     gst_pad_set_chain_function(self->sink_pad, gst_dnn_infer_chain);
     gst_pad_set_activatemode_function(self->source_pad, activate_source);
-    gst_dnn_output_queue_init(&self->output, self->source_pad, &gst_dnn_infer_lane_calls);
+    gst_dnn_output_queue_init(&self->output, self->source_pad, &gst_dnn_infer_output_calls);
     gst_dnn_pacer_set_source(&self->pacer, FALSE, 0, GST_CLOCK_TIME_NONE);
-    gst_dnn_infer_init_settings(self);
-    self->stream = dnn_frame_order_new();
-    gst_dnn_infer_enlist(self);
+    self->settings = gst_dnn_default_settings;
+    self->last_stats.last_frame_age = -1;
+    gst_dnn_infer_register(self);
 }
 
 static void gst_dnn_infer_class_init(GstDnnInferClass *class) {

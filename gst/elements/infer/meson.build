@@ -1,11 +1,11 @@
 element_sources += files(
-  'choice.c',
   'dnninfer.c',
   'frames.c',
   'group-settings.c',
-  'outcome.c',
+  'lifecycle.c',
+  'messages.c',
   'output-queue.c',
   'pacer.c',
-  'pending-frame.c',
   'properties.c',
+  'settings.c',
 )

@@ -57,7 +57,7 @@ static void push_frame(GstDnnOutputQueue *output, gpointer frame) {
     output->flow = flow == GST_FLOW_EOS && output->n_segments ? GST_FLOW_OK : flow;
 }
 
-/* NULL once the lane is closed. */
+/* NULL once the queue is closed. */
 static Entry *take_entry(GstDnnOutputQueue *output) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
     output->busy = FALSE;
@@ -93,14 +93,13 @@ static void keep_if_sticky(GstDnnOutputQueue *output, GstEvent *event) {
 }
 
 void gst_dnn_output_queue_empty(GstDnnOutputQueue *output) {
-    /* Newest first, so that no frame starts only because the one before it went. */
-    for (GList *link = output->entries.tail; link; link = link->prev)
-        if (((Entry *)link->data)->frame)
-            output->calls->discard(GST_PAD_PARENT(output->pad), ((Entry *)link->data)->frame);
+    output->calls->flush(GST_PAD_PARENT(output->pad));
     while (!g_queue_is_empty(&output->entries)) {
         g_autofree Entry *entry = g_queue_pop_head(&output->entries);
         if (entry->event)
             keep_if_sticky(output, entry->event);
+        else
+            output->calls->discard(GST_PAD_PARENT(output->pad), entry->frame);
     }
 }
 
@@ -131,7 +130,7 @@ GstFlowReturn gst_dnn_output_queue_wait_for_room(GstDnnOutputQueue *output, guin
     return output->failed ? GST_FLOW_ERROR : GST_FLOW_OK;
 }
 
-/* Even a closed lane takes the entry, and disposes of it with the rest. */
+/* Even a closed queue takes the entry, and disposes of it with the rest. */
 static GstFlowReturn add(GstDnnOutputQueue *output, Entry entry) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&output->lock);
     g_queue_push_tail(&output->entries, g_memdup2(&entry, sizeof entry));
@@ -149,8 +148,9 @@ GstFlowReturn gst_dnn_output_queue_add_frame(GstDnnOutputQueue *output, gpointer
     return add(output, (Entry){.frame = frame});
 }
 
-gboolean gst_dnn_output_queue_add_event(GstDnnOutputQueue *output, GstEvent *event) {
-    return add(output, (Entry){.event = event}) != GST_FLOW_FLUSHING;
+GstFlowReturn gst_dnn_output_queue_add_event(GstDnnOutputQueue *output, GstEvent *event) {
+    return add(output, (Entry){.event = event}) == GST_FLOW_FLUSHING ? GST_FLOW_FLUSHING
+                                                                     : GST_FLOW_OK;
 }
 
 gboolean gst_dnn_output_queue_drain(GstDnnOutputQueue *output) {

@@ -15,7 +15,11 @@ struct _GstDnnTrack {
     DnnTracker *tracker;
 };
 
-G_DEFINE_TYPE(GstDnnTrack, gst_dnn_track, GST_TYPE_DNN_FOLLOWER)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnTrack, gst_dnn_track, GST_TYPE_DNN_FOLLOWER, "dnntrack",
+                            "Object tracking")
 GST_ELEMENT_REGISTER_DEFINE(dnntrack, "dnntrack", GST_RANK_NONE, gst_dnn_track_get_type())
 
 enum {
@@ -80,10 +84,13 @@ static gboolean follow(GstDnnFollower *follower, const GstDnnFollowedFrame *fram
     /* Timestamps are rounded, and a whole number of frames should not lose its last. */
     options.coast += options.coast ? GST_MSECOND : 0;
     dnn_tracker_update(self->tracker, &options, frame->results, frame->time);
+    GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u objects",
+                   GST_TIME_ARGS(GST_BUFFER_PTS(frame->buffer)), frame->results->objects->len);
     return TRUE;
 }
 
 static void interrupt(GstDnnFollower *follower) {
+    GST_INFO_OBJECT(follower, "ending all tracks, since no frame continues the last");
     dnn_tracker_reset(GST_DNN_TRACK(follower)->tracker);
 }
 

@@ -30,7 +30,11 @@ struct _GstDnnZones {
     int untracked_frames;   /* -1 once there has been an id */
 };
 
-G_DEFINE_TYPE(GstDnnZones, gst_dnn_zones, GST_TYPE_DNN_FOLLOWER)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnZones, gst_dnn_zones, GST_TYPE_DNN_FOLLOWER, "dnnzones",
+                            "Zones and lines")
 GST_ELEMENT_REGISTER_DEFINE(dnnzones, "dnnzones", GST_RANK_NONE, gst_dnn_zones_get_type())
 
 enum { PROP_CONFIG = 1, PROP_MAX_AGE, PROP_POST_MESSAGES, PROP_COUNTS, N_PROPERTIES };
@@ -153,6 +157,9 @@ static gboolean follow(GstDnnFollower *follower, const GstDnnFollowedFrame *fram
                           (NULL));
         return FALSE;
     }
+    GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u objects, %u events",
+                   GST_TIME_ARGS(GST_BUFFER_PTS(frame->buffer)), results->objects->len,
+                   results->events->len - first_event);
     warn_without_tracker(self, results);
     self->times = gst_dnn_frame_times(&GST_BASE_TRANSFORM(self)->segment, frame->buffer);
     write_ledger(self, results, first_event, false);
@@ -166,6 +173,8 @@ static void interrupt(GstDnnFollower *follower) {
     GST_OBJECT_LOCK(self);
     dnn_counter_finish(self->counter, results);
     GST_OBJECT_UNLOCK(self);
+    GST_INFO_OBJECT(self, "%u objects exit, since no frame continues the last",
+                    results->events->len);
     write_ledger(self, results, 0, true);
     post_events(self, results, 0);
 }

@@ -37,7 +37,11 @@ struct _GstDnnPublish {
     gboolean knows_source, is_live;
 };
 
-G_DEFINE_TYPE(GstDnnPublish, gst_dnn_publish, GST_TYPE_BASE_TRANSFORM)
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
+GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnPublish, gst_dnn_publish, GST_TYPE_BASE_TRANSFORM, "dnnpublish",
+                            "Results as JSON")
 GST_ELEMENT_REGISTER_DEFINE(dnnpublish, "dnnpublish", GST_RANK_NONE, gst_dnn_publish_get_type())
 
 static void set_property(GObject *object, guint id, const GValue *value,
@@ -121,8 +125,13 @@ static gboolean start(GstDnnPublish *self) {
     self->knows_ledgers = self->has_failed = FALSE;
     g_autoptr(GError) error = NULL;
     /* The file comes last, so that a wrong setting does not cost what it holds. */
-    if (open_broker(self, &values, &error) && open_file(self, &values, &error))
+    if (open_broker(self, &values, &error) && open_file(self, &values, &error)) {
+        GST_INFO_OBJECT(self, "publishing to %s",
+                        !self->sender ? "a file or standard output"
+                        : self->file  ? "a file and the broker"
+                                      : "the broker");
         return TRUE;
+    }
     stop(self);
     post_error(self, error);
     return FALSE;
@@ -188,6 +197,8 @@ static gboolean write_line(GstDnnPublish *self, GstDnnFrameReport content,
              missed, DNN_LEDGER_CAPACITY),
             (NULL));
     g_autofree char *line = describe(self, content, running_time);
+    GST_LOG_OBJECT(self, "line %" G_GUINT64_FORMAT ": %u objects, %u events", content.number,
+                   content.results->objects->len, content.events->len);
     g_autoptr(GError) error = NULL;
     if (self->file && !gst_dnn_line_file_write(self->file, line, &error)) {
         post_error(self, error);

@@ -223,3 +223,12 @@ DnnCpuConv dnn_cpu_choose_conv(const DnnCpuTarget *target, const DnnNode *node) 
     conv.panel = choose_panel(target, &conv);
     return conv;
 }
+
+int dnn_cpu_choose_whole_slots(int threads, int n_slots, guint64 multiply_adds, int n_steps) {
+    /* What sharing a step costs, in its barrier and in data from other cores' caches. */
+    const double barrier_multiply_adds = 400e3;
+    double shared_time =
+        1.0 / threads + barrier_multiply_adds * n_steps / (double)MAX(multiply_adds, 1);
+    int rest = n_slots % threads;
+    return rest > 1 && rest * shared_time > 1 ? n_slots : n_slots - rest;
+}

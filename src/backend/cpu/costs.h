@@ -39,3 +39,6 @@ DnnCpuCut dnn_cpu_choose_bands(const DnnCpuTarget *target, const DnnCpuConv *dep
 
 /* Cuts a step that reads or writes about `elements` floats and computes little. */
 DnnCpuCut dnn_cpu_choose_cut(const DnnCpuTarget *target, int length, int unit, size_t elements);
+
+/* How many of a run's slots get one thread each. The threads share the layers of the others. */
+int dnn_cpu_choose_whole_slots(int threads, int n_slots, guint64 multiply_adds, int n_steps);

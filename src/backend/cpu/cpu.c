@@ -70,6 +70,12 @@ DnnBackend *dnn_cpu_backend_new(const DnnBackendOptions *options, GError **error
     };
     info.options.precision = DNN_PRECISION_FP32;
     info.options.threads = threads;
+    int arenas = options->low_memory ? 1 : threads;
+    info.capabilities = (DnnCapabilities){.shares_threads = true,
+                                          .concurrent_runs = arenas,
+                                          .batch_slots = arenas,
+                                          .batch_frames = 1};
     dnn_backend_init(&backend->base, &table, &info);
+    backend->budget.load = &backend->base.load;
     return &backend->base;
 }

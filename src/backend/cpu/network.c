@@ -54,6 +54,8 @@ static DnnPlan *plan_arena(const DnnCpuTarget *target, const DnnGraph *graph, co
 
 static gboolean prepare(DnnCpuNetwork *network, const DnnCpuTarget *target, const DnnGraph *graph,
                         GError **error) {
+    for (guint i = 0; i < graph->nodes->len; i++)
+        network->multiply_adds += dnn_node_multiply_adds(dnn_graph_node(graph, i));
     network->steps = choose_steps(target, graph);
     network->plan = plan_arena(target, graph, network->steps, error);
     if (!network->plan)

@@ -10,11 +10,13 @@ typedef struct {
     DnnBackend base;
     DnnCpuTarget target;
     int cores;
+    DnnThreadBudget budget;
 } DnnCpuBackend;
 
 typedef struct {
     DnnNetwork base;
     GArray *steps; /* DnnCpuStep */
+    guint64 multiply_adds;
     DnnPlan *plan; /* of one block at most */
 } DnnCpuNetwork;
 

@@ -33,10 +33,11 @@ static gboolean init_slot(DnnCpuSlot *slot, const DnnCpuNetwork *network, GError
 }
 
 DnnRequest *dnn_cpu_request_new(DnnNetwork *network, int n_slots, GError **error) {
-    const DnnCpuBackend *backend = backend_of(network);
+    DnnCpuBackend *backend = (DnnCpuBackend *)network->backend;
     DnnCpuRequest *request = g_new0(DnnCpuRequest, 1);
     request->base.n_slots = n_slots;
     request->team = dnn_team_new(backend->target.threads, backend->cores);
+    dnn_team_set_budget(request->team, &backend->budget);
     request->records = g_array_new(FALSE, FALSE, sizeof(float));
     request->slots = g_new0(DnnCpuSlot, n_slots);
     for (int i = 0; i < n_slots; i++)
@@ -149,8 +150,9 @@ static void run_step_together(const DnnCpuRequest *request, int slot, guint step
 gboolean dnn_cpu_request_run(DnnRequest *request, GError **error G_GNUC_UNUSED) {
     const DnnCpuRequest *self = (DnnCpuRequest *)request;
     /* Threads that each take a whole slot never wait for each other. */
-    const int threads = backend_of(request->network)->target.threads;
-    const int alone = request->count - request->count % threads;
+    const DnnCpuNetwork *network = (const DnnCpuNetwork *)request->network;
+    const int alone = dnn_cpu_choose_whole_slots(dnn_team_threads(self->team), request->count,
+                                                 network->multiply_adds, (int)network->steps->len);
     dnn_team_begin(self->team);
     dnn_team_run(self->team, run_slot_alone, self, alone);
     for (int slot = alone; slot < request->count; slot++)

@@ -21,6 +21,7 @@ typedef struct {
 struct DnnTeam {
     int size;
     int capacity; /* the pool lends helpers until this many threads work in the process */
+    DnnThreadBudget *budget; /* may be NULL */
     guint64 caller_mode;
     bool taken[DNN_MAX_THREADS]; /* under the pool's lock */
     int helpers;                 /* likewise */
@@ -67,10 +68,33 @@ static void take_tasks(DnnTeam *team, int thread) {
     }
 }
 
+static int load_of(const DnnTeam *team) {
+    return team->budget ? *team->budget->load : 1;
+}
+
+int dnn_team_threads(const DnnTeam *team) {
+    int load = load_of(team);
+    return (team->size + load - 1) / load;
+}
+
+/* Whether the budget allows the team a thread of that number, with `n_more` helpers than now. */
+static bool is_in_budget(const DnnTeam *team, int thread, int n_more) {
+    int load = load_of(team);
+    return thread < dnn_team_threads(team) &&
+           (load == 1 || load + team->budget->helpers + n_more <= team->size);
+}
+
+static void count_helper(DnnTeam *team, int change) {
+    team->helpers += change;
+    pool.working += change;
+    if (team->budget)
+        team->budget->helpers += change;
+}
+
 static void help(DnnTeam *team, int thread) {
     unsigned done = 0;
     unsigned spins = 0;
-    while (team->active && pool.working <= team->capacity) {
+    while (team->active && pool.working <= team->capacity && is_in_budget(team, thread, 0)) {
         unsigned job = team->job;
         if (job % 2 == 0 || job == done) {
             spin(&spins);
@@ -90,7 +114,7 @@ static void help(DnnTeam *team, int thread) {
 static DnnTeam *team_in_need(void) {
     for (const GSList *item = pool.active; item; item = item->next) {
         DnnTeam *team = item->data;
-        if (team->helpers < team->size - 1 && pool.working < team->capacity)
+        if (is_in_budget(team, team->helpers + 1, 1) && pool.working < team->capacity)
             return team;
     }
     return NULL;
@@ -101,16 +125,14 @@ static void serve(DnnTeam *team) {
     while (team->taken[thread])
         thread++;
     team->taken[thread] = true;
-    team->helpers++;
-    pool.working++;
+    count_helper(team, 1);
     g_mutex_unlock(&pool.lock);
 
     help(team, thread);
 
     g_mutex_lock(&pool.lock);
     team->taken[thread] = false;
-    team->helpers--;
-    pool.working--;
+    count_helper(team, -1);
     g_cond_broadcast(&pool.left);
 }
 
@@ -125,7 +147,7 @@ static void linger(void) {
 static void call_helpers(void) {
     pool.changes++;
     const DnnTeam *team = team_in_need();
-    for (int i = team ? team->helpers + 1 : 0; team && i < team->size; i++)
+    for (int i = team ? team->helpers + 1 : 0; team && i < dnn_team_threads(team); i++)
         g_cond_signal(&pool.wanted);
 }
 
@@ -175,6 +197,10 @@ DnnTeam *dnn_team_new(int size, int cores) {
     return team;
 }
 
+void dnn_team_set_budget(DnnTeam *team, DnnThreadBudget *budget) {
+    team->budget = budget;
+}
+
 void dnn_team_free(DnnTeam *team) {
     g_mutex_lock(&pool.lock);
     while (team->helpers > 0)
@@ -216,7 +242,7 @@ void dnn_team_end(DnnTeam *team) {
 }
 
 void dnn_team_run(DnnTeam *team, DnnTaskFunc *func, const void *data, int n_tasks) {
-    if (team->size == 1 || n_tasks == 1) {
+    if (n_tasks == 1 || dnn_team_threads(team) == 1) {
         for (int task = 0; task < n_tasks; task++)
             func(data, task, 0);
         return;

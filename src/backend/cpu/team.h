@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #define DNN_MAX_THREADS 64
 
 typedef struct DnnTeam DnnTeam;
@@ -19,6 +21,17 @@ typedef void DnnTaskFunc(const void *data, int task, int thread);
 /* `size` counts the caller. A team larger than `cores` gets its threads while it is alone. */
 DnnTeam *dnn_team_new(int size, int cores);
 void dnn_team_free(DnnTeam *team);
+
+/* Teams of one size that together may use no more threads than that. It starts zeroed. */
+typedef struct {
+    const atomic_int *load; /* how many of the teams are at work */
+    atomic_int helpers;     /* that they have now */
+} DnnThreadBudget;
+
+/* The budget must outlast the team. */
+void dnn_team_set_budget(DnnTeam *team, DnnThreadBudget *budget);
+/* The most threads that it can have now, with the caller. */
+int dnn_team_threads(const DnnTeam *team);
 
 /* In between, denormals are flushed to zero on the caller as on the helpers. */
 void dnn_team_begin(DnnTeam *team);

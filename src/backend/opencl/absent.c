@@ -43,6 +43,7 @@ char *dnn_cl_describe(void) {
 
 // clang-format off
 NEVER(DnnClContext *dnn_cl_context_ref(DnnClContext *context))
+NEVER(DnnClContext *dnn_cl_context_renew(DnnClContext *context, GError **error))
 NEVER_VOID(dnn_cl_context_unref(DnnClContext *context))
 NEVER(bool dnn_cl_context_is_gpu(const DnnClContext *context))
 NEVER(bool dnn_cl_context_shares_host_memory(const DnnClContext *context))

@@ -13,6 +13,15 @@
 #include "src/backend/tail/tail.h"
 #include "src/graph/split.h"
 
+/* While one run waits for the device, the host decodes and queues another. */
+#define CONCURRENT_RUNS 2
+#define BATCH_SLOTS 64
+#define BATCH_FRAMES 32
+
+static bool responds(DnnBackend *base) {
+    return dnn_cl_context_responds(((DnnClBackend *)base)->context);
+}
+
 static void free_backend(DnnBackend *base) {
     DnnClBackend *backend = (DnnClBackend *)base;
     dnn_cl_free_spare_frames(backend);
@@ -31,6 +40,7 @@ static DnnNetwork *new_network(DnnBackend *backend, DnnGraph *graph, GError **er
 
 static const DnnBackendTable table = {
     .free_backend = free_backend,
+    .responds = responds,
     .upload = dnn_cl_upload,
     .release = dnn_cl_release,
     .download = dnn_cl_download,
@@ -56,8 +66,15 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
                                G_GNUC_UNUSED GError **error) {
     g_autofree char *driver =
         g_strjoin(" ", context->device.platform, context->device.driver, NULL);
-    DnnBackendInfo info = {"opencl", g_strdup(context->device.name), g_intern_string(driver),
-                           options ? *options : (DnnBackendOptions){0}};
+    DnnBackendInfo info = {.name = "opencl",
+                           .device = g_strdup(context->device.name),
+                           .driver = g_intern_string(driver),
+                           .options = options ? *options : (DnnBackendOptions){0}};
+    info.capabilities =
+        (DnnCapabilities){.is_device = true,
+                          .concurrent_runs = info.options.low_memory ? 1 : CONCURRENT_RUNS,
+                          .batch_slots = info.options.low_memory ? 1 : BATCH_SLOTS,
+                          .batch_frames = BATCH_FRAMES};
     if (info.options.precision == DNN_PRECISION_AUTO)
         info.options.precision =
             dnn_cl_device_is_gpu(&context->device) ? DNN_PRECISION_FP16 : DNN_PRECISION_FP32;

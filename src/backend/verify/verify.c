@@ -7,6 +7,7 @@
 #include "src/backend/tail/tail.h"
 #include "src/backend/verify/network.h"
 #include "src/base/cache.h"
+#include "src/base/log.h"
 #include "src/base/shape.h"
 
 #define CACHE_KIND "verdicts"
@@ -66,7 +67,8 @@ static gboolean judge(DnnNetwork *whole, const DnnSampling *sampling, DnnVerdict
         return FALSE;
     backend->uploaded = before.uploaded;
     backend->downloaded = before.downloaded;
-    g_debug("verified %s in %s, in %d ms: kernels within %.1e, outputs within %.1e. %s",
+    dnn_log(DNN_LOG_INFO,
+            "verified %s in %s, in %d ms: kernels within %.1e, outputs within %.1e. %s",
             network->graph->name, precision, (int)((g_get_monotonic_time() - start) / 1000),
             verdict->kernel_error, verdict->output_error, verdict->fault);
     dnn_cache_store(CACHE_KIND, key->str, verdict, sizeof *verdict);
@@ -124,7 +126,8 @@ static char *describe_rejection(const DnnBackend *backend, const char *fault) {
 
 static gboolean reject(const DnnBackend *backend, const char *fault, GError **error) {
     g_autofree char *text = describe_rejection(backend, fault);
-    return dnn_fail(error, DNN_ERROR_DEVICE, "%s", text);
+    g_set_error_literal(error, DNN_REJECTION, DNN_ERROR_DEVICE, text);
+    return FALSE;
 }
 
 GPtrArray *dnn_prepare_verified(DnnClContext *context, const DnnBackendOptions *options,

@@ -5,6 +5,9 @@
 #include "src/backend/opencl/opencl.h"
 #include "src/backend/verify/drawing.h"
 
+/* The domain of the error for a device that computes wrongly. Its code is DNN_ERROR_DEVICE. */
+#define DNN_REJECTION (g_quark_from_static_string("dnn-rejection"))
+
 /* What a device is to run. */
 typedef struct {
     DnnGraph *const *graphs;
@@ -15,8 +18,8 @@ typedef struct {
 /* Returns a verified DnnNetwork for each graph, all on one backend.
  *
  * Where fp16 is too far off and fp32 is right, they are in fp32, unless fp16 was asked for by name.
- * Either way `warning` gets a text, to be freed. Where fp32 is wrong, it fails with
- * DNN_ERROR_DEVICE, and names the driver and the first wrong kernel. */
+ * Either way `warning` gets a text, to be freed. Where fp32 is wrong, it fails with a
+ * DNN_REJECTION, which names the driver and the first wrong kernel. */
 GPtrArray *dnn_prepare_verified(DnnClContext *context, const DnnBackendOptions *options,
                                 const DnnWorkload *workload, char **warning, GError **error);
 

@@ -1,4 +1,6 @@
 #include "src/backend/opencl/driver/context.h"
+#include "src/backend/opencl/driver/device-list.h"
+#include "src/base/log.h"
 
 /* The contexts that dnn_cl_context_open() shares. It holds no reference to them. */
 static GMutex open_lock;
@@ -36,11 +38,7 @@ static DnnClContext *new_context(cl_context handle, const DnnClDevice *device, G
     return context;
 }
 
-DnnClContext *dnn_cl_context_open(const char *wanted, GError **error) {
-    DnnClDevice device;
-    if (!dnn_cl_device_find(wanted, &device, error))
-        return NULL;
-
+static DnnClContext *open_device(DnnClDevice device, GError **error) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
     for (GSList *link = open_contexts; link; link = link->next) {
         DnnClContext *context = link->data;
@@ -54,11 +52,24 @@ DnnClContext *dnn_cl_context_open(const char *wanted, GError **error) {
     DnnClContext *context = dnn_cl_check(status, "creating a context", error)
                                 ? new_context(handle, &device, error)
                                 : NULL;
-    if (context)
-        open_contexts = g_slist_prepend(open_contexts, context);
-    else
+    if (!context) {
         g_prefix_error(error, "%s: ", device.name);
+        return NULL;
+    }
+    dnn_log(DNN_LOG_INFO, "opened %s, with the driver %s %s", device.name, device.platform,
+            device.driver);
+    open_contexts = g_slist_prepend(open_contexts, context);
     return context;
+}
+
+DnnClContext *dnn_cl_context_open(const char *wanted, GError **error) {
+    DnnClDevice device;
+    return dnn_cl_device_find(wanted, &device, error) ? open_device(device, error) : NULL;
+}
+
+DnnClContext *dnn_cl_context_renew(DnnClContext *context, GError **error) {
+    return dnn_cl_context_is_spent(context) ? open_device(context->device, error)
+                                            : dnn_cl_context_ref(context);
 }
 
 DnnClContext *dnn_cl_context_wrap(cl_context handle, cl_device_id id, GError **error) {
@@ -136,4 +147,20 @@ cl_mem dnn_cl_buffer_new(DnnClContext *context, size_t size, const void *data, G
     cl_mem_flags flags = data ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
     cl_mem buffer = clCreateBuffer(context->handle, flags, size, (void *)data, &status);
     return dnn_cl_check(status, "allocating device memory", error) ? buffer : NULL;
+}
+
+bool dnn_cl_context_responds(DnnClContext *context) {
+    const cl_uint sent = 0x600D;
+    cl_uint received = 0;
+    cl_mem buffer = dnn_cl_context_is_spent(context)
+                        ? NULL
+                        : dnn_cl_buffer_new(context, sizeof sent, &sent, NULL);
+    bool responds = buffer &&
+                    clEnqueueReadBuffer(context->queue, buffer, CL_TRUE, 0, sizeof received,
+                                        &received, 0, NULL, NULL) == CL_SUCCESS &&
+                    received == sent;
+    g_clear_pointer(&buffer, clReleaseMemObject);
+    if (!responds)
+        context->has_failed = true;
+    return responds;
 }

@@ -21,6 +21,9 @@ struct DnnClContext {
 /* Works in an application's own context, and retains it. */
 DnnClContext *dnn_cl_context_wrap(cl_context handle, cl_device_id device, GError **error);
 
+/* Whether a value still gets to the device and back. If not, the context counts as failed. */
+bool dnn_cl_context_responds(DnnClContext *context);
+
 cl_command_queue dnn_cl_queue_new(DnnClContext *context, cl_command_queue_properties properties,
                                   GError **error);
 

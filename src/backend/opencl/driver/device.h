@@ -14,7 +14,7 @@ typedef enum {
     DNN_CL_QUALCOMM,
 } DnnClGpuMaker;
 
-typedef struct {
+typedef struct DnnClDevice {
     cl_device_id id;
     const char *name, *platform, *version, *driver; /* interned; empty if withheld */
     cl_device_type type;
@@ -37,9 +37,6 @@ DnnClDevice dnn_cl_device_query(cl_device_id id);
 
 /* A text property of any length, interned. It is empty if the driver withholds it. */
 const char *dnn_cl_device_text(cl_device_id id, cl_device_info property);
-
-/* See dnn_cl_context_open() for `wanted` and the errors. */
-gboolean dnn_cl_device_find(const char *wanted, DnnClDevice *device, GError **error);
 
 static inline bool dnn_cl_device_is_gpu(const DnnClDevice *device) {
     return device->type & CL_DEVICE_TYPE_GPU;

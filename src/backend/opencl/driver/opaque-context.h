@@ -13,6 +13,8 @@ typedef struct DnnClContext DnnClContext;
  * DNN_ERROR_NOT_FOUND if there is no device at all, and with DNN_ERROR_INVALID, listing the
  * devices, if none matches. */
 DnnClContext *dnn_cl_context_open(const char *device, GError **error);
+/* A reference to the context or, if that is spent, to a fresh one on its device. */
+DnnClContext *dnn_cl_context_renew(DnnClContext *context, GError **error);
 DnnClContext *dnn_cl_context_ref(DnnClContext *context);
 void dnn_cl_context_unref(DnnClContext *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnClContext, dnn_cl_context_unref)

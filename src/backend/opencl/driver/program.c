@@ -4,6 +4,7 @@
 
 #include "kernels/opencl/sources.h"
 #include "src/base/cache.h"
+#include "src/base/log.h"
 
 #define CACHE_KIND "programs"
 #define BUILD_HELPERS 3
@@ -80,8 +81,13 @@ static cl_program build(DnnClContext *context, const char *file, const char *def
     g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, defines, NULL);
     g_autofree char *key = g_strjoin("\n", context->identity, options, source_of(file), NULL);
     cl_program program = build_cached(context, key, options);
-    if (!program && (program = build_source(context, file, options, error)))
+    if (program)
+        return program;
+    gint64 start = g_get_monotonic_time();
+    if ((program = build_source(context, file, options, error)))
         store_binary(context, program, key);
+    dnn_log(DNN_LOG_DEBUG, "compiled %s in %d ms:%s", file,
+            (int)((g_get_monotonic_time() - start) / 1000), defines);
     return program;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "src/base/log.h"
+
 #include "src/backend/opencl/gemm/layer.h"
 
 #define WARP 32
@@ -15,24 +17,63 @@
 #define EXPANSION_RUN 4
 
 typedef struct {
-    double launch, helper_launch;  /* microseconds; a helper widens or combines */
-    double load, multiply, output; /* nanoseconds of a compute unit, for a warp's */
-    double filter_tap;             /* the same, for a separable layer's first half */
-    double wait, window_wait;      /* nanoseconds in each step; more if the window is not a pixel */
-    double serial;                 /* how much longer a warp's work takes when it runs alone */
-    double helper_load;            /* nanoseconds for a compute unit to move 128 values */
+    double launch_us;        /* of the kernel */
+    double helper_launch_us; /* of a kernel that pads the channels or reduces a split-K */
+    /* Nanoseconds of a compute unit, for a warp. */
+    double load_ns, multiply_ns, output_ns;
+    double filter_tap_ns; /* a tap of the depthwise layer in a fused kernel */
+    /* Nanoseconds that one work-item waits in each step; more if the window is not a pixel. */
+    double step_wait_ns, window_wait_ns;
+    double serial_factor;  /* how much longer a warp's work takes when it runs alone */
+    double helper_load_ns; /* for a compute unit to move 128 values */
 } Costs;
 
-// clang-format off
 static const Costs costs[] = {
-    [DNN_CL_DEPTHWISE]    = {7.2, 0,   3.6, 0.14, 21,  0,  12,  5,   13,  0},
-    [DNN_CL_DIRECT]       = {7.8, 0,   1.8, 0.21, 14,  0,  37,  54,  3.6, 0},
-    [DNN_CL_SEPARABLE]    = {8.6, 0,   1.9, 0.15, 1.5, 10, 91,  0,   1.3, 0},
-    [DNN_CL_BOTTLENECK]   = {9.0, 0,   1.9, 0.15, 1.5, 5,  91,  0,   1.3, 0},
-    [DNN_CL_TILED]        = {8.9, 7.7, 9.6, 0.15, 14,  0,  427, 0,   0,   24},
-    [DNN_CL_TENSOR_CORES] = {8.2, 8.5, 4.1, 0.01, 17,  0,  120, 115, 2.2, 11},
+    [DNN_CL_DEPTHWISE] = {.launch_us = 7.2,
+                          .load_ns = 3.6,
+                          .multiply_ns = 0.14,
+                          .output_ns = 21,
+                          .step_wait_ns = 12,
+                          .window_wait_ns = 5,
+                          .serial_factor = 13},
+    [DNN_CL_DIRECT] = {.launch_us = 7.8,
+                       .load_ns = 1.8,
+                       .multiply_ns = 0.21,
+                       .output_ns = 14,
+                       .step_wait_ns = 37,
+                       .window_wait_ns = 54,
+                       .serial_factor = 3.6},
+    [DNN_CL_SEPARABLE] = {.launch_us = 8.6,
+                          .load_ns = 1.9,
+                          .multiply_ns = 0.15,
+                          .output_ns = 1.5,
+                          .filter_tap_ns = 10,
+                          .step_wait_ns = 91,
+                          .serial_factor = 1.3},
+    [DNN_CL_BOTTLENECK] = {.launch_us = 9.0,
+                           .load_ns = 1.9,
+                           .multiply_ns = 0.15,
+                           .output_ns = 1.5,
+                           .filter_tap_ns = 5,
+                           .step_wait_ns = 91,
+                           .serial_factor = 1.3},
+    [DNN_CL_TILED] = {.launch_us = 8.9,
+                      .helper_launch_us = 7.7,
+                      .load_ns = 9.6,
+                      .multiply_ns = 0.15,
+                      .output_ns = 14,
+                      .step_wait_ns = 427,
+                      .helper_load_ns = 24},
+    [DNN_CL_TENSOR_CORES] = {.launch_us = 8.2,
+                             .helper_launch_us = 8.5,
+                             .load_ns = 4.1,
+                             .multiply_ns = 0.01,
+                             .output_ns = 17,
+                             .step_wait_ns = 120,
+                             .window_wait_ns = 115,
+                             .serial_factor = 2.2,
+                             .helper_load_ns = 11},
 };
-// clang-format on
 
 /* What one work-item does. */
 typedef struct {
@@ -80,35 +121,70 @@ static Work expansion_work(const DnnClLayer *layer) {
                   .outputs = rounds * EXPANSION_RUN};
 }
 
-/* Nanoseconds of a compute unit, for a warp. */
-static double cost_of(const Work *work, const Costs *cost) {
-    return work->steps * (cost->load * work->loads + cost->multiply * work->multiplies) +
-           cost->output * work->outputs + cost->filter_tap * work->filter_taps;
+/* What the costs are multiplied by. tests/bench/fit_costs.py reads them under these names. */
+typedef struct {
+    double steps, loads, multiplies, outputs, filter_taps; /* of one work-item, in all */
+    double windowed_steps;
+    double warps;        /* for each compute unit, as if it were as wide as the fitted one */
+    double helper_loads; /* likewise */
+    double helpers;      /* launches */
+    double launch_factor, clock_factor;
+} Terms;
+
+static Terms terms_of(const DnnClLayer *layer, const DnnClBackend *backend) {
+    const DnnClDevice *device = &backend->context->device;
+    const DnnClGeometry *g = &layer->geometry;
+    double share = (double)backend->base.info.options.usual_batch / device->compute_units;
+    double narrowness = FITTED_LANES / device->lanes;
+    double speedup = layer->variant.fp16_math ? FP16_MATH_SHARE : 1;
+    size_t grid[2];
+    dnn_cl_layer_grid(layer, grid);
+    Work own = work_of(layer), fused = expansion_work(layer);
+    double steps = own.steps + fused.steps;
+    return (Terms){
+        .steps = steps,
+        .loads = (own.steps * own.loads + fused.steps * fused.loads) * speedup,
+        .multiplies = (own.steps * own.multiplies + fused.steps * fused.multiplies) * speedup,
+        .outputs = (own.outputs + fused.outputs) * speedup,
+        .filter_taps = own.filter_taps * speedup,
+        .windowed_steps = g->size[0] * g->size[1] > 1 ? steps : 0,
+        .warps = ceil((double)(grid[0] * grid[1]) * share) * dnn_cl_layer_group(layer) / WARP *
+                 narrowness,
+        .helper_loads = (double)(layer->partial_bytes + layer->padded_input_bytes) / sizeof(float) /
+                        128 * share * narrowness,
+        .helpers = !!layer->partial_bytes + !!layer->padded_input_bytes,
+        .launch_factor = device->unified_memory ? INTEGRATED_LAUNCH_FACTOR : 1,
+        .clock_factor = FITTED_MEGAHERTZ / CLAMP(device->megahertz, 300, 3000),
+    };
+}
+
+static double microseconds_of(Terms t, const Costs *cost) {
+    double warp = cost->load_ns * t.loads + cost->multiply_ns * t.multiplies +
+                  cost->output_ns * t.outputs + cost->filter_tap_ns * t.filter_taps;
+    double chain = cost->step_wait_ns * t.steps + cost->window_wait_ns * t.windowed_steps +
+                   cost->serial_factor * warp;
+    double nanoseconds = hypot(t.warps * warp, chain) + cost->helper_load_ns * t.helper_loads;
+    return (cost->launch_us + cost->helper_launch_us * t.helpers) * t.launch_factor +
+           nanoseconds / 1000 * t.clock_factor;
 }
 
 double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClBackend *backend) {
-    const DnnClDevice *device = &backend->context->device;
-    const DnnClGeometry *g = &layer->geometry;
-    const Costs *cost = &costs[layer->variant.kind];
-    double share = (double)backend->base.info.options.usual_batch / device->compute_units;
-    size_t grid[2];
-    dnn_cl_layer_grid(layer, grid);
-    double warps = ceil((double)(grid[0] * grid[1]) * share) * dnn_cl_layer_group(layer) / WARP;
-
-    Work work = work_of(layer), expansion = expansion_work(layer);
-    double each = (cost_of(&work, cost) + cost_of(&expansion, cost)) *
-                  (layer->variant.fp16_math ? FP16_MATH_SHARE : 1);
-    double wait = cost->wait + (g->size[0] * g->size[1] > 1 ? cost->window_wait : 0);
-    double moved =
-        (double)(layer->partial_bytes + layer->padded_input_bytes) / sizeof(float) / 128 * share;
-    double narrowness = FITTED_LANES / device->lanes;
-    double nanoseconds = hypot(warps * each * narrowness,
-                               (work.steps + expansion.steps) * wait + cost->serial * each) +
-                         cost->helper_load * moved * narrowness;
-    double launches =
-        cost->launch + cost->helper_launch * (!!layer->partial_bytes + !!layer->padded_input_bytes);
-    double time = launches * (device->unified_memory ? INTEGRATED_LAUNCH_FACTOR : 1) +
-                  nanoseconds / 1000 * FITTED_MEGAHERTZ / CLAMP(device->megahertz, 300, 3000);
-    return time - (layer->filter ? dnn_cl_layer_estimate(layer->filter, backend) : 0) -
+    return microseconds_of(terms_of(layer, backend), &costs[layer->variant.kind]) -
+           (layer->filter ? dnn_cl_layer_estimate(layer->filter, backend) : 0) -
            (layer->expansion ? dnn_cl_layer_estimate(layer->expansion, backend) : 0);
+}
+
+void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClBackend *backend,
+                           double microseconds) {
+    Terms t = terms_of(layer, backend);
+    char name[64];
+    dnn_cl_variant_name(&layer->variant, name, sizeof name);
+    dnn_log(DNN_LOG_DEBUG,
+            "timed %s: node=%d kind=%d steps=%g loads=%g multiplies=%g outputs=%g filter_taps=%g "
+            "windowed_steps=%g warps=%g helper_loads=%g helpers=%g launch_factor=%g "
+            "clock_factor=%g estimated=%g measured=%g",
+            name, layer->node->index, layer->variant.kind, t.steps, t.loads, t.multiplies,
+            t.outputs, t.filter_taps, t.windowed_steps, t.warps, t.helper_loads, t.helpers,
+            t.launch_factor, t.clock_factor, microseconds_of(t, &costs[layer->variant.kind]),
+            microseconds);
 }

@@ -3,6 +3,7 @@
 #include "src/backend/opencl/gemm/cost-model.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/backend/opencl/gemm/selection.h"
+#include "src/base/log.h"
 #include "src/base/shape.h"
 
 #define REPEATS 5
@@ -66,11 +67,7 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
         DnnClLayer layer;
         if (times[n] == 0 || !runs(network, dnn_graph_node(graph, n), variant, &layer))
             continue;
-        const DnnClGeometry *g = &layer.geometry;
-        g_debug("tuned: node %u, %d pixels %d wide, %dx%d taps, %d to %d channels; variant %d with "
-                "%d slices: %.2f us",
-                n, g->pixels, g->out_width, g->size[0], g->size[1], layer.source_inputs,
-                g->group_outputs, (int)(variant - dnn_cl_variants), g->splits, times[n] * 1000);
+        dnn_cl_layer_log_time(&layer, network->backend, times[n] * 1000);
         Trial *trial = &best[n].by_span[!!layer.filter + !!layer.expansion];
         if (!trial->variant || times[n] < trial->milliseconds)
             *trial = (Trial){times[n], variant};
@@ -88,7 +85,7 @@ static void try_variant(DnnBackend *backend, DnnGraph *graph, Best *best) {
     if (steps)
         record((const DnnClNetwork *)network, steps, best);
     else
-        g_debug("a variant failed: %s", error->message);
+        dnn_log(DNN_LOG_DEBUG, "a variant failed: %s", error->message);
 }
 
 /* The variant with which the layers up to `n` take least time. That time goes to totals[n + 1]. */

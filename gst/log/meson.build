@@ -1,0 +1,1 @@
+shared_sources += files('engine-log.c')

@@ -1,0 +1,17 @@
+/* A video buffer as the pixels of a stream's frame. */
+#pragma once
+
+#include "gst/memory/frame.h"
+#include "src/runtime/input.h"
+
+/* The caller fills in the first three after `source`, and keeps the buffer alive. */
+typedef struct {
+    DnnPixelSource source;
+    GstBuffer *buffer;
+    GstVideoInfo info;
+    gboolean caps_on_device; /* the caps say CLMemory */
+    GstDnnFrame mapping;
+} GstDnnPixels;
+
+/* An input with these pixels and their visible size, and all else zeroed. */
+DnnStreamInput gst_dnn_pixels_input(GstDnnPixels *pixels);

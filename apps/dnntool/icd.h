@@ -19,7 +19,7 @@ typedef struct {
     GPtrArray *drivers;   /* of DnnIcd, sorted by file */
 } DnnIcdSetup;
 
-/* Loads each driver, for good. The process must be linked to a loader. */
+/* Loads each driver, which cannot be undone. The process must be linked to a loader. */
 void dnn_icd_setup_read(DnnIcdSetup *setup);
 
 void dnn_icd_setup_clear(DnnIcdSetup *setup);

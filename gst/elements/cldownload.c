@@ -54,7 +54,8 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
         gst_buffer_unmap(buffer, &mapping);
         return GST_FLOW_OK;
     }
-    /* It went down with its device. Later frames will stay on the host, so the stream goes on. */
+    /* The frame was lost with its device. Later frames will stay on the host, so the stream goes
+     * on. */
     GstDnnClDownload *self = GST_DNN_CL_DOWNLOAD(base);
     if (!self->has_warned)
         GST_ELEMENT_WARNING(base, RESOURCE, READ,

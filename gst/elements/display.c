@@ -25,7 +25,7 @@ static GstElement *open_sink(const char *factory) {
         gst_object_unref(gst_object_ref_sink(sink));
         return NULL;
     }
-    /* Behind a slow model every frame is late, and late is better than never. */
+    /* Behind a slow model every frame is late, so late frames are shown and not dropped. */
     g_object_set(sink, "max-lateness", (gint64)-1, NULL);
     return sink;
 }

@@ -115,7 +115,7 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
 }
 
 static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
-    /* A flush may have cut the last question short. */
+    /* A flush may have interrupted the last query downstream. */
     if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE || GST_EVENT_TYPE(event) == GST_EVENT_SEEK)
         g_atomic_int_set(&GST_DNN_OVERLAY(base)->peer_has_changed, TRUE);
     return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->src_event(base, event);
@@ -253,7 +253,7 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     return TRUE;
 }
 
-/* It went down with its device. Later frames stay on the host, so the stream can go on. */
+/* The frame was lost with its device. Later frames stay on the host, so the stream can go on. */
 static GstFlowReturn drop_lost_frame(GstDnnOverlay *self, const GError *cause) {
     if (!self->has_dropped)
         GST_ELEMENT_WARNING(self, RESOURCE, READ,

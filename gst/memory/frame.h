@@ -28,7 +28,7 @@ typedef struct {
 
 /* Honours the buffer's video and crop metas and the colorimetry in `info`. Takes no reference to
  * the buffer, which must outlive the mapping. Fails if the buffer is smaller than its layout,
- * and with DNN_ERROR_DEVICE if its contents have gone down with a device.
+ * and with DNN_ERROR_DEVICE if its contents were lost with a device.
  *
  * With GST_DNN_MAP_CL, for a buffer that has a gst_dnn_buffer_context(), the frame is on that
  * device alone. What is queued on the context's queue before the unmap is seen by every later map.

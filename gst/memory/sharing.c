@@ -27,7 +27,7 @@ GstCaps *gst_dnn_caps_limit_to_devices(GstCaps *caps) {
     return caps;
 }
 
-/* A pipeline keeps its context over a restart, which is when a lost device gets another chance. */
+/* A pipeline keeps its context over a restart, but a context that has failed is not used again. */
 static DnnClContext *given_context(GstElement *element) {
     g_autoptr(GstContext) given = gst_element_get_context(element, GST_DNN_CL_CONTEXT_TYPE);
     g_autoptr(DnnClContext) context = given ? gst_dnn_cl_context_from_gst_context(given) : NULL;

@@ -69,7 +69,7 @@ static void shift_ids(DnnResults *results, int shift) {
 /* Takes `later`. */
 static void append(DnnResults *results, DnnResults *later) {
     stretch(results, later->width, later->height, later->par_n, later->par_d);
-    /* Results that only stand in for lost ones add no classes, known or unknown. */
+    /* Empty results that were made in place of lost ones add no classes, known or unknown. */
     if (results->doubts & DNN_DOUBT_LOST && !results->objects->len && !results->classes)
         results->classes = dnn_classes_new();
     results->doubts = (results->doubts & ~DNN_DOUBT_UNREPORTED) | later->doubts;

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Only regular files within the size limit: a pipe or a device could block for good. */
+/* Only regular files within the size limit: a pipe or a device could block forever. */
 GBytes *dnn_read_file(const char *path, GError **error);
 
 /* Also says so if the file is empty, or what a failed download or clone leaves in its place. */

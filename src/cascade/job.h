@@ -15,10 +15,10 @@ void dnn_tracked_regions_clear(DnnTrackedRegions *tracked);
 /* An object that someone else has found, for the model to look at in place of the whole frame. */
 typedef struct {
     const DnnObject *object;
-    /* Set when the job succeeds; the caller's to free. The first object stands in for the ROI,
-     * with its box and whatever was attached to it. The others descend from that one. */
+    /* Set when the job succeeds; the caller's to free. The first object is a placeholder for the
+     * ROI, with its box and whatever was attached to it. The others descend from that one. */
     DnnResults *results;
-    bool has_results; /* the model had something to say */
+    bool has_results; /* the model found something */
 } DnnRoi;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     DnnTrackedRegions
         *tracked;        /* NULL if frames are unrelated; changed only when the job succeeds */
     DnnResults *results; /* set when the job succeeds; the caller's to free */
-    GArray *rois;        /* DnnRoi; may be NULL. With it, `carried` and `results` stay NULL. */
+    GArray *rois;        /* DnnRoi; may be NULL. With it, `tracked` and `results` stay NULL. */
     int n_found[DNN_MAX_STAGES]; /* the runner's own */
 } DnnJob;
 

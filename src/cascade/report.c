@@ -32,7 +32,7 @@ void dnn_object_adopt(DnnObject *parent, const DnnObject *object) {
 
 static void attach(DnnObject *parent, const DnnObject *object, const DnnStage *stage) {
     const DnnDecoder *decoder = stage->decoder;
-    /* A finding that is nothing but a class describes the parent. */
+    /* A result that is only a class becomes an attribute of the parent. */
     if (decoder->box_origin == DNN_BOX_OF_REGION)
         dnn_object_set_attribute(parent, &(DnnAttribute){decoder->name, object->label,
                                                          object->label_id, object->confidence});

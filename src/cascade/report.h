@@ -6,5 +6,5 @@
 /* Sets the ROI's results, or else the job's results and what it carries to the next frame. */
 void dnn_cascade_state_finish(DnnCascadeState *state);
 
-/* Gives `parent` those of keypoints, attributes and a mask that `object` has. */
+/* Copies the keypoints, attributes and mask of `object`, where it has them, to `parent`. */
 void dnn_object_adopt(DnnObject *parent, const DnnObject *object);

@@ -13,10 +13,10 @@ typedef struct {
 
     /* The finishing thread's. */
     DnnResults *results; /* the last; may be NULL */
-    DnnBox box;          /* the object's, that they are laid out for */
+    DnnBox box;          /* the object's box when those results were made or last moved */
     DnnSmoother *smoother;
 
-    atomic_bool found_nothing; /* the last look found nothing, or its frame was lost */
+    atomic_bool found_nothing; /* the last inference found nothing, or its frame was lost */
 } RoiState;
 
 struct DnnRoiPass {

@@ -1,5 +1,6 @@
-/* One frame's look at the objects that another element has found: which of them the model is to
- * see, and how its results, new or kept from an earlier frame, join them.
+/* The pass over one frame's ROIs, the objects that another element has found. It chooses those that
+ * the model is to see, and merges the model's results into them, whether new or kept from an
+ * earlier frame.
  *
  * One thread starts a video's passes, in order, and chooses. Another may finish them, in the same
  * order, while later ones are being started. */
@@ -20,13 +21,14 @@ DnnRoiPass *dnn_roi_pass_new(DnnObjectStates *object_states, DnnResults *results
 void dnn_roi_pass_free(DnnRoiPass *roi_pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRoiPass, dnn_roi_pass_free)
 
-/* Returns a job's `ROIs`, which stay the pass's: every object that is not tracked, and each
+/* Returns a job's `rois`, which the pass still owns: every object that is not tracked, and each
  * tracked one that was last chosen `interval` or more frames ago. With 0, that is each in which
  * nothing has been found yet. At most once; a pass that does not choose only reuses. */
 GArray *dnn_roi_pass_choose(DnnRoiPass *roi_pass, int interval);
 
-/* Gives up the results, with the results in them. Those of an earlier frame move with their
- * object's box, and the children among them are marked as predicted. New ones pass dnn_smooth().
- * `replaced` gets the name of an attribute that an object has lost to them, or NULL. */
+/* Returns upstream's results, with the model's merged in; the caller frees them. Those of an
+ * earlier frame move with their object's box, and the children among them are marked as predicted.
+ * New ones pass dnn_smooth(). `replaced` gets the name of an upstream attribute that they have
+ * replaced, or NULL. */
 DnnResults *dnn_roi_pass_finish(DnnRoiPass *roi_pass, bool smooths, gint64 time,
                                 const char **replaced);

@@ -85,7 +85,8 @@ static const GArray *tracked_regions(const DnnCascadeState *state, int stage) {
     return tracked->regions[stage];
 }
 
-/* A detector rests while the stages that crop from it already follow all that it may find. */
+/* A detector is not run while the stages that crop from it already track as many objects as it may
+ * find. */
 static bool is_idle(const DnnCascadeState *state, int stage) {
     guint most = dnn_cascade_state_limits(state, stage).max_detections;
     for (int i = stage + 1; i < state->model->manifest->n_stages; i++) {
@@ -117,7 +118,7 @@ static Target root_target(const DnnCascadeState *state, const DnnStage *stage) {
     return (Target){dnn_region_around(&rule, state->root, frame), state->root};
 }
 
-/* Carried regions come last, so that they push out the detector's for the same object. */
+/* Tracked regions come last, so that they push out the detector's for the same object. */
 static GArray *list_targets(const DnnCascadeState *state, int index) {
     const DnnStage *stage = stage_at(state, index);
     const DnnFrame *frame = &state->upright;
@@ -186,7 +187,8 @@ static bool is_stray(const DnnCrop *crop, const DnnStage *stage, DnnBox box) {
            (x < window.x0 || x > window.x1 || y < window.y0 || y > window.y1);
 }
 
-/* Labels the objects, and drops strays and those too weak for their class or of an unwanted one. */
+/* Labels the objects, and drops those outside the region, below their class's threshold or of an
+ * unwanted class. */
 static void label(GPtrArray *objects, const DnnCrop *crop, int index) {
     const DnnCascadeState *state = crop->state;
     const DnnStage *stage = stage_at(state, index);
@@ -267,7 +269,7 @@ static void drop_weakest(GPtrArray *objects, int most) {
     g_ptr_array_set_size(objects, (int)kept);
 }
 
-/* New and carried regions together can outnumber the detector's limit. */
+/* New and tracked regions together can outnumber the detector's limit. */
 void dnn_cascade_state_end_stage(DnnCascadeState *state, int index) {
     const DnnStage *stage = stage_at(state, index);
     if (stage->result == DNN_RESULT_REPLACE)

@@ -1,4 +1,4 @@
-/* The host's share of a cascade, for one frame or one ROI: which regions each stage looks at,
+/* The state of a cascade on the host, for one frame or one ROI: which regions each stage looks at,
  * and what becomes of what it finds. It knows nothing of backends. */
 #pragma once
 
@@ -9,7 +9,7 @@ typedef struct {
     struct DnnCascadeState *state;
     int number;           /* from 1, among all the crops of its state */
     DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
-    DnnObject *parent;    /* NULL for the whole frame and for a carried region */
+    DnnObject *parent;    /* NULL for the whole frame and for a tracked region */
     DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
 } DnnCrop;
 

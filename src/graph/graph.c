@@ -50,9 +50,9 @@ DnnGraph *dnn_graph_ref(DnnGraph *graph) {
 
 static void clear_graph(gpointer data) {
     DnnGraph *graph = data;
-    for (guint i = 0; graph->lender && i < graph->tensors->len; i++)
+    for (guint i = 0; graph->constants_owner && i < graph->tensors->len; i++)
         dnn_graph_tensor(graph, i)->data = NULL;
-    g_clear_pointer(&graph->lender, dnn_graph_unref);
+    g_clear_pointer(&graph->constants_owner, dnn_graph_unref);
     g_free(graph->name);
     g_ptr_array_unref(graph->tensors);
     g_ptr_array_unref(graph->nodes);

@@ -107,7 +107,7 @@ typedef struct DnnGraph {
     GHashTable *metadata;                 /* what the file says about itself, string to string */
     guint64 constant_bytes, folding_work; /* spent so far: see limits.h */
     guint64 file_bytes;                   /* read so far; 0 for a graph that comes from no file */
-    struct DnnGraph *lender;              /* if set, the constants' values are that graph's */
+    struct DnnGraph *constants_owner;     /* if set, the constants' values are that graph's */
     bool keeps_inputs; /* plan so that they outlast a run, which can then be repeated */
 } DnnGraph;
 

@@ -87,7 +87,7 @@ static gboolean copy_graph(Split *split, const DnnGraph *graph) {
 
 static DnnGraph *new_part(DnnGraph *graph) {
     DnnGraph *part = dnn_graph_new(graph->name);
-    part->lender = dnn_graph_ref(graph);
+    part->constants_owner = dnn_graph_ref(graph);
     part->keeps_inputs = graph->keeps_inputs;
     return part;
 }

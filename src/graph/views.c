@@ -1,5 +1,5 @@
 /* Every element is written once while its owner lives, so sharing memory is safe as long as two
- * different values never get the same home. */
+ * different values never get the same memory. */
 #include "src/graph/views.h"
 
 #include "kernels/cpu/reference/walk.h"
@@ -110,7 +110,7 @@ DnnHome *dnn_find_homes(const DnnGraph *graph, const DnnPlanOptions *options, bo
         if (!dnn_plan_joins_next(options, i) && !dnn_plan_deferred_to(options, i))
             give_own_home(&search, dnn_graph_node(graph, i)->output);
 
-    /* In these orders a tensor's home is final before another tensor moves into it. */
+    /* In these orders, a tensor's place is final before another tensor becomes a view of it. */
     for (guint i = graph->nodes->len; i-- > 0;)
         move_inputs(&search, dnn_graph_node(graph, i), in_place[i]);
     for (guint i = 0; i < graph->nodes->len; i++)

@@ -74,7 +74,7 @@ struct DnnDecoder {
     float default_threshold;
     DnnBoxOrigin box_origin;
     bool scores_are_logits; /* the selections' scores come before a sigmoid */
-    bool suppressed;        /* the network has thinned its boxes already */
+    bool suppressed;        /* the network has done the suppression itself */
 };
 
 /* Reads a manifest's `decoder`. NULL, with a fault in `keys`, if it has no known type. */

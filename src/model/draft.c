@@ -39,7 +39,8 @@ static DnnGraph *import_sized(const char *path, int width, int height, GError **
     return dnn_import(path, &(DnnImportOptions){.width = width, .height = height}, error);
 }
 
-/* Metadata comes with a graph, which an open size prevents: hence the trial. */
+/* The metadata can be read only from a graph, and a graph needs a size. So a size is tried first.
+ */
 DnnGraph *dnn_draft_import(const char *path, bool *guessed_size, GError **error) {
     g_autoptr(GError) as_it_is = NULL;
     g_autoptr(GError) on_trial = NULL;

@@ -16,8 +16,9 @@ typedef struct {
 void dnn_draft_clear(DnnDraft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DnnDraft, dnn_draft_clear)
 
-/* Imports a model with no word from the user. If it leaves its size open, that becomes the one in
- * its metadata; without any, one is made up and `*guessed_size`, which is optional, is set. */
+/* Imports a model without any settings from the user. If it leaves its size open, that becomes the
+ * one in its metadata; without any, one is made up and `*guessed_size`, which is optional, is set.
+ */
 DnnGraph *dnn_draft_import(const char *path, bool *guessed_size, GError **error);
 
 /* Fills in the draft from the model's own metadata. Returns false if that does not say enough. */

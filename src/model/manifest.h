@@ -47,7 +47,7 @@ typedef struct {
     DnnSkeleton *skeleton; /* of the keypoints that it reports; NULL if it names none */
     int n_auxiliary;       /* keypoints after those, which only regions use */
 
-    int parent; /* the stage whose objects it crops; -1: the frame, or a job's subjects */
+    int parent; /* the stage whose objects it crops; -1: the frame, or a job's ROIs */
     DnnRegionRule region;
     DnnResultKind result;
     bool replaced; /* a later stage reports in its place */

@@ -87,7 +87,8 @@ static DnnSampling sampling_for(const DnnPort *port, const DnnInputRule *rule) {
     return sampling;
 }
 
-/* Without any from the user, the model's own serve. `*path` gets their file's, if they have one. */
+/* If the user gives no labels, the model's own are used. `*path` gets the label file's path, if
+ * there is one. */
 static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const DnnGraph *graph,
                             char **path, GError **error) {
     if (!*path && stage->labels_file &&

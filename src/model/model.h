@@ -16,7 +16,7 @@ typedef struct {
     GArray *classes, *child_classes;
 } DnnModel;
 
-/* Whether what the stage finds is reported as objects, with or without a ROI to attach to. */
+/* Whether what the stage finds is reported as objects, with or without an ROI to attach to. */
 static inline bool dnn_stage_makes_objects(const DnnStage *stage, bool on_rois) {
     return dnn_stage_reports(stage) && !(on_rois && stage->result == DNN_RESULT_ATTACH);
 }

@@ -234,7 +234,7 @@ static void visit(DnnCounter *counter, const Step *step) {
                 dnn_object_set_presence(object, &(DnnPresence){zone->name, 0});
             continue;
         }
-        /* A track goes on counting while the model wavers about its class. */
+        /* A track is still counted when the model changes its class. */
         Relation *relation = &step->visitor->relations[i];
         if (counts)
             relation->label = label;

@@ -61,7 +61,7 @@ static void predict(DnnKalman *filter, float seconds) {
     filter->rate_variance += seconds * squared(ACCELERATION);
 }
 
-/* Adds the doubt about the rate that makes the measurement plausible. */
+/* Adds the variance of the rate that makes the measurement plausible. */
 static void allow_for_swerve(DnnKalman *filter, const float measured[DNN_AXES], float seconds) {
     float area = filter->value[DNN_AXIS_WIDTH] * filter->value[DNN_AXIS_HEIGHT];
     float surprise = squared(measured[DNN_AXIS_X] - filter->value[DNN_AXIS_X]) +

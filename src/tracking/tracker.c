@@ -248,7 +248,7 @@ static bool carry(const DnnTrackingFrame *frame, const DnnTrack *track, DnnObjec
     return !is_empty(object->box);
 }
 
-/* What is there from the start has not flickered into view. Predicted frames count as hits, but
+/* Objects in the first frame get an id at once. Predicted frames count as hits, but
  * cannot confirm a single detection. */
 static bool deserves_id(const DnnTracker *tracker, const DnnTrackerOptions *options,
                         const DnnTrack *track, const DnnObject *object) {

@@ -2,7 +2,7 @@
 
     compile.py BUILD OCLOC [MODEL...]
 
-It fails if a program does not compile, or if it spills. `.ci/drivers compile` installs what it needs.
+It fails if a program spills or does not compile. `.ci/drivers compile` installs what it needs.
 """
 
 import os
@@ -46,14 +46,28 @@ def fit_intel(gpu, file, options):
             text = path.read_text()
             spill = re.search(r"//\.spill size (\d+)", text)
             width = int(re.search(r"simd(\d+)", path.name)[1])
-            listings[re.search(r"//\.kernel (\w+)", text)[1]] = Fit(width, int(spill[1]) if spill else 0)
+            listings[re.search(r"//\.kernel (\w+)", text)[1]] = Fit(
+                width, int(spill[1]) if spill else 0
+            )
         return max(listings.values(), key=lambda fit: fit.spilled)
 
 
 def fit_amd(gpu, file, options):
     target = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={AMD[gpu]}"]
     libraries = f"--rocm-device-lib-path={AMD_LIBRARIES}"
-    text = run(["clang-15", *target, libraries, "-O3", "-S", "-o-", f"-I{KERNELS}", *options.split(), KERNELS / file])
+    text = run(
+        [
+            "clang-15",
+            *target,
+            libraries,
+            "-O3",
+            "-S",
+            "-o-",
+            f"-I{KERNELS}",
+            *options.split(),
+            KERNELS / file,
+        ]
+    )
 
     def most(field):
         return max(map(int, re.findall(rf"\.{field}:\s+(\d+)", text)))
@@ -64,10 +78,14 @@ def fit_amd(gpu, file, options):
 def report(gpu, pool):
     """Returns the number of programs that spill."""
     lister = Path(sys.argv[1], "tests/drivers/list-programs")
-    programs = sorted({tuple(line.split("\t")) for line in run([lister, gpu, *sys.argv[3:]]).splitlines()})
+    programs = sorted(
+        {tuple(line.split("\t")) for line in run([lister, gpu, *sys.argv[3:]]).splitlines()}
+    )
     fit = fit_intel if gpu in INTEL else fit_amd
     by_variant = defaultdict(list)
-    for program, found in zip(programs, pool.map(lambda p: fit(gpu, *p[1:]), programs), strict=True):
+    for program, found in zip(
+        programs, pool.map(lambda p: fit(gpu, *p[1:]), programs), strict=True
+    ):
         by_variant[program[0]].append(found)
         if found.spilled:
             print(f"{gpu}: {found.spilled} bytes spilled by {program[1]} {program[2]}")

@@ -110,7 +110,9 @@ class Zoo(unittest.TestCase):
         self.worst = {}
 
     def tearDown(self):
-        print("#", self.id(), {key: round(value, 4) for key, value in self.worst.items()}, flush=True)
+        print(
+            "#", self.id(), {key: round(value, 4) for key, value in self.worst.items()}, flush=True
+        )
 
     def within(self, what, error, limit):
         self.worst[what] = max(self.worst.get(what, 0), error)

@@ -2,8 +2,8 @@
 
     surface.py PART SOURCE_FOLDER LIBRARY DNNTOOL
 
-PART is "static", "files" or "running", which needs hand-lite.json's weights. GStreamer must find the
-build's plugin. At a release, its output replaces PART.txt in this folder.
+PART is "static", "files" or "running", which needs hand-lite.json's weights. GStreamer must
+find the build's plugin. At a release, its output replaces PART.txt in this folder.
 """
 
 import ctypes
@@ -87,7 +87,9 @@ def flags():
 
 
 def files():
-    for line in run("git", "-C", SOURCE, "ls-tree", "-r", "HEAD", "examples", "models").splitlines():
+    for line in run(
+        "git", "-C", SOURCE, "ls-tree", "-r", "HEAD", "examples", "models"
+    ).splitlines():
         if not line.endswith("meson.build"):
             yield "file " + " ".join(line.split()[2:])
 

@@ -17,7 +17,8 @@ class Videos(Case):
     def test_a_file_with_a_rotation_tag(self):
         self.need_hand_weights()
         self.launch(
-            f"{HANDS} ! videoflip video-direction=90l ! jpegenc ! qtmux ! filesink location=phone.mov"
+            f"{HANDS} ! videoflip video-direction=90l ! jpegenc ! qtmux "
+            "! filesink location=phone.mov"
         )
         movie = bytearray((self.scratch / "phone.mov").read_bytes())
         matrix = movie.rindex(b"tkhd") + 44

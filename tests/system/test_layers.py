@@ -65,7 +65,8 @@ class Layers(unittest.TestCase):
     def test_few_see_opencl(self):
         for file in SOURCES:
             sees = "#include <CL/" in SOURCES[file] or any(
-                re.search(r"opencl/(driver/(?!device-list|opaque)|gemm/|ops/)", name) for name in includes(file)
+                re.search(r"opencl/(driver/(?!device-list|opaque)|gemm/|ops/)", name)
+                for name in includes(file)
             )
             if sees:
                 self.assertRegex(file, "^(src/backend/opencl|gst/memory|gst/include)/")

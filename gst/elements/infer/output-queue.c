@@ -27,7 +27,7 @@ static void push_event(GstDnnOutputQueue *output, GstEvent *event) {
     g_mutex_lock(&output->lock);
     GstFlowReturn unheard = output->flow == output->reported ? GST_FLOW_OK : output->flow;
     g_mutex_unlock(&output->lock);
-    /* Upstream has finished, and will not hear of this from a later frame. */
+    /* Upstream sends no more frames, so no return value can tell it of the failure. */
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS &&
         (unheard == GST_FLOW_NOT_NEGOTIATED || unheard == GST_FLOW_NOT_LINKED))
         GST_ELEMENT_FLOW_ERROR(GST_PAD_PARENT(output->pad), unheard);

@@ -1,5 +1,5 @@
 /* Carries frames and serialized events from a sink pad's thread to a thread of the source pad's,
- * in order. The element's sink pad's thread calls these, unless they say otherwise. */
+ * in order. The sink pad's thread calls these, unless they say otherwise. */
 #pragma once
 
 #include <gst/gst.h>

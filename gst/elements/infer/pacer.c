@@ -34,7 +34,7 @@ static gboolean is_late(const GstDnnPacer *pacer, GstClockTime time, GstClockTim
 }
 
 static gboolean skips(const GstDnnPacer *pacer, GstClockTime time, GstClockTime now, int backlog) {
-    /* Under a clock that stands still, as in a unit test, nothing outruns anything. */
+    /* Under a clock that stands still, as in a unit test, no frame is ever late. */
     if (!pacer->live || !GST_CLOCK_TIME_IS_VALID(now) ||
         !GST_CLOCK_TIME_IS_VALID(pacer->admitted) || now <= pacer->admitted)
         return FALSE;

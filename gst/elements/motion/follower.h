@@ -12,7 +12,8 @@ typedef struct {
         *results; /* to be changed in place; empty, and in doubt, if the buffer came with none */
     /* Nanoseconds of video so far. It runs forward in reverse playback and at any rate. */
     gint64 time;
-    /* To add to a limit on absence: an object that is in every frame is still a frame old. */
+    /* To be added to a limit on absence, since even an object that is in every frame was last seen
+     * one frame ago. */
     gint64 grace;
 } GstDnnFollowedFrame;
 

@@ -1,4 +1,4 @@
-/* Tells the bus how a sender fares, without flooding it. One thread at a time. */
+/* Tells the bus of a sender's state, without flooding it. One thread at a time. */
 #pragma once
 
 #include "gst/elements/publish/sender.h"

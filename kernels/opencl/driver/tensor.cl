@@ -1,8 +1,8 @@
 /* Tensors as kernel arguments. They are stored as float or half and always read as float.
  *
- * GROUP   work-items in a group, all along dimension 0
+ * GROUP      work-items in a group, all along dimension 0
  * FP16_MASK  bit i is set if the kernel's i-th tensor is stored as half
- * LANES   4 if every access may be an aligned vector of four channels, else 1
+ * LANES      4 if every access may be an aligned vector of four channels, else 1
  *
  * Dimension 2 of a launch counts the slots of the batch. */
 

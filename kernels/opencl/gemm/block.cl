@@ -3,9 +3,9 @@
  * A work-item sums PIXELS pixels by QUADS times four output channels. A group is ITEMS_N items over
  * the channels, by ITEMS_M over the pixels, by ITEMS_K over the input channels. Neighbours along
  * ITEMS_N read neighbouring weights and the same input. ITEMS_K keeps a large device busy on a
- * small, deep layer; its partial sums meet in local memory, in a fixed order.
+ * small, deep layer; its partial sums are reduced in local memory, in a fixed order.
  *
- * TILE_K          input channels per step
+ * TILE_K         input channels per step
  * STEPS_AT_ONCE  how far the loop over them is unrolled
  * TILE_WIDTH     if defined, a group's pixels are a rectangle this wide, and not a run
  *
@@ -17,7 +17,7 @@
 
 #define TILE_M (ITEMS_M * PIXELS)
 #define TILE_N (ITEMS_N * QUADS * 4)
-/* Vectors of local memory in which the parts meet. */
+/* Vectors of local memory for the reduction along K. */
 #define REDUCTION_SIZE (ITEMS_K > 1 ? GROUP * PIXELS * QUADS : 1)
 
 typedef struct {

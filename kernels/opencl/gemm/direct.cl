@@ -1,9 +1,9 @@
 /* Direct convolution, with no im2col and no tile in local memory: see block.cl.
  *
- * TILE_K       4 for aligned vectors, all of a stem's 1 to 3 channels, or else 1
- * POINTWISE   the window is one pixel, with no stride and no padding
- * STEM_WIDTH  for a stem, whose taps are one step each, the window's width; else 0
- * SHARES_LOADS   sub-groups share their loads; needs TILE_K 4, and ITEMS_M and ITEMS_K 1 */
+ * TILE_K        4 for aligned vectors, all of a stem's 1 to 3 channels, or else 1
+ * POINTWISE     the window is one pixel, with no stride and no padding
+ * STEM_WIDTH    for a stem, whose taps are one step each, the window's width; else 0
+ * SHARES_LOADS  sub-groups share their loads; needs TILE_K 4, and ITEMS_M and ITEMS_K 1 */
 
 #include "gemm/block.cl"
 

@@ -1,7 +1,7 @@
 /* The end of every convolution: bias, residual, activation and store.
  *
- * Clamps and the leaky ReLUs are one function of run-time values, and so is the residual, which
- * spares a network most of its programs.
+ * Clamps and the leaky ReLUs are one function of run-time values, and so is the residual, so that a
+ * network needs few programs.
  *
  * ACTIVATION  a further function from activation.cl
  * LANES       4 if output and residual take aligned vectors
@@ -27,7 +27,7 @@ typedef struct {
     int size[2], step[2], start[2], divisor[2];
 } ResidualAccess;
 
-/* `terms` holds four biases, then four slopes, for every four columns of the packed weights.
+/* `bias` holds four biases, then four slopes, for every four columns of the packed weights.
  * `constants` are the clamp's bounds, then ACTIVATION's a and b. */
 #define EPILOGUE_ARGUMENTS                                                                         \
     TENSOR(output), TENSOR(residual), __global const float4 *restrict bias, float4 constants,      \
@@ -126,7 +126,7 @@ INLINE float4 sample_residual(Tensor residual, ResidualAccess access, Quad quad,
 }
 #endif
 
-/* `terms` points at the column's. */
+/* `bias` points at the column's bias and slopes. */
 INLINE float4 apply_bias(float4 sum, __global const float4 *bias, float4 constants) {
     float4 x = sum + bias[0];
     x = x < 0.0f ? x * bias[1] : x;

@@ -15,7 +15,7 @@ typedef struct {
 /* The input pixel under the top left tap of an output pixel's window. */
 typedef struct {
     int x, y;
-    int row; /* in the input tensor, were the pixel inside it */
+    int row; /* its row in the input tensor; not valid in the padding */
 } Corner;
 
 /* It fills the fields in place. Mesa 25.0 drops the stores when a whole struct is copied to an

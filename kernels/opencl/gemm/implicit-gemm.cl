@@ -1,9 +1,10 @@
-/* A convolution as a matrix product whose left factor is never stored: row p is the window of
- * output pixel p, tap after tap. What tiled.cl and tensor-cores.cl have in common.
+/* Implicit GEMM: a convolution as a matrix product whose im2col matrix is never stored. M counts
+ * output pixels, N output channels, and K the taps times the input channels. What tiled.cl and
+ * tensor-cores.cl have in common.
  *
- * A work-group multiplies TILE_M pixels by TILE_N channels, TILE_K terms a step. A small
- * layer's steps are dealt out to `slices` groups, `steps_per_split` each, and split-k.cl then adds
- * up their partial sums, which are [slice][pixel][column].
+ * A work-group multiplies TILE_M pixels by TILE_N channels, TILE_K terms a step. A small layer uses
+ * split-K: its steps are divided among `splits` groups, `steps_per_split` each, and split-k.cl then
+ * adds up their partial sums, which are [split][pixel][column].
  *
  * CHUNK      neighbouring input channels in one load; the layer has a whole number of chunks
  * POINTWISE  the window is one pixel, with no stride and no padding */

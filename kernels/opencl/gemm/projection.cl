@@ -6,7 +6,7 @@
  *
  * SIZE_Y, SIZE_X     the depthwise window
  * FILTER_ACTIVATION  the depthwise layer's ACTIVATION
- * CAPACITY           vectors of local memory: enough for the pixels, and then for the meeting */
+ * CAPACITY           vectors of local memory: enough for the pixels, and then for the reduction */
 
 #include "gemm/block.cl"
 
@@ -35,7 +35,7 @@ INLINE float4 finish_filter(FusedLayer filter, float4 sum, int channel) {
     return FILTER_ACTIVATION(sum, filter.constants.z, filter.constants.w);
 }
 
-/* `filtered` is [pixel][channel], and the group has met at a barrier since it was written. */
+/* `filtered` is [pixel][channel], and a barrier must have followed the writes to it. */
 INLINE void project(Epilogue epilogue, __local float4 *filtered, Tensor weights, Geometry g) {
     uint quads = g.group_inputs / 4;
     Block block;

@@ -1,4 +1,5 @@
-/* Adds up the slices of implicit-gemm.cl, in a fixed order, and finishes the layer. */
+/* The reduction of split-K: adds up the partial sums of implicit-gemm.cl, in a fixed order, and
+ * finishes the layer. */
 
 #define BLOCK 1
 #include "gemm/epilogue.cl"

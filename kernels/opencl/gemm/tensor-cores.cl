@@ -1,8 +1,9 @@
-/* The product of implicit-gemm.cl on NVIDIA's tensor cores, from Ampere on, through inline PTX.
+/* The GEMM of implicit-gemm.cl on NVIDIA's tensor cores, from Ampere on, through inline PTX.
  * Input and weights are fp16; sums are floats.
  *
  * A group is ITEMS_M by ITEMS_N warps, each of which sums PIXELS pixels by QUADS times four
- * channels, in squares of 16. Tiles are copied to local memory STAGES - 1 steps ahead of their use.
+ * channels, in MMA fragments of 16 by 16. Tiles are copied to local memory STAGES - 1 steps ahead
+ * of their use.
  *
  * Weights are [column tile][step][column][term in the step], with zeros up to whole steps. An mma
  * leaves a work-item columns 2t and 2t + 1 of every 8, so the host shuffles each 16 columns such
@@ -16,11 +17,11 @@
 #define BLOCK (FRAGMENTS_M * FRAGMENTS_N * 2)
 #include "gemm/implicit-gemm.cl"
 
-/* A stage is the input's rows and then the weights' columns, each TILE_K fp16 long. */
+/* A stage is the input's rows and then the weights' columns, each TILE_K values long. */
 #define ROW_BYTES (TILE_K * 2)
 #define STAGE_BYTES ((TILE_M + TILE_N) * ROW_BYTES)
 
-/* A chunk's place in a stage. The exclusive or spreads eight rows' chunks over all banks. */
+/* A chunk's place in a stage. The XOR swizzle avoids bank conflicts among eight rows. */
 INLINE uint swizzled_offset(uint row, uint chunk) {
     return row * ROW_BYTES + (chunk ^ (row / (8 / CHUNKS) % CHUNKS)) * 16;
 }

@@ -1,4 +1,4 @@
-/* The product of implicit-gemm.cl, through local memory, on any device.
+/* The GEMM of implicit-gemm.cl, through local memory, on any device.
  *
  * A group is ITEMS_M by ITEMS_N work-items, each of which sums PIXELS pixels by QUADS times four
  * channels. While one step's tiles are multiplied, the next step's are on their way to registers.
@@ -29,8 +29,8 @@ typedef float4 Vector;
 #define TILE_QUADS (TILE_N / 4)
 #define WEIGHT_FETCHES (TILE_K * TILE_QUADS / GROUP)
 
-/* The input is turned so that a vector holds four pixels. Its vectors trade places within a row, so
- * that the rows that are written together fall into different banks. */
+/* The input is transposed, so that a vector holds four pixels. The vectors of a row are swizzled,
+ * to avoid bank conflicts among the rows that are written together. */
 #define SWIZZLE(term, vector) ((vector) ^ (term) / CHUNK * 2)
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The transforms of Winograd's convolution: see kernels/winograd.h. Between the two, tiled.cl
- * multiplies the tiles' points by the weights', one point in each slice.
+ * multiplies the tiles' points by the weights', one point in each split.
  *
  * POINTS, OUTPUTS  along a tile's side
  * ROOTS            the POINTS / 2 - 1 roots, as a list */

@@ -13,8 +13,8 @@
 #define SHARED_PIXEL_COST 4        /* of a value from another core, against a weight */
 #define PIXEL_UNIT 24              /* whole tiles, of 6 pixels or of 8 */
 #define BLOCK_PIXELS 96            /* the pixels that a panel of weights serves once it is loaded */
-#define DEPTHWISE_CHANNELS 64      /* keeps a tile's inputs in the first cache for the next tile */
-#define MAX_PANEL_BYTES (320 * KIB) /* a panel and the next, prefetched, fit the second cache */
+#define DEPTHWISE_CHANNELS 64      /* keeps a tile's inputs in the L1 cache for the next tile */
+#define MAX_PANEL_BYTES (320 * KIB) /* a panel and the next, prefetched, fit the L2 cache */
 
 /* Winograd; costs are in vector multiply-adds */
 #define WEIGHT_FETCH_COST 2.0 /* of one float from memory */
@@ -24,7 +24,7 @@
 #define TILE_UNIT 6
 
 /* Chains */
-#define MIN_JOINED_BYTES (192 * KIB) /* a smaller tensor stays in the second cache anyway */
+#define MIN_JOINED_BYTES (192 * KIB) /* a smaller tensor stays in the L2 cache anyway */
 #define MAX_REPEATED_ROWS 0.15       /* the share of an expansion that bands may compute twice */
 #define STRIP_PIXELS 96
 
@@ -85,7 +85,8 @@ static int choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     int widest = target->level->max_panel;
     if (depth * widest * sizeof(float) > MAX_PANEL_BYTES)
         widest = 2 * lanes;
-    /* Like widths: a last panel of one vector would be bound by its loads. */
+    /* Panels are of similar widths, since a last panel of one vector would be bound by its loads.
+     */
     const int panels = 1 + (conv->outputs - 1) / widest;
     return dnn_round_up(dnn_divide_up(conv->outputs, panels), lanes);
 }
@@ -169,7 +170,7 @@ DnnCpuSplit dnn_cpu_choose_split(const DnnCpuTarget *target, const DnnCpuConv *c
 static bool is_worth_strips(const DnnCpuTarget *target, const DnnCpuConv *depthwise,
                             const DnnTensor *between) {
     const int *dims = between->shape.dims;
-    /* Threads also save their meeting between the layers. */
+    /* Fusing also saves the threads a barrier between the layers. */
     const double least = MIN_JOINED_BYTES / MIN(target->threads, 2);
     return !target->low_memory && depthwise->height >= 4 * target->threads &&
            (double)dims[1] * dims[2] * dims[3] * sizeof(float) >= least;

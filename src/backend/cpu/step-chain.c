@@ -1,4 +1,4 @@
-/* A depthwise convolution joined with the dense one that expands its input, the pointwise one that
+/* A depthwise convolution fused with the dense one that expands its input, the pointwise one that
  * projects its output, or both. They take turns on strips of rows, so the wide tensors between
  * them never leave the cache. The expansion's rows go round a ring, and within a band each is
  * computed once. */

@@ -11,7 +11,7 @@
 /* Bridges the gap between sampling a frame and running the network on it. */
 #define SPINS_BEFORE_SLEEP 1000
 
-/* A thread's tasks. Padded, so that no two threads count in one cache line. */
+/* A thread's tasks. Padded to avoid false sharing. */
 typedef struct {
     atomic_int next;
     int end;

@@ -14,7 +14,7 @@
 #define SMALL_GROUP 64
 #define ARENA_ALIGNMENT 256
 
-/* fp16 values pay where a convolution will read them. What comes after the last one, such as box
+/* fp16 pays where a convolution will read them. What comes after the last one, such as box
  * decoding and softmax, keeps its precision, and so does every output. */
 static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precision) {
     guint8 *sizes = g_new(guint8, graph->tensors->len);

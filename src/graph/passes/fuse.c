@@ -10,7 +10,7 @@
 typedef struct {
     DnnGraph *graph;
     int *readers;
-    int n_counted; /* later tensors are this pass's own, with one reader each */
+    int n_counted; /* tensors from this index on were made by this pass, with one reader each */
     GError *error;
 } Fuser;
 

@@ -50,7 +50,7 @@ static DnnTensor *in_order(Layout *layout, Stored stored, const int *order) {
 }
 
 /* A reshape splits into runs of old axes and runs of new axes with equal products. Each axis gets
- * the place of its run: that of the run's outermost stored axis. Axes of size 1 get -1. */
+ * the stored position of the outermost axis of its run. Axes of size 1 get -1. */
 static void place_runs(const DnnShape *from, const int *order, const DnnShape *to, int *from_places,
                        int *to_places) {
     for (int i = 0; i < DNN_MAX_RANK; i++)
@@ -98,7 +98,7 @@ static Stored move_reshape(Layout *layout, Stored input, const DnnShape *from, c
     return result;
 }
 
-/* The order of the largest computed input, which is the dearest to transpose. */
+/* The order of the largest computed input, which costs most to transpose. */
 static const int *leading_order(const Layout *layout, const DnnNode *node) {
     const int *order = plain_order;
     size_t largest = 0;

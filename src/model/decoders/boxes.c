@@ -216,7 +216,7 @@ static void settle_scores(Boxes *self, const DnnGraph *graph) {
         score.offset += self->background == 0 ? score.column_step : 0;
         score.count--;
     }
-    /* No single score says what a softmax will make of it. */
+    /* Before a softmax, no single score can be held against the threshold. */
     if (self->activation != DNN_ACTIVATION_SOFTMAX)
         self->base.selections[0].score = score;
 }

@@ -42,7 +42,8 @@ static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error)
         return dnn_decoder_reject(decoder, graph, error, "scores of 1xCLASSES");
     int n_labels = decoder->labels ? (int)decoder->labels->len : 0;
     decoder->n_classes = count == 1 && n_labels == 2 ? 2 : count;
-    /* Lists with and without a background class abound, and would shift every name by one. */
+    /* Label lists come with and without a background class, and the wrong kind would shift every
+     * name by one. */
     if (n_labels == decoder->n_classes + 1)
         return dnn_fail(error, DNN_ERROR_INVALID,
                         "there are %d labels, but %s has %d classes; if the first, \"%s\", stands "

@@ -109,7 +109,7 @@ static int evidence(const Yolo *self, DnnTable table) {
     return 1 + 2 * (decoder->labels && (int)decoder->labels->len == classes) + FOR_GRIDS * gridded;
 }
 
-/* Returns false if neither way round fits, or nothing speaks for one. */
+/* Returns false if neither way round fits, or there is no evidence for either. */
 static bool find_table(const Yolo *self, const DnnGraph *graph, DnnTable *table) {
     bool transposed = self->layout == DNN_TABLE_AUTO ? !self->has_objectness && !self->end_to_end
                                                      : self->layout == DNN_TABLE_COLUMNS;
@@ -137,7 +137,7 @@ static gboolean reject_table(const Yolo *self, const DnnGraph *graph, GError **e
                               values, values);
 }
 
-/* The generations' tables differ by one column, and would be misread without a sign. */
+/* The tables of YOLO versions differ by one column, and a wrong guess would give no error. */
 static gboolean check_generation(Yolo *self, const DnnGraph *graph, DnnTable table,
                                  GError **error) {
     DnnDecoder *decoder = &self->base;

@@ -156,7 +156,8 @@ void *dnn_cl_surface_map_host(DnnClSurface *surface, bool writes, GError **error
         void *host = map_buffer(surface, writes, was_blank ? NULL : error);
         if (host || !was_blank)
             return host;
-        /* There is nothing to lose, and ordinary memory lets video flow after a device is lost. */
+        /* The buffer holds no data yet, and ordinary memory lets video flow after a device is lost.
+         */
         surface->is_mapped = surface->host_stale = false;
         surface->abandoned = g_steal_pointer(&surface->device);
     }
@@ -238,7 +239,7 @@ static gboolean copy_on_device(DnnClSurface *from, DnnClSurface *to, GError **er
         return FALSE;
     if (mark_queue(from, NULL, error) && mark_queue(to, NULL, error))
         return TRUE;
-    finish_queue(from); /* nothing else would keep the host from the copy's way */
+    finish_queue(from); /* nothing else stops the host from writing during the copy */
     return FALSE;
 }
 

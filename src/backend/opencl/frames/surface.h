@@ -1,6 +1,6 @@
-/* Bytes with a home on the host and one on a device, copied only when the stale side is asked for.
- * The host side is pinned, or, on a device that shares the host's memory, the very same bytes.
- * Transfers go through the context's queue. Any thread. */
+/* A buffer with a copy on the host and one on a device. Bytes move only when the stale copy is
+ * mapped. The host side is pinned, or, on a device that shares the host's memory, the very same
+ * bytes. Transfers go through the context's queue. Any thread. */
 #pragma once
 
 #include "src/backend/opencl/driver/opaque-context.h"
@@ -29,7 +29,7 @@ void dnn_cl_surface_unmap_device(DnnClSurface *surface);
  * was up to date before. Nothing else goes back to it, since it may show what was to be hidden. */
 void dnn_cl_surface_revert(DnnClSurface *surface);
 
-/* Declares the contents worthless, which spares the next map a transfer. */
+/* Says that the contents are no longer needed, so the next map makes no transfer. */
 void dnn_cl_surface_discard(DnnClSurface *surface);
 
 /* Copies on the device if the contents are there, else on the host. */

@@ -23,7 +23,7 @@ void dnn_cl_free_spare_frames(DnnClBackend *backend) {
         free_slot(backend, g_queue_pop_head(&backend->spare_frames));
 }
 
-/* A spare that is too small gives way to a new one, so there are never more of them than there were
+/* A spare buffer that is too small is replaced, so there are never more of them than there were
  * frames in flight. */
 static Slot *take_slot(DnnClBackend *backend, size_t size, GError **error) {
     g_mutex_lock(&backend->lock);

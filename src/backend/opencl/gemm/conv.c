@@ -37,7 +37,7 @@ static float slope_of(const DnnNode *node, int channel) {
     return activation->kind == DNN_UNARY_LEAKY_RELU ? activation->a : 1;
 }
 
-/* The `terms` of epilogue.cl. */
+/* The `bias` of epilogue.cl. */
 static gboolean upload_bias(Operands *o, GError **error) {
     const DnnClGeometry *g = &o->layer->geometry;
     size_t count = (size_t)o->layer->groups * g->columns * 2;
@@ -59,7 +59,7 @@ static DnnClStep *add_step(const Operands *o, const char *file, const char *kern
     return step;
 }
 
-/* Adds `terms` and `constants`, and defines the activation's macro under `name`. */
+/* Adds `bias` and `constants`, and defines the activation's macro under `name`. */
 static void add_activation(const Operands *o, DnnClStep *step, const char *name) {
     DnnUnary activation = o->layer->node->params.conv.activation;
     bool clamps = activation.kind == DNN_UNARY_CLAMP;
@@ -136,7 +136,7 @@ static void add_direct(const Operands *o) {
     dnn_cl_step_define(step, "SHARES_LOADS", o->layer->variant.shares_loads);
 }
 
-/* Adds the arguments of an FUSED_LAYER in projection.cl. */
+/* Adds the arguments of a FUSED_LAYER in projection.cl. */
 static gboolean add_fused_layer(DnnClNetwork *network, DnnClStep *step, const DnnClLayer *layer,
                                 const char *activation, GError **error) {
     Operands o = {.network = network, .layer = layer};

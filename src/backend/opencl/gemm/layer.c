@@ -6,10 +6,10 @@
 #define SCRATCH_ALIGNMENT 256
 /* The depthwise kernel unrolls its whole window. */
 #define MOST_DEPTHWISE_TAPS 81
-/* Narrower layers would be mostly zeros as a product. */
+/* As a GEMM, narrower layers would be mostly padding. */
 #define LEAST_GEMM_INPUTS 3
 #define LEAST_SPLIT_TERMS 64
-/* Below this, the transforms cost more than the product saves. */
+/* Below this, the transforms cost more than the GEMM saves. */
 #define LEAST_WINOGRAD_INPUTS 32
 #define WINOGRAD_OUTPUTS 4
 #define MOST_WINOGRAD_BYTES ((size_t)160 << 20)
@@ -136,7 +136,7 @@ static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
     if (layer->groups > 1 || g->group_inputs < LEAST_GEMM_INPUTS ||
         (needs_fp16 && element_size != sizeof(cl_half)))
         return false;
-    /* In pointwise layers it doubles the error of MobileNet-like networks, past one in a hundred.
+    /* In pointwise layers, fp16 sums would double the error of MobileNet-like networks, to over 1%.
      */
     if (layer->variant.fp16_math && g->size[0] * g->size[1] == 1)
         return false;
@@ -195,7 +195,7 @@ static bool lay_out_winograd(DnnClLayer *layer, const DnnClNetwork *network) {
     return true;
 }
 
-/* The layer that comes just before the node and serves it alone, or NULL. */
+/* The layer that comes just before the node and has no other reader, or NULL. */
 static const DnnClLayer *layer_before(const DnnClNetwork *network, const DnnNode *node) {
     const DnnTensor *input = node->inputs[DNN_CONV_INPUT];
     const DnnNode *before = input->producer;

@@ -17,10 +17,11 @@ typedef struct {
 typedef struct DnnClLayer {
     const DnnNode *node;
     DnnClVariant variant;
-    /* With Winograd, of the product between the transforms: a pixel is a tile, a slice a point. */
+    /* With Winograd it describes the GEMM between the transforms, in which a pixel is a tile and a
+     * split is a point. */
     DnnClGeometry geometry;
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
-    int source_inputs; /* channels of a group before the input is widened, if it is */
+    int source_inputs; /* channels of a group before any padding */
     int points;        /* Winograd only: along a tile's side */
     size_t padded_input_bytes, partial_bytes; /* its scratch space, in this order */
     /* The layers just before it that its kernel runs too, if any. */
@@ -41,8 +42,8 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
 /* An expansion as the bottleneck's kernel reads its weights. */
 DnnClLayer dnn_cl_layer_plain(const DnnNode *node);
 
-/* The layers that could run inside the node's kernel, or NULL: the depthwise one that comes just
- * before it and serves it alone, and the pointwise one that so serves that. */
+/* The layers that could run inside the node's kernel, or NULL: the depthwise layer just before it,
+ * and the pointwise layer before that. Neither may have another reader. */
 const DnnClLayer *dnn_cl_filter_of(const DnnClNetwork *network, const DnnNode *node);
 const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode *node);
 

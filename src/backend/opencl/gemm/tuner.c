@@ -74,7 +74,7 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
     }
 }
 
-/* A variant that the driver cannot build or run is no fault: it is just never chosen. */
+/* A variant that the driver cannot build or run is not an error. It is never chosen. */
 static void try_variant(DnnBackend *backend, DnnGraph *graph, Best *best) {
     g_autoptr(GError) error = NULL;
     g_autoptr(DnnNetwork) network = dnn_network_new(backend, graph, &error);

@@ -49,7 +49,7 @@ const DnnClVariant dnn_cl_variants[] = {
     SEPARABLE(4, 1, 1,  32, 8,  TUNED(255)),
     SEPARABLE(4, 1, 1,  16, 16, USUAL(255)),
     SEPARABLE(2, 1, 1,  16, 16, TUNED(255)),
-    /* These save a few microseconds a block, and cost a first start their programs. */
+    /* These save only a few microseconds a block, and their programs would slow the first start. */
     BOTTLENECK(2, 1, 16, 8,  2,  TUNED(128)),
     BOTTLENECK(2, 1, 8,  8,  4,  TUNED(128)),
     BOTTLENECK(4, 1, 2,  16, 8,  TUNED(255)),

@@ -23,8 +23,8 @@ typedef struct DnnClVariant {
     int pixels, quads;    /* of a work-item; on tensor cores, of a warp */
     int items_m, items_n; /* work-items, or warps, in a group */
     int items_k;          /* direct, separable and bottleneck only */
-    int tile_k, stages;   /* products only */
-    int waves; /* products only: slice the sum until each compute unit has this many groups */
+    int tile_k, stages;   /* GEMM only */
+    int waves;            /* GEMM only: split K until each compute unit has this many groups */
     /* Left to itself, NVIDIA's compiler saves registers by waiting for each load in turn, which
      * doubles the time of a small layer. 0 leaves it to itself. */
     int registers;
@@ -49,7 +49,7 @@ static inline bool dnn_cl_variant_is_fused(const DnnClVariant *variant) {
     return variant->kind == DNN_CL_SEPARABLE || variant->kind == DNN_CL_BOTTLENECK;
 }
 
-/* All of it but `waves`, which changes no program. */
+/* The name leaves out `waves`, which changes no program. */
 void dnn_cl_variant_name(const DnnClVariant *variant, char *name, size_t size);
 
 /* The output pixels and channels of a work-group. */

@@ -6,11 +6,11 @@
 #include "kernels/cpu/pack.h"
 #include "src/backend/opencl/gemm/layer.h"
 
-/* Columns that are turned together, so that the reads and the writes both stay in the cache. */
+/* Columns that are transposed together, so that the reads and the writes both stay in the cache. */
 #define COLUMNS_AT_ONCE 16
 /* Leaves room for the rounding of a step's terms. */
 #define HALF_SUM_MARGIN 1.02f
-/* The powers of two that are normal fp16. */
+/* The powers of two that are normal fp16 numbers. */
 #define LEAST_HALF_EXPONENT (-14)
 #define MOST_HALF_EXPONENT 15
 
@@ -22,7 +22,7 @@ static size_t packed_terms(const DnnClLayer *layer) {
     return (size_t)g->size[0] * g->size[1] * g->group_inputs;
 }
 
-/* One output channel's terms, with zeros for the inputs that widening added. */
+/* One output channel's terms, with zeros for the padded input channels. */
 static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
     const DnnClGeometry *g = &layer->geometry;
     size_t taps = (size_t)g->size[0] * g->size[1];

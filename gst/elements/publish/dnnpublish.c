@@ -245,9 +245,10 @@ static void publish_remaining_events(GstDnnPublish *self) {
 static GstFlowReturn publish(GstBaseTransform *base, GstBuffer *buffer) {
     GstDnnPublish *self = GST_DNN_PUBLISH(base);
     const DnnResults *attached = gst_dnn_peek_results(buffer);
-    g_autoptr(DnnResults) made = attached ? gst_dnn_settle_borders(base->sinkpad, attached)
-                                          : gst_dnn_empty_results(buffer, &self->info);
-    const DnnResults *results = made ? made : attached;
+    g_autoptr(DnnResults) empty = attached ? NULL : gst_dnn_empty_results(buffer, &self->info);
+    g_autoptr(DnnResults) settled =
+        attached ? gst_dnn_settle_borders(base->sinkpad, attached) : NULL;
+    const DnnResults *results = !attached ? empty : settled ? settled : attached;
     if (!self->knows_ledgers)
         find_ledgers(self);
     g_auto(GstDnnLineEvents) closing = gst_dnn_line_events_new();

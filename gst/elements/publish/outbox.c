@@ -16,6 +16,7 @@ static void put(GstDnnTray *tray, Message *message, int position) {
 }
 
 static Message *pull(GstDnnTray *tray, GList *link) {
+    g_assert(link);
     Message *message = link->data;
     g_queue_delete_link(&tray->messages, link);
     tray->bytes -= g_bytes_get_size(message->payload);

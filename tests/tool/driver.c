@@ -72,9 +72,18 @@ static cl_int describe_device(cl_device_id id, cl_device_info name, size_t room,
     }
 }
 
+static cl_context refuse_context(const cl_context_properties *properties, cl_uint n_devices,
+                                 const cl_device_id *devices,
+                                 void (*notify)(const char *, const void *, size_t, void *),
+                                 void *data, cl_int *status) {
+    *status = CL_DEVICE_NOT_AVAILABLE;
+    return NULL;
+}
+
 static const cl_icd_dispatch table = {.clGetPlatformInfo = describe_platform,
                                       .clGetDeviceIDs = list_devices,
-                                      .clGetDeviceInfo = describe_device};
+                                      .clGetDeviceInfo = describe_device,
+                                      .clCreateContext = refuse_context};
 
 EXPORTED void *clGetExtensionFunctionAddress(const char *name) {
     if (strcmp(name, "clGetPlatformInfo") == 0)

@@ -17,7 +17,7 @@ build=$root/build
     )
     test_packages=(
         pocl-opencl-icd oclgrind libonnx-testdata locales xvfb python3-jsonschema python3-gi
-        mosquitto openssl
+        mosquitto openssl gstreamer1.0-plugins-bad
     )
     lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
     deb_packages=(debhelper)

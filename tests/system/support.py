@@ -63,6 +63,10 @@ class Case(unittest.TestCase):
             tap.skip("data", "there are no hand weights")
         self.env["DNNINFER_MODEL_PATH"] += f":{folder}"
 
+    def need_element(self, name):
+        if subprocess.run(["gst-inspect-1.0", "--exists", name], env=self.env).returncode:
+            tap.skip("tools", f"the element {name} is not installed")
+
     def plug_in_camera(self, *modes):
         """Takes (fourcc, width, height, fps) for each mode. Returns what each one truly shows."""
         described, truths = [], []

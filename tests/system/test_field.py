@@ -14,6 +14,19 @@ EVERYWHERE = {"name": "all", "polygon": [[0, 0], [1, 0], [1, 1], [0, 1]], "class
 
 
 class Videos(Case):
+    def assert_sees_upright(self, source):
+        """The source stores HANDS turned to the left, and has a tag that turns them back."""
+        infer = "dnninfer model=hand-lite.json backend=cpu ! dnnpublish ! fakesink"
+        turned = self.publish(f"{source} ! videoflip video-direction=auto ! {infer}")
+        stored = self.publish(f"{source} ! {infer}")
+        self.assertEqual(len(stored[0]["objects"]), 2)
+        upright = {hand["handedness"]["label"]: hand["keypoints"] for hand in turned[0]["objects"]}
+        for hand in stored[0]["objects"]:
+            truths = upright[hand["handedness"]["label"]]
+            for point, truth in zip(hand["keypoints"], truths, strict=True):
+                self.assertAlmostEqual(640 - point["y"], truth["x"], delta=1)
+                self.assertAlmostEqual(point["x"], truth["y"], delta=1)
+
     def test_a_file_with_a_rotation_tag(self):
         self.need_hand_weights()
         self.launch(
@@ -24,17 +37,21 @@ class Videos(Case):
         matrix = movie.rindex(b"tkhd") + 44
         struct.pack_into(">5i", movie, matrix, 0, 1 << 16, 0, -1 << 16, 0)  # a quarter turn right
         (self.scratch / "phone.mov").write_bytes(movie)
-        play = "filesrc location=phone.mov ! qtdemux ! jpegdec"
-        infer = "dnninfer model=hand-lite.json backend=cpu ! dnnpublish ! fakesink"
-        turned = self.publish(f"{play} ! videoflip video-direction=auto ! {infer}")
-        stored = self.publish(f"{play} ! {infer}")
-        self.assertEqual(len(stored[0]["objects"]), 2)
-        upright = {hand["handedness"]["label"]: hand["keypoints"] for hand in turned[0]["objects"]}
-        for hand in stored[0]["objects"]:
-            truths = upright[hand["handedness"]["label"]]
-            for point, truth in zip(hand["keypoints"], truths, strict=True):
-                self.assertAlmostEqual(640 - point["y"], truth["x"], delta=1)
-                self.assertAlmostEqual(point["x"], truth["y"], delta=1)
+        self.assert_sees_upright("filesrc location=phone.mov ! qtdemux ! jpegdec")
+
+    def test_a_photo_with_an_exif_orientation(self):
+        self.need_hand_weights()
+        self.need_element("jpegparse")
+        self.launch(
+            f"{HANDS} ! videoflip video-direction=90l ! jpegenc snapshot=true "
+            "! filesink location=photo.jpg"
+        )
+        # One directory with one entry: Orientation (0x112) is the short 6, a quarter turn right.
+        exif = b"Exif\0\0MM" + struct.pack(">HIHHHIHxxI", 42, 8, 1, 0x112, 3, 1, 6, 0)
+        segment = b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif
+        photo = (self.scratch / "photo.jpg").read_bytes()
+        (self.scratch / "photo.jpg").write_bytes(photo[:2] + segment + photo[2:])
+        self.assert_sees_upright("filesrc location=photo.jpg ! jpegparse ! jpegdec")
 
     def test_an_object_that_a_second_model_finds_again_counts_once(self):
         self.need_hand_weights()

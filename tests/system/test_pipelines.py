@@ -94,6 +94,7 @@ class Pipelines(Case):
 
     def test_pipelines(self):
         self.need_hand_weights()
+        self.need_element("jpegparse")
         self.plug_in_camera(("YUYV", 640, 480, 30), ("MJPG", 640, 480, 30))
         self.start_display()
         self.launch(f"handtestsrc num-buffers={FRAMES} ! jpegenc ! avimux ! filesink location=clip")

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "src/base/half.h"
+
 static const struct {
     guint8 size;
     bool is_signed;
@@ -50,14 +52,6 @@ gint64 dnn_read_signed(const guint8 *bytes, size_t size) {
     return (gint64)((dnn_read_unsigned(bytes, size) ^ sign) - sign);
 }
 
-static float from_half(unsigned bits) {
-    int exponent = (int)(bits >> 10 & 0x1f), fraction = (int)(bits & 0x3ff);
-    float size = ldexpf((float)(exponent ? fraction + 0x400 : fraction), MAX(exponent, 1) - 25);
-    if (exponent == 0x1f)
-        size = fraction ? NAN : INFINITY;
-    return bits & 0x8000 ? -size : size;
-}
-
 float dnn_number_read(DnnNumber type, const guint8 *bytes) {
     union {
         guint64 bits;
@@ -71,7 +65,7 @@ float dnn_number_read(DnnNumber type, const guint8 *bytes) {
     if (type == DNN_NUMBER_FLOAT32 || type == DNN_NUMBER_BFLOAT16)
         return narrow.value;
     if (type == DNN_NUMBER_FLOAT16)
-        return from_half(narrow.bits);
+        return dnn_half_to_float((guint16)narrow.bits);
     if (type == DNN_NUMBER_FLOAT64)
         return (float)wide.value;
     return types[type].is_signed ? (float)dnn_read_signed(bytes, types[type].size)

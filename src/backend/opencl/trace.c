@@ -1,10 +1,10 @@
 #include "src/backend/opencl/trace.h"
 
-#include <CL/cl_half.h>
 #include <string.h>
 
 #include "kernels/opencl/sources.h"
 #include "src/backend/opencl/driver/step.h"
+#include "src/base/half.h"
 #include "src/base/shape.h"
 
 typedef struct {
@@ -19,7 +19,7 @@ static void unpack(const DnnClTensor *tensor, const void *stored, size_t rows, f
     for (size_t row = 0; row < rows; row++)
         for (size_t at = row * tensor->place.pitch, end = at + tensor->channels; at < end; at++)
             *values++ = tensor->element_size == sizeof(cl_half)
-                            ? cl_half_to_float(((const cl_half *)stored)[at])
+                            ? dnn_half_to_float(((const cl_half *)stored)[at])
                             : ((const float *)stored)[at];
 }
 

@@ -46,6 +46,15 @@ static void note_until_end(Outcome *outcome, GstBus *bus, GstClockTime patience)
     }
 }
 
+/* Gives other threads the time to report a consequence before its cause, if they can. */
+static GstBusSyncReply delay_errors(G_GNUC_UNUSED GstBus *bus, GstMessage *message,
+                                    G_GNUC_UNUSED gpointer data) {
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR &&
+        !GST_OBJECT_FLAG_IS_SET(message->src, GST_ELEMENT_FLAG_SOURCE))
+        g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+    return GST_BUS_PASS;
+}
+
 static const char *backend_of(GstElement *pipeline) {
     g_autoptr(GstIterator) all =
         gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline), "dnninfer");
@@ -79,6 +88,7 @@ Outcome *outcome_new(const char *format, ...) {
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "end");
     gst_pad_add_probe(sink->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, keep_frame, outcome->frames,
                       NULL);
+    gst_bus_set_sync_handler(GST_ELEMENT_BUS(pipeline), delay_errors, NULL, NULL);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     note_until_end(outcome, GST_ELEMENT_BUS(pipeline), GST_CLOCK_TIME_NONE);
     outcome->backend = backend_of(pipeline);

@@ -227,6 +227,7 @@ static void finalize(GObject *object) {
     GstDnnInfer *self = GST_DNN_INFER(object);
     gst_dnn_infer_unregister(self);
     gst_dnn_output_queue_clear(&self->output);
+    g_mutex_clear(&self->error_lock);
     G_OBJECT_CLASS(gst_dnn_infer_parent_class)->finalize(object);
 }
 
@@ -245,6 +246,7 @@ static void gst_dnn_infer_init(GstDnnInfer *self) {
     gst_pad_set_event_function(self->source_pad, source_event);
     gst_pad_set_chain_function(self->sink_pad, gst_dnn_infer_chain);
     gst_pad_set_activatemode_function(self->source_pad, activate_source);
+    g_mutex_init(&self->error_lock);
     gst_dnn_output_queue_init(&self->output, self->source_pad, &gst_dnn_infer_output_calls);
     gst_dnn_pacer_set_source(&self->pacer, FALSE, 0, GST_CLOCK_TIME_NONE);
     self->settings = gst_dnn_default_settings;

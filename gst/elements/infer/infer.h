@@ -37,6 +37,8 @@ struct _GstDnnInfer {
     gboolean failed;       /* an error has been posted since the last start or flush */
     DnnClContext *context; /* the one that the model runs on, or is about to; may be NULL */
 
+    GMutex error_lock; /* held while an error is posted; taken before the object's lock */
+
     /* The sink pad's thread's. */
     GstVideoInfo info;
     gboolean caps_on_device;

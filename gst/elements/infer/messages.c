@@ -1,6 +1,7 @@
 #include "gst/elements/infer/messages.h"
 
 void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->error_lock);
     GST_OBJECT_LOCK(self);
     gboolean repeats = self->failed;
     self->failed = TRUE;

@@ -3,7 +3,8 @@
 
 #include "gst/elements/infer/infer.h"
 
-/* Posts the first error only: the frames in flight and the caps would each repeat it. */
+/* Posts the first error only: the frames in flight and the caps would each repeat it. That error
+ * is on the bus when any call returns, so it comes before the one that the source then posts. */
 void gst_dnn_infer_post_error(GstDnnInfer *self, const GError *error);
 /* Says where the model runs from now on, and why. */
 void gst_dnn_infer_post_status(GstDnnInfer *self, const DnnStreamStatus *status,

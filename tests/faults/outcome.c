@@ -28,6 +28,11 @@ static gboolean note(Outcome *outcome, GstMessage *message) {
     gboolean warns = GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING;
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS)
         return TRUE;
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_INFO) {
+        gst_message_parse_info(message, &error, NULL);
+        outcome->n_returns += g_str_has_suffix(error->message, "the device works again");
+        return FALSE;
+    }
     (warns ? gst_message_parse_warning : gst_message_parse_error)(message, &error, NULL);
     gboolean echoes = outcome->errors->len && error->domain == GST_STREAM_ERROR &&
                       GST_OBJECT_FLAG_IS_SET(message->src, GST_ELEMENT_FLAG_SOURCE);
@@ -40,7 +45,8 @@ static gboolean note(Outcome *outcome, GstMessage *message) {
 static void note_until_end(Outcome *outcome, GstBus *bus, GstClockTime patience) {
     for (;;) {
         g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
-            bus, patience, GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+            bus, patience,
+            GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_INFO);
         if (!message || (note(outcome, message) && patience))
             return;
     }

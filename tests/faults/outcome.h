@@ -7,6 +7,7 @@ typedef struct {
     GPtrArray *frames;            /* GstBuffer, copied to ordinary memory, with their results */
     GPtrArray *errors, *warnings; /* "element: text"; a source's echo of an error is left out */
     const char *backend;          /* the first dnninfer's, at the end */
+    guint n_returns;              /* how often dnninfer said that it was back on the device */
 } Outcome;
 
 /* Plays the elements into a sink, to the end or the first error, and frees them. */

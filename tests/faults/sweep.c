@@ -115,8 +115,9 @@ static const char *judge_messages(const Route *route, const Outcome *outcome) {
         return errors->pdata[0];
     if (insists && g_strcmp0(outcome->backend, "cpu") == 0)
         return "it fell back";
-    return count_from(outcome->warnings, "infer: ") > (insists ? 0 : 1) ? "too many warnings"
-                                                                        : NULL;
+    /* A fault that only larger batches meet lets the stream return, and fall back again. */
+    guint n_fallbacks = insists ? 0 : 1 + outcome->n_returns;
+    return count_from(outcome->warnings, "infer: ") > n_fallbacks ? "too many warnings" : NULL;
 }
 
 /* One of GStreamer's threads may still hold the pipeline for a moment. */

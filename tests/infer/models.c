@@ -176,6 +176,8 @@ GST_START_TEST(swaps_while_another_thread_streams) {
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     for (int i = 0; i < 30; i++)
         g_object_set(infer, "model", i % 2 ? "colors.json" : "spots.json", NULL);
+    /* GStreamer can deadlock on an EOS that is sent during a change of state, even in a queue. */
+    gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
     gst_element_send_event(pipeline, gst_event_new_eos());
     int n_warnings = 0;
     fail_if(test_play(pipeline, &n_warnings));

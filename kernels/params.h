@@ -30,7 +30,8 @@ typedef enum {
     DNN_UNARY_SILU,         /* x * sigmoid(x) */
     DNN_UNARY_HARD_SIGMOID, /* clamp(a * x + b, 0, 1) */
     DNN_UNARY_HARD_SWISH,   /* x * clamp(x / 6 + 0.5, 0, 1) */
-    /* The functions above can end a convolution; the ones below stand alone. */
+    DNN_UNARY_GELU,         /* x * (1 + erf(x / sqrt(2))) / 2 */
+    DNN_UNARY_GELU_TANH,    /* the same with tanh(DNN_GELU_LINEAR * x + DNN_GELU_CUBIC * x^3) */
     DNN_UNARY_TANH,
     DNN_UNARY_EXP,
     DNN_UNARY_LOG,
@@ -44,9 +45,23 @@ typedef enum {
     DNN_UNARY_FLOOR,
     DNN_UNARY_ROUND, /* halves go to the even neighbour */
     DNN_UNARY_TRUNCATE,
+    DNN_UNARY_IS_NAN, /* 1 or 0 */
 } DnnUnaryKind;
 
-#define DNN_UNARY_LAST_FUSABLE DNN_UNARY_HARD_SWISH
+#define DNN_GELU_LINEAR 0.7978845608F
+#define DNN_GELU_CUBIC 0.0356774081F
+
+/* Whether the function can end a convolution, a normalisation or a binary operator. */
+static inline bool dnn_unary_is_fusable(DnnUnaryKind kind) {
+    static const bool is_fusable[DNN_UNARY_IS_NAN + 1] = {
+        [DNN_UNARY_NONE] = true,         [DNN_UNARY_CLAMP] = true,
+        [DNN_UNARY_LEAKY_RELU] = true,   [DNN_UNARY_PRELU] = true,
+        [DNN_UNARY_SIGMOID] = true,      [DNN_UNARY_SILU] = true,
+        [DNN_UNARY_HARD_SIGMOID] = true, [DNN_UNARY_HARD_SWISH] = true,
+        [DNN_UNARY_GELU] = true,         [DNN_UNARY_GELU_TANH] = true,
+    };
+    return is_fusable[kind];
+}
 
 typedef struct {
     DnnUnaryKind kind;
@@ -78,6 +93,14 @@ typedef struct {
     int size[2], stride[2], dilation[2];
     int pad_before[2], pad_after[2];
 } DnnWindow;
+
+static inline bool dnn_window_is_pointwise(const DnnWindow *window) {
+    for (int i = 0; i < 2; i++)
+        if (window->size[i] != 1 || window->stride[i] != 1 || window->pad_before[i] ||
+            window->pad_after[i])
+            return false;
+    return true;
+}
 
 /* activation(convolution + bias + residual), or with `residual_last`
  * activation(convolution + bias) + residual. Weights are [out, height, width, in / groups].
@@ -117,6 +140,67 @@ typedef struct {
     int first, last;
 } DnnReduce;
 
+/* activation((x - mean) / sqrt(variance + epsilon) * scale + offset), with a scale and an offset
+ * for each channel. The channels are divided into `groups`, and the statistics are taken in each
+ * group over the axes from `first` on. Without `centers` the mean counts as 0, as in an RMS norm.
+ */
+typedef struct {
+    int first, groups;
+    float epsilon;
+    bool centers;
+    DnnUnary activation;
+} DnnNorm;
+
+/* softmax(scale * queries . keys + bias) . values, for each head. The operands are
+ * [batch, positions, heads * depth], so that they can be ranges of one packed tensor's channels.
+ * The bias is [count, queries or 1, keys], and head h of image b takes matrix
+ * (b * heads + h) % count. A query whose every score is minus infinity gives zeros. */
+typedef struct {
+    int heads;
+    float scale;
+} DnnAttention;
+
+typedef enum { DNN_GRID_ZEROS, DNN_GRID_BORDER, DNN_GRID_REFLECTION } DnnGridPadding;
+
+/* Reads an image at points (x, y) from -1 to 1. Those are its outer edges, or with `aligns_corners`
+ * the centres of its outermost pixels. */
+typedef struct {
+    bool linear, aligns_corners;
+    DnnGridPadding padding;
+} DnnGridSample;
+
+#define DNN_MAX_ROI_SAMPLES 256
+
+/* Cuts each region (x0, y0, x1, y1), times `scale`, into cells, and averages bilinear samples in
+ * each. With `samples` 0, a cell has as many along an axis as it has pixels. */
+typedef struct {
+    int size[2];
+    int samples;
+    float scale;
+    bool half_pixel; /* otherwise a region is at least one pixel large, and is not shifted */
+} DnnRoiAlign;
+
+/* The gates lie side by side in this order. An LSTM's state is h and then c; a GRU's is h. */
+typedef enum {
+    DNN_LSTM,            /* input, output, forget, cell */
+    DNN_GRU,             /* update, reset, new; the reset gate scales h before its product */
+    DNN_GRU_RESET_AFTER, /* it scales that product, bias included */
+} DnnCell;
+
+static inline int dnn_cell_gates(DnnCell cell) {
+    return cell == DNN_LSTM ? 4 : 3;
+}
+
+static inline int dnn_cell_states(DnnCell cell) {
+    return cell == DNN_LSTM ? 2 : 1;
+}
+
+/* How a scattered value joins the one that is there. */
+typedef struct {
+    bool combines; /* otherwise it replaces that */
+    DnnBinaryKind kind;
+} DnnScatter;
+
 /* Output index i of an axis reads input index start + i * step. A step may be negative, or zero
  * to repeat an element. */
 typedef struct {
@@ -146,3 +230,19 @@ typedef struct {
 } DnnSuppress;
 
 #define DNN_DETECTION_FIELDS 7
+
+/* Greedy suppression in each class of each image, which keeps at most `count` of the boxes that
+ * score above the threshold. A result is (image, class, box), in that order and then by falling
+ * score. The unused ones come last, and are (-1, -1, -1). A box is two opposite corners. */
+typedef struct {
+    int count;
+    float threshold, iou_threshold;
+} DnnNms;
+
+#define DNN_NMS_FIELDS 3
+
+/* An index along an axis. A negative one counts from the end, and one outside is clamped. */
+static inline int dnn_wrap_index(float index, int size) {
+    float wrapped = index < 0 ? index + (float)size : index;
+    return wrapped >= (float)size ? size - 1 : wrapped > 0 ? (int)wrapped : 0;
+}

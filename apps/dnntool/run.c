@@ -1,8 +1,10 @@
 #include <errno.h>
+#include <string.h>
 
 #include "apps/dnntool/commands.h"
 #include "apps/dnntool/npy.h"
 #include "apps/dnntool/session.h"
+#include "kernels/cpu/reference/walk.h"
 #include "src/base/shape.h"
 #include "src/import/import.h"
 
@@ -25,6 +27,18 @@ static DnnGraph *load(const char *model, char **paths, GPtrArray *inputs, GError
     return NULL;
 }
 
+/* Cuts off the unused end of a list, so that the file has the shape that the model gives. */
+static void trim_list(DnnPort *port, float *values) {
+    size_t outer = dnn_span(&port->shape, 0, port->list_axis),
+           full = dnn_shape_count(&port->shape) / outer;
+    size_t step = dnn_span(&port->shape, port->list_axis + 1, port->shape.rank), used = 0;
+    while (used < full && values[used] != DNN_UNUSED_VALUE)
+        used += step;
+    for (size_t i = 1; i < outer; i++)
+        memmove(values + i * used, values + i * full, used * sizeof *values);
+    port->shape.dims[port->list_axis] = (int)(used / step);
+}
+
 static gboolean write_outputs(const DnnGraph *graph, DnnRequest *request, const char *folder,
                               GError **error) {
     if (g_mkdir_with_parents(folder, 0777) != 0) {
@@ -32,11 +46,14 @@ static gboolean write_outputs(const DnnGraph *graph, DnnRequest *request, const 
         return dnn_fail(error, DNN_ERROR_INVALID, "%s: %s", folder, reason);
     }
     for (guint i = 0; i < graph->outputs->len; i++) {
-        const DnnPort *port = dnn_graph_output(graph, i);
-        g_autofree float *values = g_new(float, dnn_shape_count(&port->shape));
+        DnnPort port = *dnn_graph_output(graph, i);
+        g_autofree float *values = g_new(float, dnn_shape_count(&port.shape));
         g_autofree char *path = g_strdup_printf("%s/%u.npy", folder, i);
-        if (!dnn_request_read(request, 0, (int)i, values, error) ||
-            !dnn_npy_write(path, port, values, error))
+        if (!dnn_request_read(request, 0, (int)i, values, error))
+            return FALSE;
+        if (port.is_list)
+            trim_list(&port, values);
+        if (!dnn_npy_write(path, &port, values, error))
             return FALSE;
     }
     return TRUE;

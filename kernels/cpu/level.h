@@ -33,14 +33,6 @@ typedef struct {
     const float *zeros; /* as many as a panel or the input has channels, whichever is more */
 } DnnLayer;
 
-static inline bool dnn_window_is_pointwise(const DnnWindow *window) {
-    for (int i = 0; i < 2; i++)
-        if (window->size[i] != 1 || window->stride[i] != 1 || window->pad_before[i] ||
-            window->pad_after[i])
-            return false;
-    return true;
-}
-
 /* Whether a depthwise window has a kernel of its own: 3x3 or 5x5, with stride 1 or 2. */
 static inline bool dnn_depthwise_is_tiled(const DnnWindow *window) {
     return window->size[0] == window->size[1] && (window->size[0] == 3 || window->size[0] == 5) &&
@@ -60,6 +52,28 @@ typedef struct {
     int rows, columns, pitch;
 } DnnMatrix;
 
+/* One row of a softmax whose scores come in blocks. It starts as {-FLT_MAX}. */
+typedef struct {
+    float largest, sum;
+    float correction; /* what the last block's maximum has multiplied the earlier weights by */
+} DnnRunningSoftmax;
+
+/* The rows that share their statistics, in a range of whole groups of `width` channels. */
+typedef struct {
+    DnnOperand input;
+    DnnMatrix output;
+    int width;
+    const float *scale, *offset;
+} DnnNormBlock;
+
+/* One sequence of a recurrent layer: a row of `gates` and of `output` for each step. */
+typedef struct {
+    DnnOperand gates;
+    DnnMatrix output;
+    int size;
+    const float *weights, *bias, *state;
+} DnnRecurrence;
+
 typedef struct {
     const char *name;
     int lanes;     /* floats in a vector */
@@ -78,9 +92,9 @@ typedef struct {
     void (*resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
                    DnnRange rows);
 
-    /* Any fusable function but PRELU, and TANH, EXP, ABS, ERF, SOFTPLUS and ELU. */
+    /* Any function but PRELU, SIN and COS. */
     void (*unary)(const DnnUnary *unary, DnnOperand input, DnnMatrix output);
-    /* ADD to PRELU. */
+    /* Any operator but POW. */
     void (*binary)(const DnnBinary *binary, DnnOperand left, DnnOperand right, DnnMatrix output);
     /* SUM, MEAN or MAX of each column. */
     void (*reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
@@ -89,6 +103,18 @@ typedef struct {
     /* Of each row, and of each column. */
     void (*softmax)(DnnOperand input, DnnMatrix output);
     void (*softmax_columns)(DnnOperand input, DnnMatrix output);
+    /* Turns a block of scores into weights that are not yet divided by their sum, in place. */
+    void (*exponentials)(DnnMatrix scores, DnnRunningSoftmax *running);
+
+    /* The scratch has two floats for each channel. A block of one row and one group needs none. */
+    void (*normalize)(const DnnNorm *norm, const DnnNormBlock *block, float *scratch);
+    /* The scratch has a float for each gate's value, and `size` more. */
+    void (*recur)(DnnCell cell, const DnnRecurrence *layer, float *scratch);
+    /* A row of the output for each point. */
+    void (*grid_sample)(const DnnGridSample *sample, const DnnImage *input, DnnOperand points,
+                        DnnMatrix output);
+    void (*roi_align)(const DnnRoiAlign *align, const DnnImage *input, const float *region,
+                      const DnnImage *output);
 
     /* As dnn_reference_sample(), for some rows of the tensor. */
     void (*sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,

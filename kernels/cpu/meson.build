@@ -1,4 +1,4 @@
-cpu_kernel_sources = files('blend.c', 'blur.c', 'copy.c', 'pack.c', 'sample.c')
+cpu_kernel_sources = files('blend.c', 'blur.c', 'copy.c', 'pack.c', 'rank.c', 'sample.c')
 subdir('reference')
 
 # A level is a folder that holds a vector.h, and the flags that it needs.
@@ -18,6 +18,9 @@ simd_sources = files(
   'simd/depthwise.c',
   'simd/elementwise.c',
   'simd/level.c',
+  'simd/norm.c',
+  'simd/points.c',
+  'simd/recurrent.c',
   'simd/reduce.c',
   'simd/sample.c',
   'simd/spatial.c',

@@ -11,6 +11,7 @@
 #define DNN_MAX_TENSORS (8 * DNN_MAX_NODES)
 #define DNN_MAX_ELEMENTS (1 << 28) /* in one tensor */
 #define DNN_MAX_WINDOW 16384       /* a window's size, stride, dilation and padding */
+#define DNN_MAX_HEAD_DEPTH 128     /* of attention as one kernel; a deeper head is two products */
 #define DNN_MAX_INDEX (1 << 24)    /* an axis that is sorted or gathered: floats hold the indices */
 /* All constants of a graph while it is loaded, those that folding makes included. */
 #define DNN_MAX_CONSTANT_BYTES (G_GUINT64_CONSTANT(4) << 30)

@@ -147,6 +147,9 @@ DnnTensor *dnn_build_reshape(DnnBuilder *b, DnnTensor *x, const DnnShape *shape)
         x = x->producer->inputs[0];
     if (dnn_shape_equal(&x->shape, shape))
         return x;
+    if (dnn_shape_count(&x->shape) == 0 && dnn_shape_check(shape, NULL) &&
+        dnn_shape_count(shape) == 0)
+        return dnn_build_constant(b, shape, NULL);
     return dnn_build_node(b, DNN_OP_RESHAPE, &(DnnParams){.shape = *shape}, &x, 1);
 }
 
@@ -201,4 +204,22 @@ DnnTensor *dnn_build_slice(DnnBuilder *b, DnnTensor *x, const DnnSlice *slice) {
     if (is_empty)
         return dnn_build_constant(b, &shape, NULL);
     return is_whole ? x : dnn_build_node(b, DNN_OP_SLICE, &params, &x, 1);
+}
+
+DnnTensor *dnn_build_expand(DnnBuilder *b, DnnTensor *x, DnnShape shape) {
+    DnnShape ranked = {MAX(shape.rank, x->shape.rank), {1, 1, 1, 1, 1, 1}};
+    memcpy(ranked.dims + ranked.rank - x->shape.rank, x->shape.dims, x->shape.rank * sizeof(int));
+    x = dnn_build_reshape(b, x, &ranked);
+    DnnSlice slice = dnn_whole_slice(&x->shape);
+    for (int i = 0; i < shape.rank && !b->error; i++) {
+        int axis = x->shape.rank - shape.rank + i;
+        if (slice.count[axis] == 1) {
+            slice.count[axis] = dnn_build_size(b, shape.dims[i]);
+            slice.step[axis] = 0;
+        } else if (shape.dims[i] != 1 && shape.dims[i] != slice.count[axis]) {
+            dnn_build_fail(b, DNN_ERROR_INVALID, "axis %d has size %d; expected 1 or %d", axis,
+                           slice.count[axis], shape.dims[i]);
+        }
+    }
+    return dnn_build_slice(b, x, &slice);
 }

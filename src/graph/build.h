@@ -58,6 +58,8 @@ DnnTensor *dnn_build_reduce(DnnBuilder *b, DnnReduceKind kind, DnnTensor *x, uns
 DnnTensor *dnn_build_reshape(DnnBuilder *b, DnnTensor *x, const DnnShape *shape);
 DnnTensor *dnn_build_transpose(DnnBuilder *b, DnnTensor *x, const int *permutation);
 DnnTensor *dnn_build_slice(DnnBuilder *b, DnnTensor *x, const DnnSlice *slice);
+/* Broadcasts `x` with a shape. */
+DnnTensor *dnn_build_expand(DnnBuilder *b, DnnTensor *x, DnnShape shape);
 
 /* The slice that takes all of a shape. */
 DnnSlice dnn_whole_slice(const DnnShape *shape);

@@ -25,6 +25,7 @@ void dnn_graph_tidy(DnnGraph *graph);
 int *dnn_graph_count_readers(const DnnGraph *graph);
 
 /* The passes of dnn_graph_optimize(), in its order. Each starts from a tidy graph. */
+void dnn_graph_describe_outputs(DnnGraph *graph);
 gboolean dnn_graph_settle_layout(DnnGraph *graph, GError **error);
 void dnn_graph_simplify(DnnGraph *graph);
 gboolean dnn_graph_fuse(DnnGraph *graph, GError **error);
@@ -34,4 +35,10 @@ gboolean dnn_graph_separate_outputs(DnnGraph *graph, GError **error);
 /* The node that computes `tensor`, if it is an `op`; else NULL. */
 static inline DnnNode *dnn_producer(const DnnTensor *tensor, DnnOp op) {
     return tensor->producer && tensor->producer->op == op ? tensor->producer : NULL;
+}
+
+/* For a tensor that takes the place of `old`. */
+static inline void dnn_tensor_keep_annotation(DnnTensor *tensor, const DnnTensor *old) {
+    if (old->quantization.scale > 0)
+        tensor->quantization = old->quantization;
 }

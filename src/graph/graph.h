@@ -1,5 +1,6 @@
-/* The one graph that importers build and backends run. All values are floats and all shapes are
- * known. A graph is built and optimised on one thread; from then on it is immutable and shared. */
+/* The one graph that importers build and backends run. All values mean floats, however a backend
+ * stores them, and all shapes are known. A graph is built and optimised on one thread; from then on
+ * it is immutable and shared. */
 #pragma once
 
 #include <glib.h>
@@ -9,11 +10,28 @@
 
 typedef struct DnnNode DnnNode;
 
+/* The type that the model's file declares. The values travel as floats all the same. */
+typedef enum {
+    DNN_TYPE_FLOAT32,
+    DNN_TYPE_UINT8,
+    DNN_TYPE_INT8,
+    DNN_TYPE_INT32,
+    DNN_TYPE_INT64,
+} DnnType;
+
+/* How a quantised model stores a tensor: its values are (number - zero_point) * scale. */
+typedef struct {
+    DnnType type;
+    float scale; /* 0: it is not quantised */
+    int zero_point;
+} DnnQuantization;
+
 typedef struct {
     int index; /* in DnnGraph.tensors */
     DnnShape shape;
     float *data;       /* a constant's dense values; NULL for a tensor that is computed */
     DnnNode *producer; /* NULL for constants and inputs */
+    DnnQuantization quantization; /* an annotation, which changes no value */
 } DnnTensor;
 
 /* Each operator names the member of DnnParams that it reads. */
@@ -30,10 +48,18 @@ typedef enum {
     DNN_OP_SLICE,     /* slice */
     DNN_OP_CONCAT,    /* axis; any number of inputs */
     DNN_OP_PAD,       /* pad */
-    DNN_OP_MATMUL,    /* [batch, m, k] times [batch, k, n] */
-    DNN_OP_TOP_K,     /* top_k */
-    DNN_OP_GATHER,    /* axis; values, and for each result its index on that axis */
-    DNN_OP_SUPPRESS,  /* suppress; boxes [n, 4], scores [n, classes] and their TOP_K on axis 0 */
+    DNN_OP_MATMUL,    /* turns_right; [batch, m, k] times [batch, k, n], or [batch, n, k] turned */
+    DNN_OP_NORM,      /* norm; inputs by DnnNormInput */
+    DNN_OP_ATTENTION, /* attention; inputs by DnnAttentionInput */
+    DNN_OP_RECURRENT, /* cell; inputs by DnnRecurrentInput; gives the state after each step */
+    DNN_OP_GRID_SAMPLE, /* grid_sample; images, and points [batch, height, width, 2] */
+    DNN_OP_ROI_ALIGN,   /* roi_align; images, regions [n, 4] and the image of each [n] */
+    DNN_OP_CUMSUM,      /* sums along the middle axis of [outer, n, inner] */
+    DNN_OP_TOP_K,       /* top_k */
+    DNN_OP_GATHER,      /* [outer, n, inner] at the indices [outer or 1, m, inner or 1] */
+    DNN_OP_SCATTER,     /* scatter; [n, width], indices [m] and the rows [m, width] to put there */
+    DNN_OP_NMS,         /* nms; boxes [batch, n, 4] and scores [batch, classes, n] */
+    DNN_OP_SUPPRESS,    /* suppress; boxes [n, 4], scores [n, classes] and their TOP_K on axis 0 */
     DNN_N_OPS,
 } DnnOp;
 
@@ -48,6 +74,26 @@ typedef enum {
     DNN_CONV_N_INPUTS,
 } DnnConvInput;
 
+/* The scale and the offset are constants. */
+typedef enum { DNN_NORM_INPUT, DNN_NORM_SCALE, DNN_NORM_OFFSET, DNN_NORM_N_INPUTS } DnnNormInput;
+
+/* The bias may be NULL. */
+typedef enum {
+    DNN_ATTENTION_QUERIES,
+    DNN_ATTENTION_KEYS,
+    DNN_ATTENTION_VALUES,
+    DNN_ATTENTION_BIAS,
+    DNN_ATTENTION_N_INPUTS,
+} DnnAttentionInput;
+
+typedef enum {
+    DNN_RECURRENT_GATES,   /* the input's part of each gate: [steps, batch, gates * size] */
+    DNN_RECURRENT_WEIGHTS, /* constant: [size, gates * size] */
+    DNN_RECURRENT_BIAS,    /* constant: [gates * size], added to the state's product */
+    DNN_RECURRENT_STATE,   /* before the first step: [batch, states * size] */
+    DNN_RECURRENT_N_INPUTS,
+} DnnRecurrentInput;
+
 typedef union {
     DnnConv conv;
     DnnPool pool;
@@ -60,7 +106,15 @@ typedef union {
     int permutation[DNN_MAX_RANK];
     DnnSlice slice;
     DnnPad pad;
+    bool turns_right;
+    DnnNorm norm;
+    DnnAttention attention;
+    DnnCell cell;
+    DnnGridSample grid_sample;
+    DnnRoiAlign roi_align;
     DnnTopK top_k;
+    DnnScatter scatter;
+    DnnNms nms;
     DnnSuppress suppress;
 } DnnParams;
 
@@ -74,14 +128,17 @@ struct DnnNode {
     DnnTensor *output;
 };
 
-/* The type that the model's file declares. The values travel as floats all the same. */
+/* What the model's last operator says of an output's values. */
 typedef enum {
-    DNN_TYPE_FLOAT32,
-    DNN_TYPE_UINT8,
-    DNN_TYPE_INT8,
-    DNN_TYPE_INT32,
-    DNN_TYPE_INT64,
-} DnnType;
+    DNN_MEANS_ANYTHING,
+    DNN_MEANS_SIGMOID,    /* independent probabilities */
+    DNN_MEANS_SOFTMAX,    /* probabilities that add up to 1 */
+    DNN_MEANS_INDICES,    /* of the largest values */
+    DNN_MEANS_DETECTIONS, /* see DnnSuppress */
+} DnnMeaning;
+
+/* Fills the unused end of an output whose length depends on the input's values. */
+#define DNN_UNUSED_VALUE (-G_MAXFLOAT)
 
 /* An input or output as the model's file declares it. After optimisation every port has a
  * computed tensor of its own. */
@@ -96,6 +153,13 @@ typedef struct {
      * takes the numbers, as its file's own runtime would. An output gives what they mean. */
     float scale;
     int zero_point;
+    /* It is carried from one run to the next, so it keeps its layout and its precision. */
+    bool is_state;
+    /* Outputs only. These are settled before the passes change the graph's last nodes. */
+    DnnMeaning meaning;
+    int n_classes, background; /* of detections */
+    bool is_list;              /* it may end in DNN_UNUSED_VALUE along `list_axis` */
+    int list_axis;
 } DnnPort;
 
 typedef struct DnnGraph {
@@ -132,6 +196,11 @@ void dnn_graph_add_output(DnnGraph *graph, const char *name, DnnType type, DnnTe
 
 static inline DnnTensor *dnn_graph_tensor(const DnnGraph *graph, guint index) {
     return g_ptr_array_index(graph->tensors, index);
+}
+
+/* NULL for an empty slot, and past the last. */
+static inline DnnTensor *dnn_node_input(const DnnNode *node, int slot) {
+    return slot < node->n_inputs ? node->inputs[slot] : NULL;
 }
 
 static inline DnnNode *dnn_graph_node(const DnnGraph *graph, guint index) {

@@ -5,8 +5,11 @@ engine_sources += files(
   'ops.c',
   'plan.c',
   'rules-image.c',
+  'rules-index.c',
+  'rules-layer.c',
   'rules.c',
   'split.c',
+  'storage.c',
   'views.c',
 )
 

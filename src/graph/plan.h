@@ -2,7 +2,7 @@
  * Reshapes, slices and concatenations become views where the layout allows. */
 #pragma once
 
-#include "src/graph/graph.h"
+#include "src/graph/storage.h"
 
 /* What a backend does with one node. */
 typedef struct {
@@ -15,11 +15,11 @@ typedef struct {
 } DnnNodeNeeds;
 
 typedef struct {
-    size_t alignment;   /* bytes; of every tensor that is not a view, and of scratch */
-    int view_alignment; /* elements; of a view's offset and, unless it is dense, its pitch */
-    size_t max_block;   /* the largest single allocation; 0: no limit */
-    const guint8 *element_sizes; /* bytes, by tensor index; NULL: all 4. A view keeps its size. */
-    const DnnNodeNeeds *needs;   /* by node index; NULL: none */
+    size_t alignment;          /* bytes; of every tensor that is not a view, and of scratch */
+    int view_alignment;        /* elements; of a view's offset and, unless it is dense, its pitch */
+    size_t max_block;          /* the largest single allocation; 0: no limit */
+    const DnnStorage *storage; /* by tensor index; NULL: all F32. A view keeps its type. */
+    const DnnNodeNeeds *needs; /* by node index; NULL: none */
 } DnnPlanOptions;
 
 typedef struct {

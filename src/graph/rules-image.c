@@ -7,7 +7,7 @@
 static const char *const axis_names[] = {"height", "width"};
 
 static gboolean check_image(const DnnShape *shape, GError **error) {
-    return shape->rank == 4 || dnn_fail_shape(error, "the input", shape, "4 axes");
+    return dnn_check_rank("the input", shape, 4, error);
 }
 
 static gboolean check_range(const char *what, int value, int least, GError **error) {
@@ -47,22 +47,9 @@ static gboolean slide_window(const DnnWindow *window, bool round_up, DnnShape *s
     return TRUE;
 }
 
-static gboolean check_constant(const char *what, const DnnTensor *tensor, GError **error) {
-    return (tensor && tensor->data) ||
-           dnn_fail(error, DNN_ERROR_UNSUPPORTED, "the %s must be constant", what);
-}
-
-static gboolean check_per_channel(const char *what, const DnnTensor *tensor, int channels,
-                                  GError **error) {
-    return check_constant(what, tensor, error) &&
-           (dnn_shape_count(&tensor->shape) == (size_t)channels ||
-            dnn_fail(error, DNN_ERROR_INVALID, "found %zu values for the %s; expected %d",
-                     dnn_shape_count(&tensor->shape), what, channels));
-}
-
 static gboolean check_weights(const DnnConv *conv, const DnnTensor *weights, int channels,
                               GError **error) {
-    if (!check_constant("weights", weights, error))
+    if (!dnn_check_constant("weights", weights, error))
         return FALSE;
     if (conv->groups < 1 || channels % conv->groups)
         return dnn_fail(error, DNN_ERROR_INVALID, "%d input channels do not make %d groups",
@@ -94,11 +81,11 @@ gboolean dnn_rule_conv(const DnnNode *node, DnnShape *shape, GError **error) {
         return FALSE;
 
     int channels = shape->dims[3] = weights->shape.dims[0];
-    if (!check_per_channel("bias", node->inputs[DNN_CONV_BIAS], channels, error) ||
+    if (!dnn_check_per_channel("bias", node->inputs[DNN_CONV_BIAS], channels, error) ||
         (residual && !check_residual(&residual->shape, shape, error)))
         return FALSE;
     if (conv->activation.kind == DNN_UNARY_PRELU)
-        return check_per_channel("slopes", node->inputs[DNN_CONV_SLOPES], channels, error);
+        return dnn_check_per_channel("slopes", node->inputs[DNN_CONV_SLOPES], channels, error);
     return dnn_check_fusable(&conv->activation, error);
 }
 
@@ -137,4 +124,27 @@ gboolean dnn_rule_resize(const DnnNode *node, DnnShape *shape, GError **error) {
         shape->dims[1 + axis] = resize->size[axis];
     }
     return TRUE;
+}
+
+gboolean dnn_rule_grid_sample(const DnnNode *node, DnnShape *shape, GError **error) {
+    const DnnShape *input = &node->inputs[0]->shape, *grid = &node->inputs[1]->shape;
+    *shape = (DnnShape){4, {input->dims[0], grid->dims[1], grid->dims[2], input->dims[3]}};
+    return check_image(input, error) &&
+           dnn_check_shape("the grid", grid,
+                           (DnnShape){4, {input->dims[0], grid->dims[1], grid->dims[2], 2}}, error);
+}
+
+gboolean dnn_rule_roi_align(const DnnNode *node, DnnShape *shape, GError **error) {
+    const DnnRoiAlign *align = &node->params.roi_align;
+    const DnnShape *input = &node->inputs[0]->shape, *regions = &node->inputs[1]->shape;
+    int count = regions->dims[0];
+    *shape = (DnnShape){4, {count, align->size[0], align->size[1], input->dims[3]}};
+    if (align->samples < 0 || align->samples > DNN_MAX_ROI_SAMPLES)
+        return dnn_fail(error, DNN_ERROR_INVALID, "it takes %d samples; expected 0 to %d",
+                        align->samples, DNN_MAX_ROI_SAMPLES);
+    return check_image(input, error) && check_range("height", align->size[0], 1, error) &&
+           check_range("width", align->size[1], 1, error) &&
+           dnn_check_shape("the region tensor", regions, (DnnShape){2, {count, 4}}, error) &&
+           dnn_check_shape("the list of images", &node->inputs[2]->shape, (DnnShape){1, {count}},
+                           error);
 }

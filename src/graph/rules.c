@@ -15,13 +15,38 @@ gboolean dnn_fail_shape(GError **error, const char *what, const DnnShape *found,
 }
 
 gboolean dnn_check_fusable(const DnnUnary *activation, GError **error) {
-    return (activation->kind <= DNN_UNARY_LAST_FUSABLE && activation->kind != DNN_UNARY_PRELU) ||
+    return (dnn_unary_is_fusable(activation->kind) && activation->kind != DNN_UNARY_PRELU) ||
            dnn_fail(error, DNN_ERROR_INVALID, "function %d cannot end this node", activation->kind);
 }
 
-static gboolean check_axis(int axis, const DnnShape *shape, GError **error) {
+gboolean dnn_check_axis(int axis, const DnnShape *shape, GError **error) {
     return (axis >= 0 && axis < shape->rank) ||
            dnn_fail_shape(error, "the input", shape, "it to have an axis %d", axis);
+}
+
+gboolean dnn_check_rank(const char *what, const DnnShape *shape, int rank, GError **error) {
+    return shape->rank == rank || dnn_fail_shape(error, what, shape, "%d axes", rank);
+}
+
+gboolean dnn_check_shape(const char *what, const DnnShape *found, DnnShape expected,
+                         GError **error) {
+    if (dnn_shape_equal(found, &expected))
+        return TRUE;
+    g_autofree char *text = dnn_shape_to_string(&expected);
+    return dnn_fail_shape(error, what, found, "%s", text);
+}
+
+gboolean dnn_check_constant(const char *what, const DnnTensor *tensor, GError **error) {
+    return (tensor && tensor->data) ||
+           dnn_fail(error, DNN_ERROR_UNSUPPORTED, "the %s must be constant", what);
+}
+
+gboolean dnn_check_per_channel(const char *what, const DnnTensor *tensor, int channels,
+                               GError **error) {
+    return dnn_check_constant(what, tensor, error) &&
+           (dnn_shape_count(&tensor->shape) == (size_t)channels ||
+            dnn_fail(error, DNN_ERROR_INVALID, "found %zu values for the %s; expected %d",
+                     dnn_shape_count(&tensor->shape), what, channels));
 }
 
 static gboolean set_size(DnnShape *shape, int axis, gint64 size, GError **error) {
@@ -62,7 +87,7 @@ gboolean dnn_rule_binary(const DnnNode *node, DnnShape *shape, GError **error) {
 gboolean dnn_rule_reduce(const DnnNode *node, DnnShape *shape, GError **error) {
     const DnnReduce *reduce = &node->params.reduce;
     *shape = node->inputs[0]->shape;
-    if (!check_axis(reduce->first, shape, error) || !check_axis(reduce->last, shape, error))
+    if (!dnn_check_axis(reduce->first, shape, error) || !dnn_check_axis(reduce->last, shape, error))
         return FALSE;
     for (int axis = reduce->first; axis <= reduce->last; axis++)
         shape->dims[axis] = 1;
@@ -73,7 +98,7 @@ gboolean dnn_rule_reduce(const DnnNode *node, DnnShape *shape, GError **error) {
 
 gboolean dnn_rule_softmax(const DnnNode *node, DnnShape *shape, GError **error) {
     *shape = node->inputs[0]->shape;
-    return check_axis(node->params.axis, shape, error);
+    return dnn_check_axis(node->params.axis, shape, error);
 }
 
 gboolean dnn_rule_reshape(const DnnNode *node, DnnShape *shape, GError **error) {
@@ -90,7 +115,7 @@ gboolean dnn_rule_transpose(const DnnNode *node, DnnShape *shape, GError **error
     shape->rank = input->rank;
     for (int i = 0; i < input->rank; i++) {
         int axis = node->params.permutation[i];
-        if (!check_axis(axis, input, error))
+        if (!dnn_check_axis(axis, input, error))
             return FALSE;
         if (taken[axis])
             return dnn_fail(error, DNN_ERROR_INVALID, "the permutation has axis %d twice", axis);
@@ -120,7 +145,7 @@ gboolean dnn_rule_concat(const DnnNode *node, DnnShape *shape, GError **error) {
     int axis = node->params.axis;
     gint64 total = 0;
     *shape = node->inputs[0]->shape;
-    if (!check_axis(axis, shape, error))
+    if (!dnn_check_axis(axis, shape, error))
         return FALSE;
     for (int i = 0; i < node->n_inputs; i++) {
         const DnnShape *part = &node->inputs[i]->shape;
@@ -137,7 +162,7 @@ gboolean dnn_rule_concat(const DnnNode *node, DnnShape *shape, GError **error) {
 gboolean dnn_rule_pad(const DnnNode *node, DnnShape *shape, GError **error) {
     const DnnPad *pad = &node->params.pad;
     *shape = node->inputs[0]->shape;
-    if (!check_axis(0, shape, error))
+    if (!dnn_check_axis(0, shape, error))
         return FALSE;
     for (int axis = 0; axis < shape->rank; axis++) {
         int before = pad->before[axis], after = pad->after[axis], size = shape->dims[axis];
@@ -150,57 +175,4 @@ gboolean dnn_rule_pad(const DnnNode *node, DnnShape *shape, GError **error) {
             return FALSE;
     }
     return TRUE;
-}
-
-gboolean dnn_rule_matmul(const DnnNode *node, DnnShape *shape, GError **error) {
-    const DnnShape *left = &node->inputs[0]->shape, *right = &node->inputs[1]->shape;
-    if (left->rank != 3)
-        return dnn_fail_shape(error, "the first input", left, "3 axes");
-    if (right->rank != 3 || right->dims[0] != left->dims[0] || right->dims[1] != left->dims[2])
-        return dnn_fail_shape(error, "the second input", right, "%dx%dxN", left->dims[0],
-                              left->dims[2]);
-    *shape = (DnnShape){3, {left->dims[0], left->dims[1], right->dims[2]}};
-    return TRUE;
-}
-
-static gboolean check_indexed_axis(int axis, const DnnShape *shape, GError **error) {
-    return check_axis(axis, shape, error) &&
-           (shape->dims[axis] <= DNN_MAX_INDEX ||
-            dnn_fail(error, DNN_ERROR_LIMIT, "axis %d has %d elements; the limit for indices is %d",
-                     axis, shape->dims[axis], DNN_MAX_INDEX));
-}
-
-gboolean dnn_rule_top_k(const DnnNode *node, DnnShape *shape, GError **error) {
-    const DnnTopK *top_k = &node->params.top_k;
-    *shape = node->inputs[0]->shape;
-    if (!check_indexed_axis(top_k->axis, shape, error))
-        return FALSE;
-    if (top_k->count < 1 || top_k->count > shape->dims[top_k->axis])
-        return dnn_fail(error, DNN_ERROR_INVALID, "it takes the best %d; expected 1 to %d",
-                        top_k->count, shape->dims[top_k->axis]);
-    shape->dims[top_k->axis] = top_k->count;
-    return TRUE;
-}
-
-gboolean dnn_rule_gather(const DnnNode *node, DnnShape *shape, GError **error) {
-    const DnnShape *input = &node->inputs[0]->shape;
-    *shape = node->inputs[1]->shape;
-    gboolean fits = shape->rank == input->rank;
-    for (int axis = 0; axis < shape->rank; axis++)
-        fits = fits && (axis == node->params.axis || shape->dims[axis] <= input->dims[axis]);
-    return check_indexed_axis(node->params.axis, input, error) &&
-           (fits || dnn_fail_shape(error, "the index tensor", shape, "it to fit the input"));
-}
-
-gboolean dnn_rule_suppress(const DnnNode *node, DnnShape *shape, GError **error) {
-    const DnnShape *boxes = &node->inputs[0]->shape, *scores = &node->inputs[1]->shape;
-    const DnnNode *ranking = node->inputs[2]->producer;
-    if (scores->rank != 2 || !dnn_shape_equal(boxes, &(DnnShape){2, {scores->dims[0], 4}}))
-        return dnn_fail_shape(error, "the box tensor", boxes, "%dx4", scores->dims[0]);
-    if (!ranking || ranking->op != DNN_OP_TOP_K || ranking->params.top_k.axis != 0 ||
-        !dnn_shape_equal(&ranking->inputs[0]->shape, scores))
-        return dnn_fail(error, DNN_ERROR_INVALID, "the third input is not the scores' ranking");
-    *shape = (DnnShape){2, {node->params.suppress.count, DNN_DETECTION_FIELDS}};
-    return shape->dims[0] > 0 ||
-           dnn_fail(error, DNN_ERROR_INVALID, "it keeps %d results; expected some", shape->dims[0]);
 }

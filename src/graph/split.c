@@ -15,7 +15,7 @@ typedef struct {
 
 bool dnn_graph_needs_host(const DnnGraph *graph) {
     for (guint i = 0; i < graph->nodes->len; i++)
-        if (dnn_op_needs_host(dnn_graph_node(graph, i)->op))
+        if (dnn_node_needs_host(dnn_graph_node(graph, i)))
             return true;
     return false;
 }
@@ -47,7 +47,7 @@ static bool belongs_to_tail(const Split *split, const DnnNode *node) {
         if (input && !input->data && !split->trunk.tensors[input->index])
             return true;
     }
-    return dnn_op_needs_host(node->op);
+    return dnn_node_needs_host(node);
 }
 
 static gboolean copy_node(Split *split, const DnnNode *node) {
@@ -70,6 +70,7 @@ static gboolean copy_graph(Split *split, const DnnGraph *graph) {
         if (!input)
             return FALSE;
         split->trunk.tensors[port->tensor->index] = input;
+        dnn_graph_input(split->trunk.graph, i)->is_state = port->is_state;
     }
     for (guint i = 0; i < graph->nodes->len; i++)
         if (!copy_node(split, dnn_graph_node(graph, i)))

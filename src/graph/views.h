@@ -14,7 +14,7 @@ typedef struct {
 DnnHome *dnn_find_homes(const DnnGraph *graph, const DnnPlanOptions *options, bool **in_place);
 
 static inline size_t dnn_plan_element_size(const DnnPlanOptions *options, int tensor) {
-    return options->element_sizes ? options->element_sizes[tensor] : sizeof(float);
+    return dnn_storage_size(options->storage ? options->storage[tensor] : DNN_STORAGE_F32);
 }
 
 static inline bool dnn_plan_joins_next(const DnnPlanOptions *options, guint node) {

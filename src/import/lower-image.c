@@ -1,5 +1,8 @@
 #include "src/import/lower.h"
 
+#include <math.h>
+
+#include "kernels/filter.h"
 #include "src/base/limits.h"
 
 DnnTensor *dnn_lower_to_image(DnnBuilder *b, DnnTensor *x) {
@@ -144,7 +147,7 @@ DnnTensor *dnn_lower_transposed_conv(DnnBuilder *b, DnnTensor *x, DnnTensor *wei
     }
     if (bias) {
         bias = dnn_lower_reshape(b, dnn_build_known(b, bias, "a bias"), (DnnShape){2, {-1, 1}});
-        bias = dnn_lower_expand(b, bias, (DnnShape){1, {window->stride[0] * window->stride[1]}});
+        bias = dnn_build_expand(b, bias, (DnnShape){1, {window->stride[0] * window->stride[1]}});
         bias = dnn_lower_merge(b, bias, 0, 2);
     }
     x = dnn_lower_conv(b, x, phase_filter(b, weights, window, plain.size), bias, &plain, groups);
@@ -179,6 +182,30 @@ void dnn_lower_resize_axis(DnnBuilder *b, DnnResize *resize, int axis, int size,
     resize->start[axis] =
         (source.start < 0 ? -1 : 1) * dnn_build_size(b, ABS(source.start) / common);
     resize->divisor[axis] = dnn_build_size(b, source.divisor / common);
+}
+
+DnnTensor *dnn_lower_filter_axis(DnnBuilder *b, DnnTensor *x, int axis, int size,
+                                 DnnLowerSource source, const DnnLowerFilter *filter,
+                                 double spacing) {
+    double width = filter->antialias ? fmax(spacing, 1) : 1, last = x->shape.dims[axis] - 1;
+    double reach = ceil(dnn_filter_radius(filter->is_cubic) * width);
+    DnnShape table = {2, {size, dnn_build_size(b, (gint64)(2 * reach))}};
+    DnnTensor *indices = dnn_build_constant(b, &table, NULL),
+              *weights = dnn_build_constant(b, &table, NULL);
+    for (int i = 0; i < dnn_list_length(weights) && !b->error; i++) {
+        gint64 pixel = i / table.dims[1];
+        double centre = (double)(pixel * source.step + source.start) / (double)source.divisor;
+        double tap = floor(centre) - reach + 1 + i % table.dims[1];
+        indices->data[i] = (float)CLAMP(tap, 0, last);
+        if (!filter->excludes_outside || (tap >= 0 && tap <= last))
+            weights->data[i] = dnn_filter_weight(filter->is_cubic, filter->cubic_a,
+                                                 (float)((tap - centre) / width));
+    }
+    weights = dnn_build_binary(b, DNN_BINARY_DIV, weights,
+                               dnn_build_reduce(b, DNN_REDUCE_SUM, weights, 1u << 1));
+    x = dnn_lower_gather(b, x, indices, axis);
+    x = dnn_build_binary(b, DNN_BINARY_MUL, x, dnn_lower_align(b, weights, x, axis));
+    return dnn_lower_reduce(b, DNN_LOWER_SUM, x, 1u << (axis + 1), false);
 }
 
 DnnTensor *dnn_lower_depth_to_space(DnnBuilder *b, DnnTensor *x, int block,

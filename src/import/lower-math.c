@@ -46,9 +46,21 @@ DnnTensor *dnn_lower_floor_divide(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
     return dnn_build_unary(b, DNN_UNARY_FLOOR, dnn_build_binary(b, DNN_BINARY_DIV, x, y));
 }
 
-DnnTensor *dnn_lower_floor_modulo(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
-    DnnTensor *whole = dnn_build_binary(b, DNN_BINARY_MUL, dnn_lower_floor_divide(b, x, y), y);
+/* The mask keeps an infinite divisor out of a product with 0. */
+DnnTensor *dnn_lower_remainder(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
+    DnnTensor *times =
+        dnn_build_unary(b, DNN_UNARY_TRUNCATE, dnn_build_binary(b, DNN_BINARY_DIV, x, y));
+    DnnTensor *whole =
+        dnn_build_binary(b, DNN_BINARY_MUL, times, dnn_build_binary(b, DNN_BINARY_MASK, times, y));
     return dnn_build_binary(b, DNN_BINARY_SUB, x, whole);
+}
+
+DnnTensor *dnn_lower_floor_modulo(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
+    DnnTensor *rest = dnn_lower_remainder(b, x, y);
+    DnnTensor *has_other_sign =
+        dnn_lower_greater(b, dnn_build_scalar(b, 0), dnn_build_binary(b, DNN_BINARY_MUL, rest, y));
+    return dnn_build_binary(b, DNN_BINARY_ADD, rest,
+                            dnn_build_binary(b, DNN_BINARY_MASK, has_other_sign, y));
 }
 
 DnnTensor *dnn_lower_chain(DnnBuilder *b, DnnBinaryKind kind, DnnTensor *const *inputs,
@@ -59,23 +71,17 @@ DnnTensor *dnn_lower_chain(DnnBuilder *b, DnnBinaryKind kind, DnnTensor *const *
     return result;
 }
 
-DnnTensor *dnn_lower_where(DnnBuilder *b, DnnTensor *condition, DnnTensor *x, DnnTensor *y) {
-    x = dnn_build_binary(b, DNN_BINARY_MASK, condition, x);
-    y = dnn_build_binary(b, DNN_BINARY_MASK, dnn_lower_not(b, condition), y);
-    return dnn_build_binary(b, DNN_BINARY_ADD, x, y);
+static bool is_one_zero(const DnnTensor *x, const DnnTensor *other) {
+    return x->data && dnn_list_length(x) == 1 && *x->data == 0 &&
+           x->shape.rank <= other->shape.rank;
 }
 
-DnnTensor *dnn_lower_gelu(DnnBuilder *b, DnnTensor *x, bool with_tanh) {
-    const float scale = sqrtf(2 / (float)G_PI), cubic = 0.044715f;
-    DnnTensor *curve;
-    if (with_tanh) {
-        curve = dnn_build_affine(b, dnn_lower_square(b, x), scale * cubic, scale);
-        curve = dnn_build_unary(b, DNN_UNARY_TANH, dnn_build_binary(b, DNN_BINARY_MUL, curve, x));
-    } else {
-        curve = dnn_build_unary(b, DNN_UNARY_ERF, dnn_build_affine(b, x, 1 / (float)G_SQRT2, 0));
-    }
-    curve = dnn_build_function(b, curve, (DnnUnary){DNN_UNARY_HARD_SIGMOID, 0.5f, 0.5f});
-    return dnn_build_binary(b, DNN_BINARY_MUL, x, curve);
+DnnTensor *dnn_lower_where(DnnBuilder *b, DnnTensor *condition, DnnTensor *x, DnnTensor *y) {
+    DnnTensor *first = dnn_build_binary(b, DNN_BINARY_MASK, condition, x);
+    if (is_one_zero(y, first))
+        return first;
+    DnnTensor *second = dnn_build_binary(b, DNN_BINARY_MASK, dnn_lower_not(b, condition), y);
+    return is_one_zero(x, second) ? second : dnn_build_binary(b, DNN_BINARY_ADD, first, second);
 }
 
 DnnTensor *dnn_lower_softmax(DnnBuilder *b, DnnTensor *x, int axis, bool logarithm) {
@@ -188,12 +194,14 @@ static DnnTensor *match_batch(DnnBuilder *b, DnnTensor *x, const DnnTensor *othe
     if (b->error)
         return x;
     batch.dims[batch.rank - 2] = batch.dims[batch.rank - 1] = 1;
-    return dnn_lower_expand(b, x, batch);
+    return dnn_build_expand(b, x, batch);
 }
 
 static DnnTensor *multiply_matrices(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
-    if (y->data && y->shape.rank == 2)
-        return dnn_lower_dense(b, x, dnn_lower_swap(b, y, 0, 1), NULL);
+    int last = y->shape.rank - 1;
+    if (y->data && y->shape.rank <= x->shape.rank &&
+        dnn_list_length(y) == y->shape.dims[last - 1] * y->shape.dims[last])
+        return dnn_lower_dense(b, x, dnn_lower_swap(b, dnn_lower_merge(b, y, 0, last), 0, 1), NULL);
     x = match_batch(b, x, y);
     y = match_batch(b, y, x);
     if (b->error)

@@ -179,23 +179,6 @@ DnnTensor *dnn_lower_pad(DnnBuilder *b, DnnTensor *x, DnnPad pad) {
     return grows ? dnn_build_node(b, DNN_OP_PAD, &(DnnParams){.pad = pad}, &x, 1) : x;
 }
 
-DnnTensor *dnn_lower_expand(DnnBuilder *b, DnnTensor *x, DnnShape shape) {
-    while (x->shape.rank < shape.rank && !b->error)
-        x = dnn_lower_unsqueeze(b, x, 0);
-    DnnSlice slice = dnn_whole_slice(&x->shape);
-    for (int i = 0; i < shape.rank && !b->error; i++) {
-        int axis = x->shape.rank - shape.rank + i;
-        if (slice.count[axis] == 1) {
-            slice.count[axis] = dnn_build_size(b, shape.dims[i]);
-            slice.step[axis] = 0;
-        } else if (shape.dims[i] != 1 && shape.dims[i] != slice.count[axis]) {
-            dnn_build_fail(b, DNN_ERROR_INVALID, "axis %d has size %d; expected 1 or %d", axis,
-                           slice.count[axis], shape.dims[i]);
-        }
-    }
-    return dnn_build_slice(b, x, &slice);
-}
-
 DnnTensor *dnn_lower_tile(DnnBuilder *b, DnnTensor *x, const DnnTensor *repeats) {
     dnn_build_check_length(b, repeats, x->shape.rank, "the repeats");
     for (int axis = 0; axis < x->shape.rank; axis++) {

@@ -41,17 +41,32 @@ DnnTensor *dnn_lower_reverse(DnnBuilder *b, DnnTensor *x, int axis);
 DnnTensor *dnn_lower_concat(DnnBuilder *b, int axis, DnnTensor *const *inputs, int n_inputs);
 /* Negative amounts crop. */
 DnnTensor *dnn_lower_pad(DnnBuilder *b, DnnTensor *x, DnnPad pad);
-/* Broadcasts `x` with a shape. */
-DnnTensor *dnn_lower_expand(DnnBuilder *b, DnnTensor *x, DnnShape shape);
 DnnTensor *dnn_lower_tile(DnnBuilder *b, DnnTensor *x, const DnnTensor *repeats);
 /* From a start, an end and a step. */
 DnnTensor *dnn_lower_sequence(DnnBuilder *b, DnnTensor *const *numbers);
 
-/* numpy's take, take_along_axis and indexing with tuples: lower-index.c */
+/* Indices: lower-index.c */
 
+/* numpy's take, take_along_axis, and indexing with tuples after `batch_axes` shared axes. */
 DnnTensor *dnn_lower_gather(DnnBuilder *b, DnnTensor *x, DnnTensor *indices, int axis);
 DnnTensor *dnn_lower_gather_elements(DnnBuilder *b, DnnTensor *x, DnnTensor *indices, int axis);
-DnnTensor *dnn_lower_gather_tuples(DnnBuilder *b, DnnTensor *x, DnnTensor *tuples);
+DnnTensor *dnn_lower_gather_tuples(DnnBuilder *b, DnnTensor *x, DnnTensor *tuples, int batch_axes);
+/* `x` with the updates where the last two would read. `inputs` are x, the indices and the updates.
+ */
+DnnTensor *dnn_lower_scatter_elements(DnnBuilder *b, DnnTensor *const *inputs, int axis,
+                                      DnnScatter how);
+DnnTensor *dnn_lower_scatter_tuples(DnnBuilder *b, DnnTensor *const *inputs, DnnScatter how);
+DnnTensor *dnn_lower_cumsum(DnnBuilder *b, DnnTensor *x, int axis, bool exclusive, bool reverse);
+/* 0 to count - 1, as a list. */
+DnnTensor *dnn_lower_count_up(DnnBuilder *b, int count);
+/* The flat indices of all elements, first of those that are not zero. `*count` gets how many. */
+DnnTensor *dnn_lower_nonzero(DnnBuilder *b, DnnTensor *x, DnnTensor **count);
+/* See DnnNms. `*count` gets the number of results. */
+DnnTensor *dnn_lower_nms(DnnBuilder *b, DnnTensor *boxes, DnnTensor *scores, DnnNms nms,
+                         DnnTensor **count);
+/* `x` with `value` from position `count` on, along an axis. */
+DnnTensor *dnn_lower_fill_from(DnnBuilder *b, DnnTensor *x, int axis, DnnTensor *count,
+                               float value);
 
 /* Arithmetic: lower-math.c */
 
@@ -62,12 +77,12 @@ typedef DnnTensor *DnnLowerBinary(DnnBuilder *b, DnnTensor *x, DnnTensor *y);
 DnnLowerUnary dnn_lower_negate, dnn_lower_reciprocal, dnn_lower_square, dnn_lower_ceil,
     dnn_lower_not;
 DnnLowerBinary dnn_lower_greater, dnn_lower_at_least, dnn_lower_at_most, dnn_lower_differs;
-DnnLowerBinary dnn_lower_floor_divide, dnn_lower_floor_modulo;
+/* A remainder has the sign of x, and a modulus that of y. */
+DnnLowerBinary dnn_lower_floor_divide, dnn_lower_remainder, dnn_lower_floor_modulo;
 
 DnnTensor *dnn_lower_chain(DnnBuilder *b, DnnBinaryKind kind, DnnTensor *const *inputs,
                            int n_inputs);
 DnnTensor *dnn_lower_where(DnnBuilder *b, DnnTensor *condition, DnnTensor *x, DnnTensor *y);
-DnnTensor *dnn_lower_gelu(DnnBuilder *b, DnnTensor *x, bool with_tanh);
 DnnTensor *dnn_lower_softmax(DnnBuilder *b, DnnTensor *x, int axis, bool logarithm);
 
 typedef enum {
@@ -135,6 +150,19 @@ typedef enum {
 
 void dnn_lower_resize_axis(DnnBuilder *b, DnnResize *resize, int axis, int size,
                            DnnLowerSource source, DnnLowerRounding rounding);
+
+typedef struct {
+    bool is_cubic; /* else linear */
+    float cubic_a;
+    bool antialias;        /* the filter widens as the image shrinks */
+    bool excludes_outside; /* taps past the edge get no weight; else they read the edge */
+} DnnLowerFilter;
+
+/* Resizes one axis by weighted sums of gathered pixels. An output pixel is `spacing` input pixels.
+ */
+DnnTensor *dnn_lower_filter_axis(DnnBuilder *b, DnnTensor *x, int axis, int size,
+                                 DnnLowerSource source, const DnnLowerFilter *filter,
+                                 double spacing);
 
 /* With `channels_outermost` the depth is [channel, row, column], else [row, column, channel]. */
 DnnTensor *dnn_lower_depth_to_space(DnnBuilder *b, DnnTensor *x, int block,

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compares dnntool's raw outputs with ONNX Runtime's, on fresh exports and on given .onnx files.
 
-Needs numpy and onnxruntime; exporting also needs torch, torchvision, timm, ultralytics and onnx.
+Needs numpy, onnx and onnxruntime; exporting also needs torch, torchvision, timm, ultralytics,
+transformers and onnxscript. A name that ends in -dynamo goes through PyTorch's newer exporter.
 """
 
 import argparse
@@ -10,8 +11,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
-from comparison import TOLERANCE, error_of
+import transformer_exports
+from comparison import (
+    FP16_TOLERANCE,
+    SET_TOLERANCE,
+    TOLERANCE,
+    error_as_sets,
+    error_of,
+    largest_error,
+)
 
 ULTRALYTICS = ["yolov5n", "yolov8n", "yolov8n-pose", "yolov8n-seg", "yolo11n"]
 TORCHVISION = ["resnet50", "mobilenet_v3_large", "mobilenet_v3_small", "efficientnet_b0"]
@@ -72,6 +82,9 @@ def export(name, path):
     if name in ULTRALYTICS:
         export_ultralytics(name, path)
         return
+    if name.removesuffix(transformer_exports.NEWER_EXPORTER) in transformer_exports.NAMES:
+        transformer_exports.export(name, path)
+        return
     if name in PRETRAINED:
         model = timm.create_model(name, pretrained=True).eval()
     else:
@@ -81,13 +94,29 @@ def export(name, path):
     torch.onnx.export(model, (torch.rand(1, 3, 224, 224),), path, opset_version=17, dynamo=False)
 
 
-def compare(dnntool, path, backends):
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    port = session.get_inputs()[0]
+def make_input(port):
     shape = [n if isinstance(n, int) else 320 if i else 1 for i, n in enumerate(port.shape)]
-    image = np.random.default_rng(1).random(shape, dtype=np.float32)
-    expected = session.run(None, {port.name: image})
-    return [error_of(dnntool, path, [image], expected, backend) for backend in backends]
+    if "int64" in port.type:
+        return np.full(shape, 320)
+    values = np.random.default_rng(1).random(shape, dtype=np.float32)
+    return values.astype(np.float16) if "float16" in port.type else values
+
+
+def compare(dnntool, path, backends):
+    """Each backend's error, and what it may be."""
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    inputs = {port.name: make_input(port) for port in session.get_inputs()}
+    expected = session.run(None, inputs)
+    nodes = onnx.load(path, load_external_data=False).graph.node
+    ranks = any(node.op_type == "TopK" for node in nodes)
+    measure = error_as_sets if ranks else largest_error
+    return [
+        (
+            error_of(dnntool, path, inputs.values(), expected, backend, measure),
+            FP16_TOLERANCE if "fp16" in backend else SET_TOLERANCE if ranks else TOLERANCE,
+        )
+        for backend in backends
+    ]
 
 
 def main():
@@ -95,23 +124,24 @@ def main():
     parser.add_argument("models", nargs="*", help=".onnx files, or names to export; default: all")
     parser.add_argument("--dnntool", type=Path, default=Path("build/apps/dnntool/dnntool"))
     parser.add_argument("--folder", type=Path, default=Path("build/exports"), help="for exports")
-    parser.add_argument("--backends", default="cpu,opencl")
+    parser.add_argument("--backends", default="cpu,opencl", help="also opencl:fp16")
     arguments = parser.parse_args()
     dnntool, folder = arguments.dnntool.resolve(), arguments.folder.resolve()
     backends = arguments.backends.split(",")
-    names = arguments.models or [*ULTRALYTICS, *TORCHVISION, "unet", *PRETRAINED]
+    everything = [*ULTRALYTICS, *TORCHVISION, "unet", *PRETRAINED, *transformer_exports.NAMES]
+    names = arguments.models or everything
     paths = [Path(n).resolve() if n.endswith(".onnx") else folder / f"{n}.onnx" for n in names]
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)  # Ultralytics writes into the current folder
 
-    print(f"{'model':28}" + "".join(f"{backend:>10}" for backend in backends))
+    print(f"{'model':36}" + "".join(f"{backend:>12}" for backend in backends))
     agreed = True
     for name, path in zip(names, paths, strict=True):
         if not name.endswith(".onnx") and not path.exists():
             export(name, path)
         errors = compare(dnntool, path, backends)
-        print(f"{path.stem:28}" + "".join(f"{error:10.1e}" for error in errors), flush=True)
-        agreed &= all(error <= TOLERANCE for error in errors)
+        print(f"{path.stem:36}" + "".join(f"{error:12.1e}" for error, _ in errors), flush=True)
+        agreed &= all(error <= tolerance for error, tolerance in errors)
     return 0 if agreed else 1
 
 

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-#include "src/import/lower.h"
+#include "tests/graph/layers.h"
 #include "tests/graph/samples.h"
 
 #define MOST_CHANNELS 33
 #define MOST_SIDE 29
 #define LARGE_SIDE 36
 #define MOST_ELEMENTS 20000
+#define MOST_TOKENS 300
 
 typedef struct {
     DnnBuilder b;
@@ -54,6 +55,7 @@ static DnnTensor *activate(Maker *m, DnnTensor *x) {
         {DNN_UNARY_PRELU, 0, 0},      {DNN_UNARY_SIGMOID, 0, 0},
         {DNN_UNARY_SILU, 0, 0},       {DNN_UNARY_HARD_SIGMOID, 0.2f, 0.5f},
         {DNN_UNARY_HARD_SWISH, 0, 0}, {DNN_UNARY_TANH, 0, 0},
+        {DNN_UNARY_GELU, 0, 0},
     };
     DnnUnary function = functions[pick(m, G_N_ELEMENTS(functions))];
     if (function.kind == DNN_UNARY_PRELU)
@@ -215,6 +217,70 @@ static DnnTensor *split_block(Maker *m, DnnTensor *x) {
     return activate(m, pointwise(m, x, pick_channels(m)));
 }
 
+/* ViT and Swin: the image's rows are windows, or all its pixels are one sequence. */
+static DnnTensor *transformer_block(Maker *m, DnnTensor *image) {
+    DnnBuilder *b = &m->b;
+    bool is_global = image->shape.dims[1] * image->shape.dims[2] <= MOST_TOKENS;
+    DnnTensor *x = dnn_lower_merge(b, image, is_global, is_global + 2);
+    int heads = 1 + pick(m, 3), depth = pick_channels(m), form = pick(m, N_ATTENTION_FORMS);
+    x = add(m, x,
+            spelled_attention(b, tap(m, spelled_norm(b, x, 2, pick(m, N_NORM_FORMS))), heads, depth,
+                              form));
+    DnnTensor *hidden = tap(m, spelled_dense(b, x, pick_channels(m)));
+    hidden = spelled_gelu(b, hidden, pick(m, N_GELU_FORMS));
+    return dnn_build_reshape(b, add(m, x, spelled_dense(b, hidden, depth_of(image))),
+                             &image->shape);
+}
+
+/* A norm of each channel or along any one axis, and a product of two computed matrices. */
+static DnnTensor *statistics_block(Maker *m, DnnTensor *x) {
+    DnnBuilder *b = &m->b;
+    int axis = pick(m, 4), form = pick(m, N_NORM_FORMS);
+    x = activate(m, axis ? spelled_norm(b, x, axis, form)
+                         : dnn_lower_standardize(b, x, 1u << 1 | 1u << 2, 0.01f, NULL));
+    DnnTensor *similarity =
+        dnn_lower_matmul(b, x, dnn_lower_swap(b, pointwise(m, x, depth_of(x)), 2, 3));
+    return dnn_lower_matmul(
+        b, dnn_build_affine(b, similarity, 1.0f / (float)(depth_of(x) * x->shape.dims[2]), 0), x);
+}
+
+/* Deformable sampling, and rows that are reordered, summed up and put back. */
+static DnnTensor *index_block(Maker *m, DnnTensor *x) {
+    DnnBuilder *b = &m->b;
+    DnnParams params = {.grid_sample = {true, pick(m, 2)}};
+    params.grid_sample.padding = pick(m, 3);
+    DnnTensor *grid = dnn_build_affine(b, pointwise(m, x, 2), 0.1f, 0);
+    x = dnn_build_node(b, DNN_OP_GRID_SAMPLE, &params, (DnnTensor *[]){x, grid}, 2);
+    int axis = 1 + pick(m, 3), size = x->shape.dims[axis];
+    DnnTensor *keys = sample_constant(b, SHAPE(size));
+    DnnTensor *order = dnn_lower_top_k(b, keys, 0, 1 + pick(m, size), true);
+    DnnTensor *sums = dnn_lower_gather(b, x, order, axis);
+    bool is_exclusive = pick(m, 2);
+    sums = dnn_build_affine(b, dnn_lower_cumsum(b, sums, axis, is_exclusive, pick(m, 2)),
+                            1.0f / (float)size, 0);
+    DnnTensor *places = dnn_build_expand(b, dnn_lower_along(b, order, x, axis), sums->shape);
+    return dnn_lower_scatter_elements(b, (DnnTensor *[]){x, places, sums}, axis,
+                                      (DnnScatter){pick(m, 2), DNN_BINARY_ADD});
+}
+
+/* A CRNN: the image's rows are the steps. */
+static DnnTensor *recurrent_block(Maker *m, DnnTensor *x) {
+    DnnBuilder *b = &m->b;
+    DnnParams params = {.cell = pick(m, 3)};
+    int size = pick_channels(m), width = dnn_cell_gates(params.cell) * size;
+    DnnShape shape = x->shape;
+    DnnTensor *inputs[DNN_RECURRENT_N_INPUTS] = {
+        spelled_dense(b, dnn_lower_merge(b, x, 0, 2), width)};
+    inputs[DNN_RECURRENT_WEIGHTS] =
+        dnn_build_affine(b, sample_constant(b, SHAPE(size, width)), 1.0f / (float)size, 0);
+    inputs[DNN_RECURRENT_BIAS] = sample_constant(b, SHAPE(width));
+    inputs[DNN_RECURRENT_STATE] =
+        sample_constant(b, SHAPE(shape.dims[2], dnn_cell_states(params.cell) * size));
+    x = dnn_build_node(b, DNN_OP_RECURRENT, &params, inputs, DNN_RECURRENT_N_INPUTS);
+    shape.dims[3] = size;
+    return dnn_build_reshape(b, dnn_lower_take(b, x, 2, 0, size), &shape);
+}
+
 /* A detector's rows from two levels, or a classifier's scores. */
 static DnnTensor *add_head(Maker *m, DnnTensor *x, DnnTensor *earlier) {
     DnnBuilder *b = &m->b;
@@ -231,8 +297,9 @@ static DnnTensor *add_head(Maker *m, DnnTensor *x, DnnTensor *earlier) {
 
 DnnGraph *random_network(guint32 seed) {
     static DnnTensor *(*const blocks[])(Maker *, DnnTensor *) = {
-        odd_block,   plain_block,   residual_block, inverted_block,
-        blaze_block, pyramid_block, split_block};
+        odd_block,        plain_block,   residual_block, inverted_block,
+        blaze_block,      pyramid_block, split_block,    transformer_block,
+        statistics_block, index_block,   recurrent_block};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Maker m = {sample_builder(), random};
     m.is_aligned = pick(&m, 2);

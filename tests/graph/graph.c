@@ -1,5 +1,6 @@
 /* Shape rules, limits, folding, and the split between a device and the host. */
 #include "src/base/limits.h"
+#include "src/graph/ops.h"
 #include "src/import/lower.h"
 #include "src/runtime/backend-choice.h"
 #include "tests/graph/samples.h"
@@ -31,7 +32,9 @@ static const Refusal refusals[] = {
     {DNN_OP_SOFTMAX, {.axis = 2}, {{2, {2, 3}}}, "have an axis 2"},
     {DNN_OP_MATMUL, {.axis = 0}, {{3, {1, 2, 3}}, {3, {1, 4, 2}}}, "expected 1x3xN"},
     {DNN_OP_TOP_K, {.top_k = {0, 5}}, {{1, {4}}}, "expected 1 to 4"},
-    {DNN_OP_GATHER, {.axis = 0}, {{2, {2, 3}}, {2, {2, 4}}}, "to fit the input"},
+    {DNN_OP_GATHER, {.axis = 0}, {{3, {2, 3, 2}}, {3, {2, 4, 3}}}, "to fit the input"},
+    {DNN_OP_GRID_SAMPLE, {.axis = 0}, {{4, {1, 2, 3, 4}}, {4, {1, 2, 2, 3}}}, "expected 1x2x2x2"},
+    {DNN_OP_NMS, {.nms = {6}}, {{3, {1, 5, 4}}, {3, {1, 2, 5}}}, "expected 1 to 5"},
 };
 /* clang-format on */
 
@@ -83,8 +86,9 @@ static DnnGraph *new_graph_with_tail(void) {
     DnnBuilder b = sample_builder();
     DnnTensor *input = sample_input(&b, SHAPE(2, 3)),
               *sizes = dnn_build_unary(&b, DNN_UNARY_ABS, input);
-    DnnTensor *best =
-        dnn_lower_gather_elements(&b, input, dnn_lower_top_k(&b, sizes, 1, 2, true), 1);
+    DnnTensor *long_rows = dnn_lower_pad(&b, sizes, (DnnPad){.after = {0, DNN_MAX_DEVICE_TOP_K}});
+    DnnTensor *ranking = dnn_lower_top_k(&b, long_rows, 1, DNN_MAX_DEVICE_TOP_K + 1, true);
+    DnnTensor *best = dnn_lower_gather_elements(&b, input, dnn_lower_take(&b, ranking, 1, 0, 2), 1);
     sample_finish(&b, dnn_build_affine(&b, best, 2, 0));
     return sample_finish(&b, sizes);
 }
@@ -100,7 +104,7 @@ static void test_tail(void) {
     g_autoptr(DnnNetwork) network = dnn_network_new(backend, graph, NULL);
     g_autoptr(DnnRequest) request = dnn_request_new(network, 2, NULL);
     g_autofree char *names = dnn_network_host_operators(network);
-    g_assert_cmpstr(names, ==, "top-k, gather, binary");
+    g_assert_cmpstr(names, ==, "top-k, slice, gather, binary");
 
     g_assert_true(dnn_request_write(request, 0, 0, (float[]){1, 2, 3, 4, 5, 6}, NULL));
     g_assert_true(dnn_request_write(request, 1, 0, (float[]){1, -9, 3, 4, 0, -4}, NULL));
@@ -120,7 +124,7 @@ static void test_tail(void) {
     sample_assert_close(sizes, (float[]){1, 9, 3, 4, 0, 4}, SHAPE(6));
 
     g_autoptr(GArray) steps = dnn_request_profile(request, 3, NULL);
-    g_assert_cmpuint(steps->len, ==, 4);
+    g_assert_cmpuint(steps->len, ==, 6);
 }
 
 int main(int argc, char **argv) {

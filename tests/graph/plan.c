@@ -188,10 +188,10 @@ static void test_views(void) {
     g_assert_cmpint(count_copies(graph, &(DnnPlanOptions){.view_alignment = 1}), ==, 0);
     g_assert_cmpint(count_copies(graph, &(DnnPlanOptions){.view_alignment = 4}), ==, 3);
 
-    guint8 sizes[] = {4, 4, 4, 4, 4, 4};
-    sizes[parts[1]->index] = 2;
-    g_assert_cmpint(
-        count_copies(graph, &(DnnPlanOptions){.view_alignment = 1, .element_sizes = sizes}), ==, 1);
+    DnnStorage storage[6] = {DNN_STORAGE_F32};
+    storage[parts[1]->index] = DNN_STORAGE_F16;
+    g_assert_cmpint(count_copies(graph, &(DnnPlanOptions){.view_alignment = 1, .storage = storage}),
+                    ==, 1);
 }
 
 int main(int argc, char **argv) {

@@ -1,5 +1,8 @@
-/* ONNX's own test cases, from Debian's libonnx-testdata. Each is passed or refused; none is wrong.
- */
+/* ONNX's own test cases. Each is passed or refused; none is wrong.
+ *
+ *   test-import-conformance [-m thorough] [FOLDER]
+ *
+ * The folder is Debian's libonnx-testdata, or one that tests/bench/onnx_cases.py has written. */
 #include <math.h>
 #include <string.h>
 
@@ -7,7 +10,6 @@
 #include "src/runtime/backend-choice.h"
 #include "tests/support/skip.h"
 
-#define CASES "/usr/share/libonnx-testdata/data"
 #define MAX_INPUTS 16
 #define LEAST_PERCENT 95
 /* A device compiles kernels for each case, so it takes only a share of them unless `-m thorough`.
@@ -25,8 +27,10 @@ typedef struct {
     DnnShape shapes[MAX_INPUTS];
     const float *values[MAX_INPUTS];
     int n_inputs;
-    bool has_float_input;
+    bool has_float_input, has_half_input;
 } Case;
+
+static const char *cases = "/usr/share/libonnx-testdata/data";
 
 static void *unpack_file(DnnBuilder *b, const ProtobufCMessageDescriptor *type, const char *path) {
     g_autofree char *data = NULL;
@@ -42,17 +46,19 @@ static DnnTensor *load_tensor(Case *test, const char *role, int index) {
     Onnx__Tensor *stored = unpack_file(&test->b, &onnx__tensor__descriptor, path);
     if (!stored)
         return NULL;
-    if (index == 0 && strcmp(role, "input") == 0)
+    if (index == 0 && strcmp(role, "input") == 0) {
         test->has_float_input = stored->type == 1;
+        test->has_half_input = stored->type == 10;
+    }
     DnnTensor *tensor = dnn_onnx_constant(&test->b, stored, NULL);
     dnn_protobuf_free(stored);
     return tensor;
 }
 
-/* The float cases of the operators that we list, apart from 3-D, training and cubic resizing. */
+/* The float cases of the operators that we list, apart from 3-D and training. */
 static bool is_promised(Case *test, const char *path, const GList *operators) {
     if (!test->has_float_input ||
-        g_regex_match_simple("3d|training|cubic", strrchr(test->folder, '/'), 0, 0))
+        g_regex_match_simple("3d|training", strrchr(test->folder, '/'), 0, 0))
         return false;
     Onnx__Model *model = unpack_file(&test->b, &onnx__model__descriptor, path);
     bool is_listed = true;
@@ -63,20 +69,35 @@ static bool is_promised(Case *test, const char *path, const GList *operators) {
     return is_listed;
 }
 
-/* ONNX's own tolerance is 1e-3 of the value. */
-static bool agrees(float found, float expected) {
+/* ONNX's own tolerance is 1e-3 of the value. A case in fp16 has that type's rounding in what it
+ * expects, which we do not make. */
+static bool agrees(const Case *test, float found, float expected) {
     return found == expected || (isnan(found) && isnan(expected)) ||
-           fabsf(found - expected) <= 1e-5f + 1e-3f * fabsf(expected);
+           fabsf(found - expected) <=
+               (test->has_half_input ? 2e-3f : 1e-5f) + 1e-3f * fabsf(expected);
+}
+
+/* A list is longer than the expected one, by its unused end. */
+static DnnTensor *load_expected(Case *test, const DnnPort *port, int index) {
+    DnnTensor *expected = load_tensor(test, "output", index);
+    if (!expected || !port->is_list)
+        return expected;
+    DnnPad pad = {.value = DNN_UNUSED_VALUE};
+    pad.after[port->list_axis] =
+        port->shape.dims[port->list_axis] - expected->shape.dims[port->list_axis];
+    return dnn_list_length(expected)
+               ? dnn_lower_pad(&test->b, expected, pad)
+               : dnn_build_expand(&test->b, dnn_build_scalar(&test->b, pad.value), port->shape);
 }
 
 static bool output_is_right(Case *test, const DnnPort *port, DnnRequest *request, int index) {
-    const DnnTensor *expected = load_tensor(test, "output", index);
+    const DnnTensor *expected = load_expected(test, port, index);
     if (!expected || !dnn_shape_equal(&expected->shape, &port->shape))
         return false;
     g_autofree float *found = g_new(float, dnn_shape_count(&port->shape));
     g_assert_true(dnn_request_read(request, 0, index, found, NULL));
     for (size_t i = 0; i < dnn_shape_count(&port->shape); i++)
-        if (!agrees(found[i], expected->data[i]))
+        if (!agrees(test, found[i], expected->data[i]))
             return false;
     return true;
 }
@@ -128,7 +149,7 @@ static void test_cases(gconstpointer data) {
     DnnBackendKind kind = GPOINTER_TO_INT(data);
     DnnBackendOptions options = {.precision = DNN_PRECISION_FP32, .threads = 1};
     g_autoptr(DnnBackend) backend = dnn_backend_open(kind, NULL, &options, NULL, NULL);
-    if (!backend || !g_file_test(CASES, G_FILE_TEST_IS_DIR)) {
+    if (!backend || !g_file_test(cases, G_FILE_TEST_IS_DIR)) {
         test_skip(backend ? "tools" : "opencl",
                   backend ? "libonnx-testdata is not installed" : "there is no device");
         return;
@@ -137,7 +158,7 @@ static void test_cases(gconstpointer data) {
     g_autoptr(GList) operators = dnn_import_list_operators("ONNX");
     Tally tally = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
-        g_autofree char *group = g_build_filename(CASES, groups[i], NULL);
+        g_autofree char *group = g_build_filename(cases, groups[i], NULL);
         g_autoptr(GDir) names = g_dir_open(group, 0, NULL);
         for (const char *name; names && (name = g_dir_read_name(names));) {
             g_autofree char *folder = g_build_filename(group, name, NULL);
@@ -156,6 +177,7 @@ static void test_cases(gconstpointer data) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    cases = argc > 1 ? argv[1] : cases;
     g_test_add_data_func("/conformance/cpu", GINT_TO_POINTER(DNN_BACKEND_CPU), test_cases);
     g_test_add_data_func("/conformance/opencl", GINT_TO_POINTER(DNN_BACKEND_OPENCL), test_cases);
     return g_test_run();

@@ -87,14 +87,14 @@ static void test_unsupported(void) {
     GString *graph = onnx_add_input(NULL, "x", SHAPE(1, 1, 2, 2));
     onnx_add_node(graph, put_message(onnx_node("Relu", "x", "a"), 5, put_text(NULL, 1, "novelty")));
     onnx_add_node(graph, onnx_node("Conv", "x x", "b"));
-    onnx_add_node(graph, onnx_node("LSTM", "x", "c"));
-    onnx_add_node(graph, put_message(onnx_node("Resize", "c", "d"), 5,
-                                     put_text(put_text(NULL, 1, "mode"), 4, "cubic")));
+    onnx_add_node(graph, onnx_node("Loop", "x", "c"));
+    onnx_add_node(graph, put_message(onnx_node("Pad", "c", "d"), 5,
+                                     put_text(put_text(NULL, 1, "mode"), 4, "wrap")));
     onnx_add_node(graph, put_text(onnx_node("Relu", "d", "y"), 7, "org.example"));
     assert_refused(
         file_save("odd.onnx", onnx_model(graph, "y")), NULL, DNN_ERROR_UNSUPPORTED,
         "unsupported ONNX operators: Relu (attribute novelty), Conv (weights computed at "
-        "run time), LSTM, Resize (mode=cubic), org.example.Relu");
+        "run time), Loop, Pad (mode=wrap), org.example.Relu");
 }
 
 static void test_filter_larger_than_declared(void) {

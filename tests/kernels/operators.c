@@ -1,14 +1,14 @@
 /* Every operator but the convolution. */
 #include "tests/kernels/graphs.h"
 
-#define MAX_OPERANDS 3
+#define MAX_OPERANDS 4
 
 typedef struct {
     const char *name;
     DnnOp op;
     DnnParams params;
     DnnShape operands[MAX_OPERANDS]; /* up to one of rank 0 */
-    int constant;                    /* which of them is a constant, counted from 1 */
+    unsigned constants;              /* a bit for each of them that is a constant */
 } Case;
 
 #define POOL(kind, ...)                                                                            \
@@ -36,6 +36,19 @@ typedef struct {
         .pad = { DNN_PAD_##mode, 1.5F, __VA_ARGS__ }                                               \
     }
 
+#define NORM(first, groups, centers, then)                                                         \
+    DNN_OP_NORM, {                                                                                 \
+        .norm = { first, groups, 1e-5F, centers, {DNN_UNARY_##then} }                              \
+    }
+#define ATTENTION(heads)                                                                           \
+    DNN_OP_ATTENTION, {                                                                            \
+        .attention = { heads, 0.3F }                                                               \
+    }
+#define GRID(linear, corners, padding)                                                             \
+    DNN_OP_GRID_SAMPLE, {                                                                          \
+        .grid_sample = { linear, corners, DNN_GRID_##padding }                                     \
+    }
+
 /* clang-format off */
 static const Case cases[] = {
     {"pool/max-2x2", POOL(MAX, {{2, 2}, {2, 2}, {1, 1}}), {{4, {2, 24, 26, 32}}}},
@@ -56,6 +69,8 @@ static const Case cases[] = {
     {"unary/silu", UNARY(SILU, 0, 0), {{4, {1, 3, 5, 32}}}},
     {"unary/hard-sigmoid", UNARY(HARD_SIGMOID, 0.4F, 0.5F), {{1, {19}}}},
     {"unary/hard-swish", UNARY(HARD_SWISH, 0, 0), {{2, {5, 8}}}},
+    {"unary/gelu", UNARY(GELU, 0, 0), {{2, {5, 36}}}},
+    {"unary/gelu-tanh", UNARY(GELU_TANH, 0, 0), {{2, {9, 5}}}},
     {"unary/tanh", UNARY(TANH, 0, 0), {{2, {9, 5}}}},
     {"unary/exp", UNARY(EXP, 0, 0), {{2, {31, 2}}}},
     {"unary/abs", UNARY(ABS, 0, 0), {{2, {5, 8}}}},
@@ -77,14 +92,48 @@ static const Case cases[] = {
     {"binary/div-constant", BINARY(DIV, NONE), {{3, {1, 9, 2}}, {3, {1, 9, 2}}}, 2},
     {"binary/min-outer", BINARY(MIN, NONE), {{2, {6, 1}}, {2, {1, 19}}}},
     {"binary/max-crossed", BINARY(MAX, LEAKY_RELU), {{4, {2, 1, 5, 8}}, {3, {3, 1, 8}}}},
+    {"binary/add-rows", BINARY(ADD, GELU), {{4, {2, 3, 5, 17}}, {2, {5, 17}}}},
     {"binary/prelu", BINARY(PRELU, NONE), {{4, {1, 4, 5, 20}}, {1, {20}}}, 2},
     {"binary/less", BINARY(LESS, NONE), {{2, {9, 8}}, {1, {8}}}},
 
     {"matmul/aligned", DNN_OP_MATMUL, {.axis = 0}, {{3, {2, 9, 17}}, {3, {2, 17, 12}}}},
     {"matmul/wide", DNN_OP_MATMUL, {.axis = 0}, {{3, {2, 7, 5}}, {3, {2, 5, 147}}}},
     {"matmul/odd", DNN_OP_MATMUL, {.axis = 0}, {{3, {3, 5, 8}}, {3, {3, 8, 19}}}, 1},
+    {"matmul/turned", DNN_OP_MATMUL, {.turns_right = true}, {{3, {2, 101, 24}}, {3, {2, 70, 24}}}},
+    {"matmul/deep", DNN_OP_MATMUL, {.axis = 0}, {{3, {1, 5, 264}}, {3, {1, 264, 8}}}},
+
+    {"norm/layer", NORM(2, 1, true, NONE), {{3, {2, 19, 384}}, {1, {384}}, {1, {384}}}, 6},
+    {"norm/layer-odd", NORM(1, 1, true, GELU), {{2, {37, 21}}, {1, {21}}, {1, {21}}}, 6},
+    {"norm/rms", NORM(1, 1, false, NONE), {{2, {9, 64}}, {1, {64}}, {1, {64}}}, 6},
+    {"norm/instance", NORM(1, 20, true, NONE), {{4, {2, 33, 35, 20}}, {1, {20}}, {1, {20}}}, 6},
+    {"norm/group", NORM(1, 5, true, SILU), {{4, {1, 23, 27, 40}}, {1, {40}}, {1, {40}}}, 6},
+    {"norm/group-odd", NORM(1, 2, false, NONE), {{3, {2, 7, 6}}, {1, {6}}, {1, {6}}}, 6},
+
+    {"attention/long", ATTENTION(2), {{3, {1, 101, 64}}, {3, {1, 300, 64}}, {3, {1, 300, 128}}}},
+    {"attention/windows", ATTENTION(3), {{3, {4, 9, 24}}, {3, {4, 9, 24}}, {3, {4, 9, 24}}, {3, {6, 9, 9}}}, 8},
+    {"attention/odd", ATTENTION(2), {{3, {2, 5, 6}}, {3, {2, 70, 6}}, {3, {2, 70, 10}}, {3, {1, 1, 70}}}},
+    {"attention/deep", ATTENTION(1), {{3, {1, 17, 128}}, {3, {1, 33, 128}}, {3, {1, 33, 128}}}},
+
+    {"recurrent/lstm", DNN_OP_RECURRENT, {.cell = DNN_LSTM}, {{3, {3, 2, 76}}, {2, {19, 76}}, {1, {76}}, {2, {2, 38}}}, 6},
+    {"recurrent/gru", DNN_OP_RECURRENT, {.cell = DNN_GRU}, {{3, {3, 1, 15}}, {2, {5, 15}}, {1, {15}}, {2, {1, 5}}}, 6},
+    {"recurrent/gru-reset-after", DNN_OP_RECURRENT, {.cell = DNN_GRU_RESET_AFTER}, {{3, {2, 2, 48}}, {2, {16, 48}}, {1, {48}}, {2, {2, 16}}}, 14},
+
+    {"grid-sample/zeros", GRID(true, false, ZEROS), {{4, {2, 7, 9, 20}}, {4, {2, 11, 5, 2}}}},
+    {"grid-sample/reflection", GRID(true, true, REFLECTION), {{4, {1, 5, 4, 3}}, {4, {1, 6, 7, 2}}}},
+    {"grid-sample/nearest", GRID(false, false, BORDER), {{4, {1, 5, 4, 8}}, {4, {1, 6, 7, 2}}}},
+    {"roi-align/adaptive", DNN_OP_ROI_ALIGN, {.roi_align = {{2, 3}, 0, 4, true}}, {{4, {2, 7, 9, 20}}, {2, {23, 4}}, {1, {23}}}, 4},
+    {"roi-align/fixed", DNN_OP_ROI_ALIGN, {.roi_align = {{3, 2}, 2, 3, false}}, {{4, {1, 5, 6, 3}}, {2, {7, 4}}, {1, {7}}}, 4},
+
     {"top-k/rows", DNN_OP_TOP_K, {.top_k = {1, 5}}, {{3, {2, 37, 3}}}},
-    {"gather/rows", DNN_OP_GATHER, {.axis = 1}, {{3, {2, 7, 5}}, {3, {2, 9, 4}}}},
+    {"top-k/long", DNN_OP_TOP_K, {.top_k = {1, 100}}, {{2, {2, 3001}}}},
+    {"top-k/all", DNN_OP_TOP_K, {.top_k = {0, 600}}, {{2, {600, 2}}}},
+    {"gather/elements", DNN_OP_GATHER, {.axis = 0}, {{3, {2, 7, 5}}, {3, {2, 9, 5}}}},
+    {"gather/rows", DNN_OP_GATHER, {.axis = 0}, {{3, {2, 3, 8}}, {3, {1, 9, 1}}}},
+    {"scatter/sum", DNN_OP_SCATTER, {.scatter = {true, DNN_BINARY_ADD}}, {{2, {5, 3}}, {1, {9}}, {2, {9, 3}}}, 2},
+    {"scatter/row", DNN_OP_SCATTER, {.axis = 0}, {{2, {5, 8}}, {1, {1}}, {2, {1, 8}}}, 2},
+    {"cumsum/short", DNN_OP_CUMSUM, {.axis = 0}, {{3, {2, 7, 5}}}},
+    {"cumsum/long", DNN_OP_CUMSUM, {.axis = 0}, {{3, {2, 601, 1}}}},
+    {"nms/classes", DNN_OP_NMS, {.nms = {9, -0.5F, 0.3F}}, {{3, {2, 40, 4}}, {3, {2, 3, 40}}}},
 
     {"reduce/mean-image", REDUCE(MEAN, 1, 2), {{4, {2, 17, 19, 72}}}},
     {"reduce/sum-rows", REDUCE(SUM, 1, 1), {{4, {2, 5, 3, 17}}}},
@@ -114,12 +163,13 @@ static const Case cases[] = {
 
 static DnnTensor *build_case(Builder *builder, const void *data) {
     const Case *test = data;
-    DnnTensor *inputs[MAX_OPERANDS];
+    DnnTensor *inputs[MAX_OPERANDS] = {0};
     int n = 0;
     for (; n < MAX_OPERANDS && test->operands[n].rank; n++)
-        inputs[n] = n + 1 == test->constant ? build_constant(builder, test->operands[n], 2)
-                                            : build_operand(builder, test->operands[n]);
-    return build_node(builder, test->op, test->params, inputs, n);
+        inputs[n] = test->constants >> n & 1 ? build_constant(builder, test->operands[n], 2)
+                                             : build_operand(builder, test->operands[n]);
+    return build_node(builder, test->op, test->params, inputs,
+                      test->op == DNN_OP_ATTENTION ? DNN_ATTENTION_N_INPUTS : n);
 }
 
 static void check_case(const Check *check, const void *data) {
@@ -166,9 +216,11 @@ void check_add_operators(const CheckTarget *target) {
     static const Case saturated[] = {
         {"sigmoid", UNARY(SIGMOID, 0, 0)},   {"silu", UNARY(SILU, 0, 0)},
         {"tanh", UNARY(TANH, 0, 0)},         {"erf", UNARY(ERF, 0, 0)},
+        {"gelu", UNARY(GELU, 0, 0)},         {"gelu-tanh", UNARY(GELU_TANH, 0, 0)},
         {"softplus", UNARY(SOFTPLUS, 0, 0)}, {"elu", UNARY(ELU, 1, 0)}};
     static const Case whole[] = {{"unary/log", UNARY(LOG, 0, 0)},
                                  {"unary/sqrt", UNARY(SQRT, 0, 0)},
+                                 {"top-k/ties", DNN_OP_TOP_K, {.top_k = {1, 5}}},
                                  {"binary/pow", BINARY(POW, NONE)},
                                  {"binary/equal", BINARY(EQUAL, NONE)},
                                  {"binary/mask", BINARY(MASK, NONE)}};

@@ -12,6 +12,11 @@ static DnnBackend *open_level(const CheckTarget *target, GError **error) {
 
 /* A change of costs that leaves one of these unchecked needs a new case. */
 static const char *const kernels[] = {
+    "attention",
+    "norm",
+    "group-norm",
+    "recurrent",
+    "broadcast",
     "pointwise",
     "direct",
     "depthwise",

@@ -29,7 +29,8 @@ static const CheckTarget opencl[] = {
 #define COVERAGE "summary/coverage"
 static const char *const depthwise_cases[] = {"depthwise/3x3-aligned", "depthwise/5x5-strided",
                                               "depthwise/dilated", COVERAGE, NULL};
-static const char *const direct_cases[] = {"pointwise/256-to-108", "grouped/odd", COVERAGE, NULL};
+static const char *const direct_cases[] = {"pointwise/256-to-108", "grouped/odd", "matmul/turned",
+                                           COVERAGE, NULL};
 static const char *const exchange_cases[] = {"pointwise/256-to-108", "window/row",
                                              "grouped/pointwise", COVERAGE, NULL};
 static const char *const separable_cases[] = {"chain/projection", "chain/small", COVERAGE, NULL};
@@ -37,8 +38,8 @@ static const char *const bottleneck_cases[] = {"chain/small", "chain/strided", C
 static const char *const winograd_cases[] = {
     "square/3x3", "square/3x3-unpadded", "square/5x5-tiny", "square/7x7", COVERAGE, NULL};
 static const char *const gemm_cases[] = {
-    "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny",
-    "square/large-sums",    COVERAGE,           NULL};
+    "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny", "square/large-sums",
+    "matmul/turned",        "matmul/deep",      COVERAGE,          NULL};
 
 typedef struct {
     CheckTarget target;

@@ -1,5 +1,6 @@
 /* Stages on small generated graphs. */
 #include "config.h"
+#include "src/graph/build.h"
 #include "src/runtime/backend-choice.h"
 #include "tests/model/fixture.h"
 
@@ -202,8 +203,13 @@ static void test_edge_boxes(void) {
 
 static void test_host_operators(void) {
     g_autoptr(DnnGraph) graph = describer();
-    DnnTensor *best = dnn_graph_add_node(graph, "best", DNN_OP_TOP_K, &(DnnParams){.top_k = {1, 1}},
-                                         &dnn_graph_output(graph, 1)->tensor, 1, NULL);
+    DnnBuilder b = {.graph = graph, .name = "best"};
+    DnnTensor *scores = dnn_build_reshape(
+        &b, dnn_build_reduce(&b, DNN_REDUCE_MAX, dnn_graph_output(graph, 1)->tensor, ~0u),
+        &(DnnShape){3, {1, 1, 1}});
+    DnnTensor *inputs[] = {dnn_build_constant(&b, &(DnnShape){3, {1, 1, 4}}, NULL), scores};
+    DnnTensor *best = dnn_build_node(&b, DNN_OP_NMS, &(DnnParams){.nms.count = 1}, inputs, 2);
+    g_assert_no_error(b.error);
     dnn_graph_add_output(graph, "best", DNN_TYPE_INT64, best);
     g_autoptr(DnnModel) model =
         fixture_model("'model': 'net', 'decoder': {'type': 'raw'}", &graph, NULL);
@@ -215,7 +221,7 @@ static void test_host_operators(void) {
         g_assert_no_error(error);
         g_autoptr(DnnCascade) cascade = dnn_cascade_new(model, backend, NULL);
         g_autofree char *names = dnn_cascade_host_operators(cascade);
-        g_assert_cmpstr(names, ==, device ? "top-k" : "");
+        g_assert_cmpstr(names, ==, device ? "nms" : "");
     }
 }
 

@@ -47,6 +47,10 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm256_fmadd_ps(a, b, c);
 }
 
+INLINE Vec vec_sqrt(Vec x) {
+    return _mm256_sqrt_ps(x);
+}
+
 INLINE Vec vec_min(Vec a, Vec b) {
     return _mm256_min_ps(a, b);
 }

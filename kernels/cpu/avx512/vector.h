@@ -44,6 +44,10 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm512_fmadd_ps(a, b, c);
 }
 
+INLINE Vec vec_sqrt(Vec x) {
+    return _mm512_sqrt_ps(x);
+}
+
 INLINE Vec vec_min(Vec a, Vec b) {
     return _mm512_min_ps(a, b);
 }

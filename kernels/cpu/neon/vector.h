@@ -30,6 +30,10 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return vfmaq_f32(c, a, b);
 }
 
+INLINE Vec vec_sqrt(Vec x) {
+    return vsqrtq_f32(x);
+}
+
 INLINE Vec vec_min(Vec a, Vec b) {
     return vminnmq_f32(a, b);
 }

@@ -82,22 +82,30 @@ void dnn_reference_pad(const DnnPad *pad, const DnnView *input, const DnnView *o
     }
 }
 
-static ptrdiff_t wrap_index(float index, int size) {
-    double wrapped = index < 0 ? (double)index + size : index;
-    if (wrapped >= size)
-        return size - 1;
-    return wrapped > 0 ? (ptrdiff_t)wrapped : 0;
+void dnn_reference_gather(const DnnView *input, const DnnView *indices, const DnnView *output) {
+    const int *dims = output->shape.dims, length = input->shape.dims[1];
+    const DnnStrides strides = dnn_broadcast_strides(indices, 3);
+    for (ptrdiff_t row = 0; row < dnn_rows(&output->shape); row++) {
+        const float *at = indices->data + dnn_row_offset(&output->shape, &strides, row);
+        for (int i = 0; i < dims[2]; i++) {
+            ptrdiff_t source =
+                row / dims[1] * length + dnn_wrap_index(at[i * strides.along[2]], length);
+            output->data[row * output->pitch + i] = input->data[source * input->pitch + i];
+        }
+    }
 }
 
-void dnn_reference_gather(int axis, const DnnView *input, const DnnView *indices,
-                          const DnnView *output) {
-    const DnnShape *shape = &output->shape;
-    DnnStrides from = dnn_strides(input);
-    ptrdiff_t step = from.along[axis], count = dnn_span(shape, 0, shape->rank);
-    from.along[axis] = 0;
-    for (ptrdiff_t i = 0; i < count; i++) {
-        ptrdiff_t index = wrap_index(*dnn_element(indices, i), input->shape.dims[axis]);
-        *dnn_element(output, i) =
-            input->data[dnn_offset(shape, shape->rank, &from, i) + index * step];
+void dnn_reference_scatter(const DnnScatter *scatter, const DnnView *input, const DnnView *indices,
+                           const DnnView *updates, const DnnView *output) {
+    const int *dims = output->shape.dims;
+    copy_strided(&output->shape, input->data, dnn_strides(input), output->data,
+                 dnn_strides(output));
+    for (ptrdiff_t row = 0; row < indices->shape.dims[0]; row++) {
+        const float *from = updates->data + row * updates->pitch;
+        float *to =
+            output->data + (ptrdiff_t)dnn_wrap_index(indices->data[row], dims[0]) * output->pitch;
+        for (int i = 0; i < dims[1]; i++)
+            to[i] =
+                scatter->combines ? dnn_reference_combine(scatter->kind, to[i], from[i]) : from[i];
     }
 }

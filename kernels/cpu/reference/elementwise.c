@@ -30,6 +30,10 @@ float dnn_reference_activate(const DnnUnary *unary, float x) {
         return clamp(unary->a * x + unary->b, 0, 1);
     case DNN_UNARY_HARD_SWISH:
         return x * clamp(x / 6 + 0.5f, 0, 1);
+    case DNN_UNARY_GELU:
+        return x * erfcf(-x / sqrtf(2)) / 2;
+    case DNN_UNARY_GELU_TANH:
+        return x * sigmoid(2 * x * (DNN_GELU_LINEAR + DNN_GELU_CUBIC * x * x));
     case DNN_UNARY_TANH:
         return tanhf(x);
     case DNN_UNARY_EXP:
@@ -56,6 +60,8 @@ float dnn_reference_activate(const DnnUnary *unary, float x) {
         return rintf(x);
     case DNN_UNARY_TRUNCATE:
         return truncf(x);
+    case DNN_UNARY_IS_NAN:
+        return isnan(x) ? 1 : 0;
     }
     return x;
 }
@@ -69,7 +75,7 @@ void dnn_reference_unary(const DnnUnary *unary, const DnnView *input, const DnnV
                 dnn_reference_activate(unary, input->data[row * input->pitch + i]);
 }
 
-static float combine(DnnBinaryKind kind, float x, float y) {
+float dnn_reference_combine(DnnBinaryKind kind, float x, float y) {
     switch (kind) {
     case DNN_BINARY_ADD:
         break;
@@ -112,6 +118,7 @@ void dnn_reference_binary(const DnnBinary *binary, const DnnView *left, const Dn
         const float *y = right->data + dnn_row_offset(shape, &right_strides, row);
         for (int i = 0; i < length; i++)
             output->data[row * output->pitch + i] = dnn_reference_activate(
-                &binary->activation, combine(binary->kind, x[i * left_step], y[i * right_step]));
+                &binary->activation,
+                dnn_reference_combine(binary->kind, x[i * left_step], y[i * right_step]));
     }
 }

@@ -1,1 +1,9 @@
-cpu_kernel_sources += files('copy.c', 'elementwise.c', 'image.c', 'reduce.c', 'suppress.c')
+cpu_kernel_sources += files(
+  'copy.c',
+  'elementwise.c',
+  'image.c',
+  'layers.c',
+  'reduce.c',
+  'sample.c',
+  'suppress.c',
+)

@@ -7,6 +7,8 @@
 /* For DNN_UNARY_PRELU the slope is `unary->a`. */
 float dnn_reference_activate(const DnnUnary *unary, float x);
 
+float dnn_reference_combine(DnnBinaryKind kind, float x, float y);
+
 void dnn_reference_unary(const DnnUnary *unary, const DnnView *input, const DnnView *output);
 void dnn_reference_binary(const DnnBinary *binary, const DnnView *left, const DnnView *right,
                           const DnnView *output);
@@ -21,17 +23,34 @@ void dnn_reference_conv(const DnnConv *conv, const DnnView *input,
                         const DnnReferenceConvOperands *operands, const DnnView *output);
 void dnn_reference_pool(const DnnPool *pool, const DnnView *input, const DnnView *output);
 void dnn_reference_resize(const DnnResize *resize, const DnnView *input, const DnnView *output);
+void dnn_reference_grid_sample(const DnnGridSample *sample, const DnnView *input,
+                               const DnnView *grid, const DnnView *output);
+void dnn_reference_roi_align(const DnnRoiAlign *align, const DnnView *input, const DnnView *regions,
+                             const DnnView *images, const DnnView *output);
+
+void dnn_reference_matmul(bool turns_right, const DnnView *left, const DnnView *right,
+                          const DnnView *output);
+void dnn_reference_norm(const DnnNorm *norm, const DnnView *input, const float *scale,
+                        const float *offset, const DnnView *output);
+/* The inputs are the queries, the keys, the values and the bias, whose data may be NULL. */
+void dnn_reference_attention(const DnnAttention *attention, const DnnView inputs[4],
+                             const DnnView *output);
+/* The inputs are the gates, the weights, the bias and the first state. */
+void dnn_reference_recurrent(DnnCell cell, const DnnView inputs[4], const DnnView *output);
 
 void dnn_reference_reduce(const DnnReduce *reduce, const DnnView *input, const DnnView *output);
 void dnn_reference_softmax(int axis, const DnnView *input, const DnnView *output);
-void dnn_reference_matmul(const DnnView *left, const DnnView *right, const DnnView *output);
+void dnn_reference_cumsum(const DnnView *input, const DnnView *output);
 void dnn_reference_top_k(const DnnTopK *top_k, const DnnView *input, const DnnView *output);
 void dnn_reference_suppress(const DnnSuppress *suppress, const DnnView *boxes,
                             const DnnView *scores, const DnnView *ranking, const DnnView *output);
+void dnn_reference_nms(const DnnNms *nms, const DnnView *boxes, const DnnView *scores,
+                       const DnnView *output);
 
-/* A negative index counts from the end, and one outside the axis is clamped to it. */
-void dnn_reference_gather(int axis, const DnnView *input, const DnnView *indices,
-                          const DnnView *output);
+/* These read their indices as dnn_wrap_index() does. */
+void dnn_reference_gather(const DnnView *input, const DnnView *indices, const DnnView *output);
+void dnn_reference_scatter(const DnnScatter *scatter, const DnnView *input, const DnnView *indices,
+                           const DnnView *updates, const DnnView *output);
 
 void dnn_reference_reshape(const DnnView *input, const DnnView *output);
 void dnn_reference_transpose(const int *permutation, const DnnView *input, const DnnView *output);

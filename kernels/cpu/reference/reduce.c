@@ -64,31 +64,13 @@ void dnn_reference_softmax(int axis, const DnnView *input, const DnnView *output
         softmax_line(input, output, line_at(&input->shape, axis, axis, i));
 }
 
-#define MATMUL_COLUMNS 8
-
-/* Several columns at once, so that the right matrix is read along its rows. */
-static inline void multiply_row(const float *row, ptrdiff_t depth, const float *matrix, int pitch,
-                                int columns, float *result) {
-    double sums[MATMUL_COLUMNS] = {0};
-    for (ptrdiff_t i = 0; i < depth; i++)
-        for (int c = 0; c < columns; c++)
-            sums[c] += (double)row[i] * matrix[i * pitch + c];
-    for (int c = 0; c < columns; c++)
-        result[c] = (float)sums[c];
-}
-
-void dnn_reference_matmul(const DnnView *left, const DnnView *right, const DnnView *output) {
-    ptrdiff_t rows = dnn_rows(&output->shape), depth = left->shape.dims[2];
-    int columns = output->shape.dims[2];
-    for (ptrdiff_t i = 0; i < rows; i++) {
-        const float *row = left->data + i * left->pitch;
-        const float *matrix = right->data + i / left->shape.dims[1] * depth * right->pitch;
-        float *result = output->data + i * output->pitch;
-        int c = 0;
-        for (; c + MATMUL_COLUMNS <= columns; c += MATMUL_COLUMNS)
-            multiply_row(row, depth, matrix + c, right->pitch, MATMUL_COLUMNS, result + c);
-        if (c < columns)
-            multiply_row(row, depth, matrix + c, right->pitch, columns - c, result + c);
+void dnn_reference_cumsum(const DnnView *input, const DnnView *output) {
+    const int *dims = input->shape.dims;
+    for (ptrdiff_t index = 0; index < (ptrdiff_t)dims[0] * dims[2]; index++) {
+        Line line = line_at(&input->shape, 1, 1, index);
+        double sum = 0;
+        for (ptrdiff_t i = 0; i < line.length; i++)
+            *on_line(output, line, i) = (float)(sum += *on_line(input, line, i));
     }
 }
 

@@ -1,9 +1,9 @@
-/* The output holds the best results so far, by falling score, and is all the state needed: a box
- * that dropped out of it could only suppress boxes that score too low to enter. */
+/* The two operators that suppress overlapping boxes. */
 #include "kernels/cpu/reference/operators.h"
 
-#include <math.h>
 #include <string.h>
+
+#include "kernels/cpu/overlap.h"
 
 enum { IMAGE, CLASS, SCORE, BOX };
 
@@ -15,20 +15,11 @@ static float *result_at(const DnnView *output, int index) {
     return output->data + (ptrdiff_t)index * output->pitch;
 }
 
-static float area(float x0, float y0, float x1, float y1) {
-    return fmaxf(x1 - x0, 0) * fmaxf(y1 - y0, 0);
-}
-
-static float overlap(const float *a, const float *b) {
-    float both = area(fmaxf(a[0], b[0]), fmaxf(a[1], b[1]), fminf(a[2], b[2]), fminf(a[3], b[3]));
-    float either = area(a[0], a[1], a[2], a[3]) + area(b[0], b[1], b[2], b[3]) - both;
-    return both > 0 ? both / either : 0;
-}
-
 static bool is_suppressed(const Result *result, const DnnView *output, int count, float limit) {
     for (int i = 0; i < count; i++) {
         const float *kept = result_at(output, i);
-        if (kept[CLASS] == result->field[CLASS] && overlap(kept + BOX, result->field + BOX) > limit)
+        if (kept[CLASS] == result->field[CLASS] &&
+            dnn_overlap(kept + BOX, result->field + BOX) > limit)
             return true;
     }
     return false;
@@ -59,6 +50,8 @@ static int add_class(const DnnSuppress *suppress, const DnnView *boxes, const Dn
     return count;
 }
 
+/* The output holds the best results so far, by falling score, and is all the state needed: a box
+ * that dropped out of it could only suppress boxes that score too low to enter. */
 void dnn_reference_suppress(const DnnSuppress *suppress, const DnnView *boxes,
                             const DnnView *scores, const DnnView *ranking, const DnnView *output) {
     int count = 0;
@@ -73,4 +66,30 @@ void dnn_reference_suppress(const DnnSuppress *suppress, const DnnView *boxes,
     }
     for (int i = count; i < suppress->count; i++)
         memcpy(result_at(output, i), &(Result){{[IMAGE] = -1}}, sizeof(Result));
+}
+
+/* The best box after `last`, which is -1 at first; -1 if there is none. */
+static int next_best(const float *scores, int length, int last, float threshold) {
+    int best = -1;
+    for (int i = 0; i < length; i++) {
+        bool is_later =
+            last < 0 || scores[i] < scores[last] || (scores[i] == scores[last] && i > last);
+        if (is_later && scores[i] > (best < 0 ? threshold : scores[best]))
+            best = i;
+    }
+    return best;
+}
+
+void dnn_reference_nms(const DnnNms *nms, const DnnView *boxes, const DnnView *scores,
+                       const DnnView *output) {
+    const int *dims = scores->shape.dims;
+    DnnNmsList list = {nms, boxes, output, 0, 0};
+    for (int line = 0; line < dims[0] * dims[1]; line++) {
+        const float *values = scores->data + (ptrdiff_t)line * scores->pitch;
+        list.first = list.count;
+        for (int box = -1; (box = next_best(values, dims[2], box, nms->threshold)) >= 0;)
+            if (!dnn_nms_offer(&list, line / dims[1], line % dims[1], box))
+                break;
+    }
+    dnn_nms_end(&list);
 }

@@ -2,6 +2,7 @@
  * architecture's baseline has. simd/simd.h has the contract. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 
 #define LEVEL_NAME "scalar"
@@ -35,6 +36,10 @@ INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
 
 INLINE Vec choose(Choice first, Vec a, Vec b) {
     return (Vec)((first & (Choice)a) | (~first & (Choice)b));
+}
+
+INLINE Vec vec_sqrt(Vec x) {
+    return (Vec){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }
 
 INLINE Vec vec_min(Vec a, Vec b) {

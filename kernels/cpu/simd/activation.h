@@ -3,6 +3,9 @@
 
 #include "kernels/cpu/simd/simd.h"
 
+#define SIGN_BIT 0x80000000U
+#define MOST_ACTIVATED 32 /* vectors in one call: a level has no more registers */
+
 /* e^x within 3e-7 of its value, for x clamped to where that is a normal float. */
 INLINE Vec vec_exp(Vec x) {
     /* Adding this leaves the nearest whole number, plus the exponent's bias, in the low bits. */
@@ -39,6 +42,46 @@ INLINE Vec sigmoid_divisor(Vec x) {
     series = vec_fma(series, rest, vec_set(0.693146978F));
     series = vec_fma(series, rest, vec_set(1));
     return vec_fma(series, (Vec)((BitVec)shifted << 23), vec_set(1));
+}
+
+INLINE Vec vec_abs(Vec x) {
+    return (Vec)((BitVec)x & ~SIGN_BIT);
+}
+
+/* Abramowitz and Stegun's formula 7.1.26, which is off by 1.5e-7 at most. */
+INLINE Vec vec_erf(Vec x) {
+    const Vec t = vec_set(1) / vec_fma(vec_abs(x), vec_set(0.3275911F), vec_set(1));
+    Vec series = vec_fma(vec_set(1.061405429F), t, vec_set(-1.453152027F));
+    series = vec_fma(series, t, vec_set(1.421413741F));
+    series = vec_fma(series, t, vec_set(-0.284496736F));
+    series = vec_fma(series, t, vec_set(0.254829592F));
+    const Vec size = vec_set(1) - series * t * vec_exp(-x * x);
+    return (Vec)((BitVec)size ^ ((BitVec)x & SIGN_BIT));
+}
+
+INLINE Vec vec_tanh(Vec x) {
+    return vec_set(1) - vec_set(2) / (vec_exp(x + x) + vec_set(1));
+}
+
+INLINE Vec vec_gelu(Vec x, bool with_tanh) {
+    if (with_tanh)
+        return x / sigmoid_divisor(x * vec_fma(x * x, vec_set(2 * DNN_GELU_CUBIC),
+                                               vec_set(2 * DNN_GELU_LINEAR)));
+    const Vec half = x * vec_set(0.5F);
+    return vec_fma(half, vec_erf(x * vec_set(0.70710678F)), half);
+}
+
+/* GELU is too long to unroll in every tile. It works on a copy, so that the tile itself can stay in
+ * registers. */
+INLINE void activate_gelu(Vec *values, int n, bool with_tanh) {
+    Vec copy[MOST_ACTIVATED];
+    UNROLL
+    for (int i = 0; i < n; i++)
+        copy[i] = values[i];
+    LEVEL(gelu)(copy, n, with_tanh);
+    UNROLL
+    for (int i = 0; i < n; i++)
+        values[i] = copy[i];
 }
 
 INLINE Vec hard_sigmoid(Vec x, Vec slope, Vec offset) {
@@ -84,6 +127,10 @@ INLINE void activate(Vec *values, int pixels, int vectors, const DnnUnary *unary
         UNROLL
         for (int i = 0; i < n; i++)
             values[i] *= hard_sigmoid(values[i], vec_set(1.0F / 6), vec_set(0.5F));
+        break;
+    case DNN_UNARY_GELU:
+    case DNN_UNARY_GELU_TANH:
+        activate_gelu(values, n, unary->kind == DNN_UNARY_GELU_TANH);
         break;
     default:
         break;

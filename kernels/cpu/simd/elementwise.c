@@ -1,37 +1,63 @@
 /* Elementwise functions over the rows of a matrix. */
-#include "kernels/cpu/simd/activation.h"
+#include <float.h>
+#include <math.h>
 
-#define SIGN_BIT 0x80000000U
+#include "kernels/cpu/simd/activation.h"
 
 INLINE Vec load_operand(DnnOperand operand, ptrdiff_t row, int column, int lanes) {
     const float *values = operand.data + row * operand.pitch;
     return operand.splat ? vec_set(*values) : vec_load_n(values + column, lanes);
 }
 
-INLINE Vec vec_abs(Vec x) {
-    return (Vec)((BitVec)x & ~SIGN_BIT);
-}
-
-/* Abramowitz and Stegun's formula 7.1.26, which is off by 1.5e-7 at most. */
-INLINE Vec vec_erf(Vec x) {
-    const Vec t = vec_set(1) / vec_fma(vec_abs(x), vec_set(0.3275911F), vec_set(1));
-    Vec series = vec_fma(vec_set(1.061405429F), t, vec_set(-1.453152027F));
-    series = vec_fma(series, t, vec_set(1.421413741F));
-    series = vec_fma(series, t, vec_set(-0.284496736F));
-    series = vec_fma(series, t, vec_set(0.254829592F));
-    const Vec size = vec_set(1) - series * t * vec_exp(-x * x);
-    return (Vec)((BitVec)size ^ ((BitVec)x & SIGN_BIT));
-}
-
-/* log(1 + u) is 2 atanh(u / (2 + u)), whose series is short for u up to 1. */
-INLINE Vec vec_softplus(Vec x) {
-    const Vec u = vec_exp(-vec_abs(x));
-    const Vec s = u / (u + vec_set(2));
+/* For s up to 1/3 in size. */
+INLINE Vec twice_atanh(Vec s) {
     Vec series = vec_zero();
     UNROLL
     for (int power = 13; power > 0; power -= 2)
         series = vec_fma(series, s * s, vec_set(2.0F / (float)power));
-    return vec_fma(series, s, vec_max(x, vec_zero()));
+    return series * s;
+}
+
+/* log(1 + u) is 2 atanh(u / (2 + u)). */
+INLINE Vec vec_softplus(Vec x) {
+    const Vec u = vec_exp(-vec_abs(x));
+    return twice_atanh(u / (u + vec_set(2))) + vec_max(x, vec_zero());
+}
+
+void LEVEL(gelu)(Vec *values, int count, bool with_tanh) {
+    for (int i = 0; i < count; i++)
+        values[i] = vec_gelu(values[i], with_tanh);
+}
+
+INLINE Vec vec_choose(IntVec first, Vec a, Vec b) {
+    return (Vec)((first & (IntVec)a) | (~first & (IntVec)b));
+}
+
+INLINE Vec vec_truth(IntVec holds) {
+    return (Vec)(holds & (IntVec)vec_set(1));
+}
+
+/* From 2^23 on a float has no fraction, so adding that much rounds it away. */
+INLINE Vec vec_round(Vec x) {
+    const Vec large = vec_set(0x1p23F), size = vec_abs(x);
+    const Vec whole = vec_choose(size < large, size + large - large, size);
+    return (Vec)((BitVec)whole | ((BitVec)x & SIGN_BIT));
+}
+
+INLINE Vec vec_floor(Vec x) {
+    const Vec nearest = vec_round(x);
+    return nearest - vec_truth(nearest > x);
+}
+
+/* x is m * 2^e with m near 1, and log(m) is 2 atanh((m - 1) / (m + 1)). Denormals count as 0. */
+INLINE Vec vec_log(Vec x) {
+    const IntVec exponent = (IntVec)((BitVec)x - (BitVec)vec_set(0.70710678F)) >> 23;
+    const Vec m = (Vec)((BitVec)x - ((BitVec)exponent << 23));
+    const Vec result = vec_fma(__builtin_convertvector(exponent, Vec), vec_set(0.69314718F),
+                               twice_atanh((m - vec_set(1)) / (m + vec_set(1))));
+    const Vec special = vec_choose(x < vec_zero(), vec_set(NAN),
+                                   vec_choose(x < vec_set(FLT_MIN), vec_set(-INFINITY), x));
+    return vec_choose((x >= vec_set(FLT_MIN)) & (x < vec_set(INFINITY)), result, special);
 }
 
 INLINE Vec apply_unary(const DnnUnary *unary, Vec x) {
@@ -42,7 +68,7 @@ INLINE Vec apply_unary(const DnnUnary *unary, Vec x) {
         x = vec_exp(x * vec_set(0.5F));
         return x * x;
     case DNN_UNARY_TANH:
-        return vec_set(1) - vec_set(2) / (vec_exp(x + x) + vec_set(1));
+        return vec_tanh(x);
     case DNN_UNARY_ABS:
         return vec_abs(x);
     case DNN_UNARY_ERF:
@@ -52,6 +78,18 @@ INLINE Vec apply_unary(const DnnUnary *unary, Vec x) {
     case DNN_UNARY_ELU:
         return vec_fma(vec_exp(vec_min(x, vec_zero())) - vec_set(1), vec_set(unary->a),
                        vec_max(x, vec_zero()));
+    case DNN_UNARY_LOG:
+        return vec_log(x);
+    case DNN_UNARY_SQRT:
+        return vec_sqrt(x);
+    case DNN_UNARY_FLOOR:
+        return vec_floor(x);
+    case DNN_UNARY_ROUND:
+        return vec_round(x);
+    case DNN_UNARY_TRUNCATE:
+        return (Vec)((BitVec)vec_floor(vec_abs(x)) | ((BitVec)x & SIGN_BIT));
+    case DNN_UNARY_IS_NAN:
+        return vec_truth((IntVec)vec_abs(x) > (IntVec)vec_set(INFINITY));
     default:
         activate(&x, 1, 1, unary, no_slopes);
         return x;
@@ -82,6 +120,12 @@ INLINE Vec apply_binary(DnnBinaryKind kind, Vec x, Vec y) {
         return vec_min(x, y);
     case DNN_BINARY_MAX:
         return vec_max(x, y);
+    case DNN_BINARY_EQUAL:
+        return vec_truth(x == y);
+    case DNN_BINARY_LESS:
+        return vec_truth(x < y);
+    case DNN_BINARY_MASK:
+        return vec_choose(x == vec_zero(), vec_zero(), y);
     default:
         return vec_scale_negative(x, y);
     }

@@ -15,5 +15,10 @@ const DnnCpuLevel LEVEL(level) = {
     .reduce_rows = LEVEL(reduce_rows),
     .softmax = LEVEL(softmax),
     .softmax_columns = LEVEL(softmax_columns),
+    .exponentials = LEVEL(exponentials),
+    .normalize = LEVEL(normalize),
+    .recur = LEVEL(recur),
+    .grid_sample = LEVEL(grid_sample),
+    .roi_align = LEVEL(roi_align),
     .sample = LEVEL(sample),
 };

@@ -5,6 +5,8 @@
 
 /* Rows summed apart before they join the total, which bounds the rounding error. */
 #define ROWS_PER_SUM 128
+/* Below this, vec_exp() no longer falls. */
+#define LEAST_EXPONENT (-87)
 
 void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output) {
     const bool maximum = kind == DNN_REDUCE_MAX;
@@ -26,9 +28,56 @@ void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output) {
     }
 }
 
+static float largest_of(const float *values, int count, float least) {
+    Vec most = vec_set(least);
+    int i = 0;
+    for (; i + LANES <= count; i += LANES)
+        most = vec_max(vec_load(values + i), most);
+    for (int lane = 0; lane < LANES; lane++)
+        least = most[lane] > least ? most[lane] : least;
+    for (; i < count; i++)
+        least = values[i] > least ? values[i] : least;
+    return least;
+}
+
+/* Stores exp(x - largest), which is exactly 0 for a masked score, and returns their sum. */
+static float store_powers(const float *from, float *to, int count, float largest) {
+    Vec sum = vec_zero();
+    for (int i = 0; i < count; i += LANES) {
+        const int lanes = lanes_at(i, count);
+        const Vec x = vec_load_n(from + i, lanes) - vec_set(largest);
+        vec_store_n(to + i, (Vec)((IntVec)vec_exp(x) & ~(x < vec_set(LEAST_EXPONENT))), lanes);
+        sum += vec_load_n(to + i, lanes);
+    }
+    return vec_sum(sum);
+}
+
+void LEVEL(exponentials)(DnnMatrix scores, DnnRunningSoftmax *running) {
+    for (ptrdiff_t row = 0; row < scores.rows; row++, running++) {
+        float *values = scores.data + row * scores.pitch;
+        const float largest = largest_of(values, scores.columns, running->largest);
+        running->correction = running->sum == 0 ? 0 : expf(running->largest - largest);
+        running->sum = running->sum * running->correction +
+                       store_powers(values, values, scores.columns, largest);
+        running->largest = largest;
+    }
+}
+
+static void softmax_of_long_rows(DnnOperand input, DnnMatrix output) {
+    for (ptrdiff_t row = 0; row < output.rows; row++) {
+        const float *from = input.data + row * input.pitch;
+        float *to = output.data + row * output.pitch;
+        const float largest = largest_of(from, output.columns, -INFINITY);
+        const Vec scale = vec_set(1 / store_powers(from, to, output.columns, largest));
+        for (int i = 0; i < output.columns; i += LANES)
+            vec_store_n(to + i, vec_load_n(to + i, lanes_at(i, output.columns)) * scale,
+                        lanes_at(i, output.columns));
+    }
+}
+
 /* Detectors have thousands of rows of a few classes. So the exponentials, which cost the most, are
  * a pass of their own, in which dense rows fill whole vectors. */
-void LEVEL(softmax)(DnnOperand input, DnnMatrix output) {
+static void softmax_of_short_rows(DnnOperand input, DnnMatrix output) {
     for (ptrdiff_t row = 0; row < output.rows; row++) {
         const float *from = input.data + row * input.pitch;
         float largest = -INFINITY;
@@ -52,6 +101,10 @@ void LEVEL(softmax)(DnnOperand input, DnnMatrix output) {
         for (int i = 0; i < output.columns; i++)
             values[i] *= scale;
     }
+}
+
+void LEVEL(softmax)(DnnOperand input, DnnMatrix output) {
+    (output.columns > 2 * LANES ? softmax_of_long_rows : softmax_of_short_rows)(input, output);
 }
 
 void LEVEL(softmax_columns)(DnnOperand input, DnnMatrix output) {

@@ -8,6 +8,7 @@
  *   vec_set, vec_load, vec_store    memory need not be aligned
  *   vec_load_n, vec_store_n     touch only the first n lanes, 0..LANES; the others load as zero
  *   vec_fma(a, b, c)            a * b + c
+ *   vec_sqrt(x)
  *   vec_min(a, b), vec_max(a, b)    b if a is NaN
  *   vec_scale_negative(x, s)    x < 0 ? x * s : x
  *
@@ -51,6 +52,15 @@ INLINE Vec vec_mix(Vec from, Vec to, Vec share) {
     return vec_fma(to - from, share, from);
 }
 
+INLINE float vec_sum(Vec x) {
+    UNROLL
+    for (int half = LANES / 2; half > 0; half /= 2)
+        UNROLL
+    for (int lane = 0; lane < half; lane++)
+        x[lane] += x[lane + half];
+    return x[0];
+}
+
 /* The lanes in use in the vector that starts at `channel`. */
 INLINE int lanes_at(int channel, int channels) {
     return dnn_max(0, dnn_min(LANES, channels - channel));
@@ -69,5 +79,13 @@ void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
 void LEVEL(reduce_rows)(DnnReduceKind kind, DnnMatrix input, DnnMatrix output);
 void LEVEL(softmax)(DnnOperand input, DnnMatrix output);
 void LEVEL(softmax_columns)(DnnOperand input, DnnMatrix output);
+void LEVEL(gelu)(Vec *values, int count, bool with_tanh);
+void LEVEL(exponentials)(DnnMatrix scores, DnnRunningSoftmax *running);
+void LEVEL(normalize)(const DnnNorm *norm, const DnnNormBlock *block, float *scratch);
+void LEVEL(recur)(DnnCell cell, const DnnRecurrence *layer, float *scratch);
+void LEVEL(grid_sample)(const DnnGridSample *sample, const DnnImage *input, DnnOperand points,
+                        DnnMatrix output);
+void LEVEL(roi_align)(const DnnRoiAlign *align, const DnnImage *input, const float *region,
+                      const DnnImage *output);
 void LEVEL(sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
                    DnnRange rows);

@@ -8,6 +8,9 @@
 #define ACT_SILU(x, a, b) (ACT_SIGMOID(x, a, b) * (x))
 #define ACT_HARD_SIGMOID(x, a, b) clamp((x) * (a) + (b), 0.0f, 1.0f)
 #define ACT_HARD_SWISH(x, a, b) (ACT_HARD_SIGMOID(x, 1.0f / 6, 0.5f) * (x))
+#define ACT_GELU(x, a, b) (0.5f * (x) * (1.0f + erf((x)*M_SQRT1_2_F)))
+#define ACT_GELU_TANH(x, a, b)                                                                     \
+    ((x)*ACT_SIGMOID((x) * (1.5957691216f + 0.0713548162f * (x) * (x)), a, b))
 #define ACT_TANH(x, a, b) tanh(clamp(x, -20.0f, 20.0f))
 #define ACT_EXP(x, a, b) exp(x)
 #define ACT_LOG(x, a, b) log(x)
@@ -21,3 +24,4 @@
 #define ACT_FLOOR(x, a, b) floor(x)
 #define ACT_ROUND(x, a, b) rint(x)
 #define ACT_TRUNCATE(x, a, b) trunc(x)
+#define ACT_IS_NAN(x, a, b) (isnan(x) ? (Lanes)1 : (Lanes)0)

@@ -27,13 +27,13 @@ typedef struct {
     float4 sums[PIXELS][QUADS];
 } Block;
 
-INLINE void start_block(Block *b, Geometry g) {
+INLINE void start_block(Block *b, int first_pixel, Geometry g) {
     uint tiles = g.columns / TILE_N;
     b->item = get_local_id(0) % (ITEMS_N * ITEMS_M);
     b->part = ITEMS_K > 1 ? get_local_id(0) / (ITEMS_N * ITEMS_M) : 0;
     b->group = (uint)get_group_id(1) / tiles;
     b->column = (uint)get_group_id(1) % tiles * TILE_N + b->item % ITEMS_N * 4;
-    b->pixel = get_group_id(0) * TILE_M + b->item / ITEMS_N;
+    b->pixel = first_pixel + b->item / ITEMS_N;
     UNROLL for (int i = 0; i < PIXELS * QUADS; i++) b->sums[i / QUADS][i % QUADS] = 0;
 }
 

@@ -89,7 +89,9 @@ KERNEL direct(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights)) {
     __local float4 partial_sums[REDUCTION_SIZE];
     Epilogue epilogue = OPEN_EPILOGUE;
     Block block;
-    start_block(&block, g);
-    add_window(&block, OPEN(input, 2), OPEN(weights, 3), g);
+    Tensor weights = OPEN(weights, 3);
+    int first_pixel = enter_tile(TILE_M, &g, &weights, g.group_inputs);
+    start_block(&block, first_pixel, g);
+    add_window(&block, OPEN(input, 2), weights, g);
     finish_block(epilogue, &block, partial_sums, g);
 }

@@ -55,31 +55,6 @@ INLINE void set_quad(Quad *quad, float4 sum, int pixel, int column) {
     quad->column = column;
 }
 
-/* Four neighbouring elements, of which only the first `count` exist. The aligned form does not
- * branch, so that several such loads can be in flight. */
-INLINE float4 load_some(Tensor t, int at, int count) {
-#if LANES == 4
-    float4 value = load4(t, count > 0 ? at : 0);
-    return count > 0 ? value : (float4)0;
-#else
-    return (float4)(count > 0 ? load1(t, at) : 0, count > 1 ? load1(t, at + 1) : 0,
-                    count > 2 ? load1(t, at + 2) : 0, count > 3 ? load1(t, at + 3) : 0);
-#endif
-}
-
-INLINE void store_some(Tensor t, int at, int count, float4 value) {
-#if LANES == 4
-    if (count > 0)
-        store4(t, at, value);
-#else
-    float values[4] = {value.x, value.y, value.z, value.w};
-    UNROLL for (int i = 0; i < 4; i++) {
-        if (i < count)
-            store1(t, at + i, values[i]);
-    }
-#endif
-}
-
 INLINE int channels_left(Quad quad, Geometry g) {
     return quad.pixel < g.pixels ? g.group_outputs - quad.column : 0;
 }

@@ -12,6 +12,20 @@ typedef struct {
     int splits, steps_per_split;     /* see implicit-gemm.cl */
 } Geometry;
 
+/* The first pixel of this work-group's tile. With MATRICES, each image is a row of pixels with
+ * weights of its own, `terms` by `columns` of them: the tile then ends with its image, and
+ * `weights` moves to that image's. */
+INLINE int enter_tile(int tile_m, Geometry *g, Tensor *weights, int terms) {
+#ifdef MATRICES
+    uint tiles = (g->out_width + tile_m - 1) / tile_m, matrix = get_group_id(0) / tiles;
+    g->pixels = (matrix + 1) * g->out_width;
+    weights->data += matrix * terms * g->columns * (weights->is_half ? 2 : 4);
+    return matrix * g->out_width + get_group_id(0) % tiles * tile_m;
+#else
+    return get_group_id(0) * tile_m;
+#endif
+}
+
 /* The input pixel under the top left tap of an output pixel's window. */
 typedef struct {
     int x, y;

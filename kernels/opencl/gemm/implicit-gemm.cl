@@ -23,11 +23,11 @@ typedef struct {
     int split;
 } Tile;
 
-INLINE Tile this_tile(Geometry g) {
-    uint across = g.columns / TILE_N;
+INLINE Tile this_tile(Geometry *g, Tensor *weights) {
+    uint across = g->columns / TILE_N;
     uint split = (uint)get_group_id(1) / across;
-    Tile tile = {get_group_id(0) * TILE_M, ((uint)get_group_id(1) - split * across) * TILE_N,
-                 split};
+    Tile tile = {enter_tile(TILE_M, g, weights, g->steps_per_split * TILE_K),
+                 ((uint)get_group_id(1) - split * across) * TILE_N, split};
     return tile;
 }
 

@@ -39,7 +39,7 @@ INLINE float4 finish_filter(FusedLayer filter, float4 sum, int channel) {
 INLINE void project(Epilogue epilogue, __local float4 *filtered, Tensor weights, Geometry g) {
     uint quads = g.group_inputs / 4;
     Block block;
-    start_block(&block, g);
+    start_block(&block, get_group_id(0) * TILE_M, g);
 #pragma unroll STEPS_AT_ONCE
     for (uint q = block.part; q < quads; q += ITEMS_K) {
         float x[PIXELS][4];

@@ -88,8 +88,8 @@ INLINE void multiply(float sums[FRAGMENTS_M][FRAGMENTS_N][2][4], uint stage, uin
 KERNEL tensor_cores(GEMM_ARGUMENTS) {
     __local uint4 memory[STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
     uint stages = (uint)(size_t)memory;
-    Tensor input = OPEN(input, 2);
-    Tile tile = this_tile(g);
+    Tensor input = OPEN(input, 2), packed = OPEN(weights, 3);
+    Tile tile = this_tile(&g, &packed);
     uint lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
     uint first_row = warp / ITEMS_N * PIXELS, first_column = warp % ITEMS_N * QUADS * 4;
     float sums[FRAGMENTS_M][FRAGMENTS_N][2][4] = {0};
@@ -98,7 +98,7 @@ KERNEL tensor_cores(GEMM_ARGUMENTS) {
     start_im2col(&im2col, tile, g);
     uint first_step = (tile.column / TILE_N * g.splits + tile.split) * g.steps_per_split;
     __global const char *weights =
-        OPEN(weights, 3).data + (size_t)first_step * TILE_N * ROW_BYTES + get_local_id(0) * 16;
+        packed.data + (size_t)first_step * TILE_N * ROW_BYTES + get_local_id(0) * 16;
     UNROLL for (int step = 0; step < STAGES - 1; step++) {
         if (step < g.steps_per_split)
             fetch(stages + step * STAGE_BYTES, &im2col, input, weights, g);

@@ -104,7 +104,7 @@ INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int
 KERNEL tiled(GEMM_ARGUMENTS) {
     __local Stage stages[2];
     Tensor input = OPEN(input, 2), weights = OPEN(weights, 3);
-    Tile tile = this_tile(g);
+    Tile tile = this_tile(&g, &weights);
     /* Neighbouring items form a patch eight across, which reads less than a whole row would. */
     uint item = get_local_id(0);
     int down = item / 8 % ITEMS_M, across = item / (8 * ITEMS_M) * 8 + item % 8;

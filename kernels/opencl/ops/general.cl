@@ -1,5 +1,6 @@
-/* Everything but convolutions and walks. A program holds one of these kernels: the one whose name
- * is defined in capitals. Unless a kernel says otherwise, a work-item writes LANES output elements.
+/* Copies, pooling, resizing, reductions and softmax. A program holds one of these kernels: the one
+ * whose name is defined in capitals. Unless a kernel says otherwise, a work-item writes LANES
+ * output elements.
  */
 
 #include "driver/tensor.cl"
@@ -189,23 +190,5 @@ KERNEL softmax(TENSOR(output), TENSOR(input), int lines, int length, int inner) 
         store_lanes(output, locate(output, index),
                     exp(load_lanes(input, locate(input, index)) - largest) / sum);
     }
-}
-#endif
-
-#ifdef MATMUL
-/* `counts` is the number of matrices, then of rows in each on the left. */
-KERNEL matmul(TENSOR(output), TENSOR(left), TENSOR(right), int2 counts) {
-    Tensor output = OPEN(output, 0), left = OPEN(left, 1), right = OPEN(right, 2);
-    int index = get_global_id(0) * LANES;
-    int row = index / output.channels, column = index % output.channels;
-    if (row >= counts.x * counts.y)
-        return;
-    int first = row / counts.y * left.channels;
-    Lanes sum = 0;
-#pragma unroll 4
-    for (int i = 0; i < left.channels; i++)
-        sum += load1(left, row * left.pitch + i) *
-               load_lanes(right, (first + i) * right.pitch + column);
-    store_lanes(output, row * output.pitch + column, sum);
 }
 #endif

@@ -9,20 +9,8 @@
  * SPREAD       bit i is set if tensor i has one value for all lanes */
 
 #include "driver/activation.cl"
+#include "driver/operators.cl"
 #include "driver/tensor.cl"
-
-#define OP_FIRST(x, y) (x)
-#define OP_ADD(x, y) ((x) + (y))
-#define OP_SUB(x, y) ((x) - (y))
-#define OP_MUL(x, y) ((x) * (y))
-#define OP_DIV(x, y) ((x) / (y))
-#define OP_MIN(x, y) fmin(x, y)
-#define OP_MAX(x, y) fmax(x, y)
-#define OP_PRELU(x, y) ((x) < 0.0f ? (x) * (y) : (x))
-#define OP_POW(x, y) pow(x, y)
-#define OP_EQUAL(x, y) ((x) == (y) ? (Lanes)1 : (Lanes)0)
-#define OP_LESS(x, y) ((x) < (y) ? (Lanes)1 : (Lanes)0)
-#define OP_MASK(x, y) ((x) != 0.0f ? (y) : (Lanes)0)
 
 /* The output, the first input, and each operator's operand. */
 #define TENSORS (2 + N_OPS)

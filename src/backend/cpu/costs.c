@@ -212,6 +212,12 @@ DnnCpuCut dnn_cpu_choose_cut(const DnnCpuTarget *target, int length, int unit, s
                    tasks_worth(target, (double)elements, MIN_TASK_ELEMENTS));
 }
 
+DnnCpuCut dnn_cpu_choose_product_rows(const DnnCpuTarget *target, int rows, int n_products) {
+    const int least_rows = 48;
+    int parts = target->threads > 1 ? dnn_divide_up(2 * target->threads, n_products) : 1;
+    return (DnnCpuCut){rows, 1, CLAMP(rows / least_rows, 1, parts)};
+}
+
 DnnCpuConv dnn_cpu_choose_conv(const DnnCpuTarget *target, const DnnNode *node) {
     DnnCpuConv conv = dnn_cpu_conv_describe(target, node);
     if (conv.algorithm == DNN_CPU_DEPTHWISE)

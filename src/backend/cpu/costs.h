@@ -40,5 +40,9 @@ DnnCpuCut dnn_cpu_choose_bands(const DnnCpuTarget *target, const DnnCpuConv *dep
 /* Cuts a step that reads or writes about `elements` floats and computes little. */
 DnnCpuCut dnn_cpu_choose_cut(const DnnCpuTarget *target, int length, int unit, size_t elements);
 
+/* Cuts the rows of `n_products` products. Each part packs the right matrix anew, so rows are cut
+ * only where the products alone would leave threads idle. */
+DnnCpuCut dnn_cpu_choose_product_rows(const DnnCpuTarget *target, int rows, int n_products);
+
 /* How many of a run's slots get one thread each. The threads share the layers of the others. */
 int dnn_cpu_choose_whole_slots(int threads, int n_slots, guint64 multiply_adds, int n_steps);

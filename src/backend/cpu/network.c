@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "src/backend/cpu/cpu.h"
 #include "src/backend/cpu/memory.h"
 #include "src/backend/cpu/objects.h"
 #include "src/graph/edit.h"
@@ -19,15 +20,24 @@ static void clear_step(gpointer data) {
         free(step->convs[i].packed);
 }
 
+static bool find_kernel(const DnnCpuTarget *target, DnnCpuStep *step) {
+    return dnn_cpu_conv_step(target, step) || dnn_cpu_math_step(target, step) ||
+           dnn_cpu_matmul_step(target, step) || dnn_cpu_attention_step(target, step) ||
+           dnn_cpu_layer_step(target, step) || dnn_cpu_index_step(target, step) ||
+           dnn_cpu_copy_step(target, step);
+}
+
+bool dnn_cpu_has_kernel(const DnnBackend *backend, const DnnNode *node) {
+    return find_kernel(&((const DnnCpuBackend *)backend)->target, &(DnnCpuStep){.node = node});
+}
+
 static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {
     int *readers = dnn_graph_count_readers(graph);
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(DnnCpuStep));
     g_array_set_clear_func(steps, clear_step);
     for (guint next = 0; next < graph->nodes->len;) {
         DnnCpuStep step = {.node = dnn_graph_node(graph, next)};
-        if (!dnn_cpu_chain_step(target, graph, readers, &step) &&
-            !dnn_cpu_conv_step(target, &step) && !dnn_cpu_math_step(target, &step) &&
-            !dnn_cpu_matmul_step(target, &step) && !dnn_cpu_copy_step(target, &step))
+        if (!dnn_cpu_chain_step(target, graph, readers, &step) && !find_kernel(target, &step))
             dnn_cpu_step_set(&step, "reference", run_reference, 1, (DnnCpuCut){1, 1, 1});
         /* Each thread's scratch starts on a cache line. */
         step.scratch += -step.scratch % (DNN_CPU_ALIGNMENT / sizeof(float));

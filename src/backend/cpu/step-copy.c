@@ -92,7 +92,7 @@ static void run_concat(const DnnCpuTask *task) {
 }
 
 /* Fills the two margins of one axis after another, each time within the axes before it. */
-static void run_pad(const DnnCpuTask *task) {
+static void pad_with_constant(const DnnCpuTask *task) {
     const DnnPad *pad = &task->step->node->params.pad;
     DnnCopy inner = copy_between(dnn_task_input(task, 0), dnn_task_output(task));
     DnnCopy fill = copy_between(dnn_task_output(task), dnn_task_output(task));
@@ -114,6 +114,42 @@ static void run_pad(const DnnCpuTask *task) {
     do_share(task, &inner);
 }
 
+/* The three runs of an axis, before the input, along it and after it, as indices of the input. */
+static void find_mirror_runs(const DnnPad *pad, int axis, int size, DnnSlice *runs) {
+    const int step = pad->mode == DNN_PAD_REFLECT ? -1 : 0;
+    *runs = (DnnSlice){{-step * pad->before[axis], 0, size - 1 + step},
+                       {step, 1, step},
+                       {pad->before[axis], size, pad->after[axis]}};
+}
+
+/* Edges and mirrors: one copy for each choice of a run on every axis from `axis` on. */
+static void copy_runs(const DnnCpuTask *task, DnnCopy copy, int axis) {
+    if (axis == copy.rank) {
+        do_share(task, &copy);
+        return;
+    }
+    const DnnCopyAxis whole = copy.axes[axis];
+    const float *from = copy.from;
+    DnnSlice runs;
+    find_mirror_runs(&task->step->node->params.pad, axis, whole.count, &runs);
+    for (int i = 0; i < 3; i++) {
+        if (!runs.count[i])
+            continue;
+        copy.from = from + runs.start[i] * whole.from_step;
+        copy.axes[axis] =
+            (DnnCopyAxis){runs.count[i], runs.step[i] * whole.from_step, whole.to_step};
+        copy_runs(task, copy, axis + 1);
+        copy.to += runs.count[i] * whole.to_step;
+    }
+}
+
+static void run_pad(const DnnCpuTask *task) {
+    if (task->step->node->params.pad.mode == DNN_PAD_CONSTANT)
+        pad_with_constant(task);
+    else
+        copy_runs(task, copy_between(dnn_task_input(task, 0), dnn_task_output(task)), 0);
+}
+
 bool dnn_cpu_copy_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     static void (*const runs[DNN_N_OPS])(const DnnCpuTask *) = {
         [DNN_OP_RESHAPE] = run_reshape, [DNN_OP_TRANSPOSE] = run_transpose,
@@ -121,7 +157,7 @@ bool dnn_cpu_copy_step(const DnnCpuTarget *target, DnnCpuStep *step) {
         [DNN_OP_PAD] = run_pad,
     };
     const DnnNode *node = step->node;
-    if (!runs[node->op] || (node->op == DNN_OP_PAD && node->params.pad.mode != DNN_PAD_CONSTANT))
+    if (!runs[node->op])
         return false;
     const size_t count = dnn_shape_count(&node->output->shape);
     dnn_cpu_step_set(step, "copy", runs[node->op], 1,

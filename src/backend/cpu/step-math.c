@@ -1,5 +1,6 @@
 /* Pooling, resizing, elementwise functions and reductions as steps. */
 #include "kernels/cpu/copy.h"
+#include "kernels/cpu/reference/walk.h"
 #include "src/backend/cpu/step.h"
 #include "src/base/shape.h"
 
@@ -106,14 +107,64 @@ static void apply_to_narrow(const DnnCpuTask *task, const DnnOperand *operands, 
     }
 }
 
+static void apply_to_rows(const DnnCpuTask *task, DnnOperand *operands, DnnMatrix output) {
+    join_rows(operands, 2, &output);
+    (output.columns <= NARROW_COLUMNS ? apply_to_narrow : apply)(task, operands, output);
+}
+
 static void run_elementwise(const DnnCpuTask *task) {
     const DnnNode *node = task->step->node;
     const DnnRange rows = dnn_task_range(task);
-    DnnMatrix output = output_rows(task, rows);
     DnnOperand operands[2] = {operand_from(dnn_task_input(task, 0), rows.from),
                               operand_from(dnn_task_input(task, node->n_inputs - 1), rows.from)};
-    join_rows(operands, 2, &output);
-    (output.columns <= NARROW_COLUMNS ? apply_to_narrow : apply)(task, operands, output);
+    apply_to_rows(task, operands, output_rows(task, rows));
+}
+
+/* The most neighbouring rows of which each operand has all or one. */
+static int count_even_rows(const DnnNode *node) {
+    const DnnShape *shape = &node->output->shape;
+    int rows = 1, pattern = -1;
+    for (int axis = shape->rank - 2; axis >= 0; axis--) {
+        int repeats = 0;
+        for (int i = 0; i < 2; i++) {
+            const DnnShape *own = &node->inputs[i]->shape;
+            const int own_axis = axis - (shape->rank - own->rank);
+            repeats |= (own_axis < 0 || own->dims[own_axis] == 1) << i;
+        }
+        if (shape->dims[axis] > 1 && pattern >= 0 && pattern != repeats)
+            break;
+        pattern = shape->dims[axis] > 1 ? repeats : pattern;
+        rows *= shape->dims[axis];
+    }
+    return rows;
+}
+
+static void run_broadcast(const DnnCpuTask *task) {
+    const DnnShape *shape = &dnn_task_output(task)->shape;
+    const DnnRange runs = dnn_task_range(task);
+    const int rows = count_even_rows(task->step->node);
+    const DnnView *inputs[2] = {dnn_task_input(task, 0), dnn_task_input(task, 1)};
+    DnnStrides strides[2];
+    int pitches[2];
+    for (int i = 0; i < 2; i++) {
+        strides[i] = dnn_broadcast_strides(inputs[i], shape->rank);
+        pitches[i] = (int)dnn_row_offset(shape, &strides[i], 1);
+    }
+    for (int row = runs.from * rows; row < runs.to * rows; row += rows) {
+        DnnOperand operands[2];
+        for (int i = 0; i < 2; i++)
+            operands[i] = (DnnOperand){inputs[i]->data + dnn_row_offset(shape, &strides[i], row),
+                                       pitches[i], dnn_shape_channels(&inputs[i]->shape) == 1};
+        apply_to_rows(task, operands, output_rows(task, (DnnRange){row, row + rows}));
+    }
+}
+
+static bool broadcast_step(const DnnCpuTarget *target, DnnCpuStep *step) {
+    const DnnShape *shape = &step->node->output->shape;
+    dnn_cpu_step_set(step, "broadcast", run_broadcast, 1,
+                     dnn_cpu_choose_cut(target, rows_in(shape) / count_even_rows(step->node), 1,
+                                        dnn_shape_count(shape)));
+    return true;
 }
 
 static void run_reduce_rows(const DnnCpuTask *task) {
@@ -175,7 +226,7 @@ static bool reduce_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     const DnnShape *input = &step->node->inputs[0]->shape;
     if (reduce->last < input->rank - 1)
         return lines_step(target, step, "reduce", run_reduce, rows_in(&step->node->output->shape));
-    if (reduce->first < reduce->last)
+    if (dnn_span(input, reduce->first, reduce->last) > 1)
         return false;
     dnn_cpu_step_set(step, "reduce-rows", run_reduce_rows, 1,
                      dnn_cpu_choose_cut(target, rows_in(input), 1, dnn_shape_count(input)));
@@ -191,27 +242,20 @@ static bool softmax_step(const DnnCpuTarget *target, DnnCpuStep *step) {
                             rows_in(shape) / shape->dims[axis]);
 }
 
-static bool has_unary_kernel(DnnUnaryKind kind) {
-    return kind <= DNN_UNARY_LAST_FUSABLE || kind == DNN_UNARY_TANH || kind == DNN_UNARY_EXP ||
-           kind == DNN_UNARY_ABS || kind == DNN_UNARY_ERF || kind == DNN_UNARY_SOFTPLUS ||
-           kind == DNN_UNARY_ELU;
-}
-
 bool dnn_cpu_math_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     const DnnParams *params = &step->node->params;
     switch (step->node->op) {
     case DNN_OP_POOL:
-        return params->pool.kind <= DNN_POOL_AVERAGE &&
-               spatial_step(target, step, "pool",
+        return spatial_step(target, step, "pool",
                             (size_t)params->pool.window.size[0] * params->pool.window.size[1]);
     case DNN_OP_RESIZE:
         return spatial_step(target, step, "resize", params->resize.linear ? 4 : 1);
     case DNN_OP_UNARY:
-        return has_unary_kernel(params->unary.kind) &&
+        return params->unary.kind != DNN_UNARY_SIN && params->unary.kind != DNN_UNARY_COS &&
                rows_step(target, step, "unary", run_elementwise);
     case DNN_OP_BINARY:
-        return params->binary.kind <= DNN_BINARY_PRELU &&
-               rows_step(target, step, "binary", run_elementwise);
+        return params->binary.kind != DNN_BINARY_POW &&
+               (rows_step(target, step, "binary", run_elementwise) || broadcast_step(target, step));
     case DNN_OP_SOFTMAX:
         return softmax_step(target, step);
     case DNN_OP_REDUCE:

@@ -33,6 +33,9 @@ struct DnnCpuStep {
  */
 bool dnn_cpu_math_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_matmul_step(const DnnCpuTarget *target, DnnCpuStep *step);
+bool dnn_cpu_attention_step(const DnnCpuTarget *target, DnnCpuStep *step);
+bool dnn_cpu_layer_step(const DnnCpuTarget *target, DnnCpuStep *step);
+bool dnn_cpu_index_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_copy_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_conv_step(const DnnCpuTarget *target, DnnCpuStep *step);
 /* May take the following nodes too, and then moves `node`. `readers` counts each tensor's uses. */
@@ -48,6 +51,11 @@ static inline const DnnView *dnn_task_input(const DnnCpuTask *task, int slot) {
 
 static inline const DnnView *dnn_task_output(const DnnCpuTask *task) {
     return &task->views[task->step->node->output->index];
+}
+
+/* Of a view with three axes. */
+static inline float *dnn_view_row(const DnnView *view, ptrdiff_t matrix, ptrdiff_t row) {
+    return view->data + (matrix * view->shape.dims[1] + row) * view->pitch;
 }
 
 /* For a step whose tasks are the parts of `space` in one image or matrix after another. */

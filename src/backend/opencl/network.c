@@ -14,25 +14,6 @@
 #define SMALL_GROUP 64
 #define ARENA_ALIGNMENT 256
 
-/* fp16 pays where a convolution will read them. What comes after the last one, such as box
- * decoding and softmax, keeps its precision, and so does every output. */
-static guint8 *choose_element_sizes(const DnnGraph *graph, DnnPrecision precision) {
-    guint8 *sizes = g_new(guint8, graph->tensors->len);
-    for (guint t = 0; t < graph->tensors->len; t++)
-        sizes[t] = sizeof(float);
-    for (guint n = graph->nodes->len; precision == DNN_PRECISION_FP16 && n-- > 0;) {
-        const DnnNode *node = dnn_graph_node(graph, n);
-        if (node->op != DNN_OP_CONV && sizes[node->output->index] != sizeof(cl_half))
-            continue;
-        for (int i = 0; i < node->n_inputs; i++)
-            if (node->inputs[i] && !node->inputs[i]->data)
-                sizes[node->inputs[i]->index] = sizeof(cl_half);
-    }
-    for (guint i = 0; i < graph->outputs->len; i++)
-        sizes[dnn_graph_output(graph, i)->tensor->index] = sizeof(float);
-    return sizes;
-}
-
 /* Winograd's convolution holds up to four times the weights. They get a quarter of the device. */
 static bool may_enlarge_weights(const DnnClBackend *backend, const DnnGraph *graph) {
     size_t bytes = 0;
@@ -49,7 +30,7 @@ static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError 
     network->readers = dnn_graph_count_readers(graph);
     network->layers = g_new0(DnnClLayer, graph->nodes->len);
     for (guint n = 0; n < graph->nodes->len; n++)
-        if (dnn_graph_node(graph, n)->op == DNN_OP_CONV)
+        if (dnn_op_has(dnn_graph_node(graph, n)->op, DNN_TRAIT_PRODUCT))
             network->layers[n] = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
     network->needs = dnn_cl_fuse(network, graph);
     DnnPlanOptions options = {
@@ -57,7 +38,7 @@ static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError 
         .view_alignment = network->backend->has_tensor_cores ? 8 : 4,
         .needs = network->needs,
         .max_block = MIN(network->backend->context->device.max_allocation, G_MAXINT),
-        .element_sizes = network->element_sizes,
+        .storage = network->storage,
     };
     network->plan = dnn_plan_new(graph, &options, error);
     return network->plan != NULL;
@@ -74,8 +55,8 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
         const DnnNode *node = dnn_graph_node(graph, n);
         if (dnn_cl_is_fused(network, node->index))
             continue;
-        if (!(node->op == DNN_OP_CONV ? dnn_cl_add_conv : dnn_cl_add_general)(network, node,
-                                                                              error)) {
+        if (!(dnn_op_has(node->op, DNN_TRAIT_PRODUCT) ? dnn_cl_add_conv
+                                                      : dnn_cl_add_general)(network, node, error)) {
             g_prefix_error(error, "node \"%s\": ", node->name);
             return FALSE;
         }
@@ -129,7 +110,7 @@ DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, 
     network->backend = backend;
     network->max_group = max_group;
     network->may_enlarge_weights = may_enlarge_weights(backend, graph);
-    network->element_sizes = choose_element_sizes(graph, backend->base.info.options.precision);
+    network->storage = dnn_choose_storage(graph, dnn_cl_narrow_storage(backend));
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
     network->buffers = g_ptr_array_new();
     if (plan_arena(network, graph, error) && add_steps(network, graph, error))
@@ -174,6 +155,6 @@ void dnn_cl_network_free(DnnNetwork *base) {
     g_free(network->needs);
     g_free(network->layers);
     g_free(network->readers);
-    g_free(network->element_sizes);
+    g_free(network->storage);
     g_free(network);
 }

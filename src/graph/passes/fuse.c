@@ -5,7 +5,8 @@
 #include <math.h>
 
 #include "kernels/cpu/reference/operators.h"
-#include "src/base/shape.h"
+#include "src/graph/build.h"
+#include "src/graph/ops.h"
 
 typedef struct {
     DnnGraph *graph;
@@ -18,16 +19,31 @@ static bool has_one_reader(const Fuser *fuser, const DnnTensor *tensor) {
     return tensor->index >= fuser->n_counted || fuser->readers[tensor->index] == 1;
 }
 
+static void add_reader(Fuser *fuser, const DnnTensor *tensor) {
+    if (tensor->index < fuser->n_counted)
+        fuser->readers[tensor->index]++;
+}
+
+/* The node that computes `tensor`'s values for one reader alone, behind a reshape if there is one.
+ */
+static DnnNode *source_of(const Fuser *fuser, const DnnTensor *tensor) {
+    if (dnn_producer(tensor, DNN_OP_RESHAPE) && has_one_reader(fuser, tensor))
+        tensor = tensor->producer->inputs[0];
+    return has_one_reader(fuser, tensor) ? tensor->producer : NULL;
+}
+
 static void take_over(DnnNode *producer, const DnnNode *node) {
     producer->output = node->output;
     producer->output->producer = producer;
+    if (producer->op == DNN_OP_RESHAPE)
+        dnn_tensor_keep_annotation(producer->inputs[0], node->output);
 }
 
 /* Turns `first` into `first` followed by `second`, if one function can be both. */
 static bool chain(DnnUnary *first, const DnnUnary *second) {
     if (second->kind == DNN_UNARY_NONE)
         return true;
-    if (first->kind == DNN_UNARY_NONE && second->kind <= DNN_UNARY_LAST_FUSABLE) {
+    if (first->kind == DNN_UNARY_NONE && dnn_unary_is_fusable(second->kind)) {
         *first = *second;
         return true;
     }
@@ -38,23 +54,15 @@ static bool chain(DnnUnary *first, const DnnUnary *second) {
     return true;
 }
 
-static DnnUnary *last_function(DnnNode *node) {
-    if (node->op == DNN_OP_CONV)
-        return node->params.conv.residual_last ? NULL : &node->params.conv.activation;
-    if (node->op == DNN_OP_BINARY)
-        return &node->params.binary.activation;
-    return node->op == DNN_OP_UNARY ? &node->params.unary : NULL;
+static void fuse_unary(const Fuser *fuser, const DnnNode *node) {
+    const DnnNode *source = source_of(fuser, node->inputs[0]);
+    DnnUnary *function = source ? dnn_node_activation(source) : NULL;
+    if (function && chain(function, &node->params.unary))
+        take_over(node->inputs[0]->producer, node);
 }
 
-/* A function may as well come before a reshape. */
-static void fuse_unary(const Fuser *fuser, const DnnNode *node) {
-    DnnNode *producer = node->inputs[0]->producer, *source = producer;
-    if (source && source->op == DNN_OP_RESHAPE && has_one_reader(fuser, source->inputs[0]))
-        source = source->inputs[0]->producer;
-    DnnUnary *function = source ? last_function(source) : NULL;
-    if (function && has_one_reader(fuser, node->inputs[0]) && chain(function, &node->params.unary))
-        take_over(producer, node);
-}
+/* A norm's scale and offset are to it what a convolution's weights and bias are. */
+G_STATIC_ASSERT((int)DNN_NORM_SCALE == DNN_CONV_WEIGHTS && (int)DNN_NORM_OFFSET == DNN_CONV_BIAS);
 
 static bool is_per_channel(const DnnTensor *tensor) {
     return tensor->data &&
@@ -66,33 +74,33 @@ static float channel_value(const DnnTensor *tensor, int channel) {
 }
 
 /* The values of a constant input, copied first if another node shares them. */
-static float *writable(Fuser *fuser, DnnNode *conv, DnnConvInput slot) {
-    DnnTensor *tensor = conv->inputs[slot];
+static float *writable(Fuser *fuser, DnnNode *layer, DnnConvInput slot) {
+    DnnTensor *tensor = layer->inputs[slot];
     if (!dnn_graph_spend(fuser->graph, dnn_shape_count(&tensor->shape), &fuser->error))
         return NULL;
     if (!has_one_reader(fuser, tensor))
         tensor = dnn_graph_add_constant(fuser->graph, &tensor->shape, tensor->data, &fuser->error);
     if (!tensor)
         return NULL;
-    conv->inputs[slot] = tensor;
+    layer->inputs[slot] = tensor;
     return tensor->data;
 }
 
-static bool fuse_offset(Fuser *fuser, DnnNode *conv, const DnnTensor *offset, float sign) {
-    float *bias = writable(fuser, conv, DNN_CONV_BIAS);
-    for (int c = 0; bias && c < conv->output->shape.dims[3]; c++)
+static bool fuse_offset(Fuser *fuser, DnnNode *layer, const DnnTensor *offset, float sign) {
+    float *bias = writable(fuser, layer, DNN_CONV_BIAS);
+    for (int c = 0; bias && c < dnn_shape_channels(&layer->output->shape); c++)
         bias[c] += sign * channel_value(offset, c);
     return bias != NULL;
 }
 
-static bool fuse_scale(Fuser *fuser, DnnNode *conv, const DnnTensor *scale, bool divides) {
-    int channels = conv->output->shape.dims[3];
+static bool fuse_scale(Fuser *fuser, DnnNode *layer, const DnnTensor *scale, bool divides) {
+    int channels = dnn_shape_channels(&layer->output->shape);
     for (int c = 0; c < channels; c++)
         if (!isfinite(divides ? 1 / channel_value(scale, c) : channel_value(scale, c)))
             return false;
-    float *bias = writable(fuser, conv, DNN_CONV_BIAS);
-    float *weights = bias ? writable(fuser, conv, DNN_CONV_WEIGHTS) : NULL;
-    size_t filter_size = dnn_shape_count(&conv->inputs[DNN_CONV_WEIGHTS]->shape) / channels;
+    float *bias = writable(fuser, layer, DNN_CONV_BIAS);
+    float *weights = bias ? writable(fuser, layer, DNN_CONV_WEIGHTS) : NULL;
+    size_t filter_size = dnn_shape_count(&layer->inputs[DNN_CONV_WEIGHTS]->shape) / channels;
     for (int c = 0; weights && c < channels; c++) {
         float factor = divides ? 1 / channel_value(scale, c) : channel_value(scale, c);
         bias[c] *= factor;
@@ -114,24 +122,27 @@ static bool fuse_slopes(Fuser *fuser, DnnNode *conv, const DnnTensor *values) {
     return true;
 }
 
-/* `side` is the convolution's slot in the binary node. */
-static bool fuse_constant(Fuser *fuser, DnnNode *conv, const DnnNode *node, int side) {
+/* `side` is the layer's slot in the binary node. */
+static bool fuse_constant(Fuser *fuser, DnnNode *layer, const DnnNode *node, int side) {
     const DnnBinary *binary = &node->params.binary;
     const DnnTensor *constant = node->inputs[1 - side];
     DnnBinaryKind kind = binary->kind;
-    if (conv->params.conv.activation.kind != DNN_UNARY_NONE || conv->params.conv.residual_last ||
+    DnnUnary *activation = dnn_node_activation(layer);
+    if (!activation || activation->kind != DNN_UNARY_NONE ||
         (side == 1 && kind != DNN_BINARY_ADD && kind != DNN_BINARY_MUL))
         return false;
     if (kind == DNN_BINARY_PRELU)
-        return binary->activation.kind == DNN_UNARY_NONE && fuse_slopes(fuser, conv, constant);
+        return layer->op == DNN_OP_CONV && binary->activation.kind == DNN_UNARY_NONE &&
+               fuse_slopes(fuser, layer, constant);
 
     bool fused = false;
     if (kind == DNN_BINARY_ADD || kind == DNN_BINARY_SUB)
-        fused = fuse_offset(fuser, conv, constant, kind == DNN_BINARY_ADD ? 1 : -1);
-    else if ((kind == DNN_BINARY_MUL || kind == DNN_BINARY_DIV) && !conv->inputs[DNN_CONV_RESIDUAL])
-        fused = fuse_scale(fuser, conv, constant, kind == DNN_BINARY_DIV);
+        fused = fuse_offset(fuser, layer, constant, kind == DNN_BINARY_ADD ? 1 : -1);
+    else if ((kind == DNN_BINARY_MUL || kind == DNN_BINARY_DIV) &&
+             !dnn_node_input(layer, DNN_CONV_RESIDUAL))
+        fused = fuse_scale(fuser, layer, constant, kind == DNN_BINARY_DIV);
     if (fused)
-        conv->params.conv.activation = binary->activation;
+        *activation = binary->activation;
     return fused;
 }
 
@@ -151,26 +162,37 @@ static bool fuse_residual(Fuser *fuser, DnnNode *conv, const DnnNode *node, int 
     DnnTensor *other = node->inputs[1 - side];
     bool is_activated = params->activation.kind != DNN_UNARY_NONE;
     if (binary->kind != DNN_BINARY_ADD || other->data || conv->inputs[DNN_CONV_RESIDUAL] ||
-        !dnn_shape_equal(&other->shape, &conv->output->shape) ||
+        !dnn_shape_equal(&other->shape, &node->output->shape) ||
         (is_activated && binary->activation.kind != DNN_UNARY_NONE))
         return false;
+    DnnBuilder b = {.graph = fuser->graph, .name = node->name};
+    other = dnn_build_reshape(&b, other, &conv->output->shape);
+    if ((fuser->error = b.error))
+        return false;
     conv->inputs[DNN_CONV_RESIDUAL] = without_zero_channels(other);
-    fuser->readers[conv->inputs[DNN_CONV_RESIDUAL]->index]++;
+    add_reader(fuser, conv->inputs[DNN_CONV_RESIDUAL]);
+    if (dnn_producer(other, DNN_OP_RESHAPE))
+        add_reader(fuser, other->producer->inputs[0]);
     params->residual_last = is_activated;
     if (!is_activated)
         params->activation = binary->activation;
     return true;
 }
 
+/* A dense layer of another rank than 4 is a convolution between two reshapes. */
 static void fuse_binary(Fuser *fuser, const DnnNode *node) {
+    const DnnShape *shape = &node->output->shape;
     for (int side = 0; side < 2 && !fuser->error; side++) {
-        DnnNode *conv = dnn_producer(node->inputs[side], DNN_OP_CONV);
-        if (!conv || !has_one_reader(fuser, conv->output) ||
-            !dnn_shape_equal(&conv->output->shape, &node->output->shape))
+        const DnnTensor *input = node->inputs[side];
+        DnnNode *layer = source_of(fuser, input);
+        if (!layer || (layer->op != DNN_OP_CONV && layer->op != DNN_OP_NORM) ||
+            !dnn_shape_equal(&input->shape, shape) ||
+            dnn_shape_channels(&layer->output->shape) != dnn_shape_channels(shape))
             continue;
-        if (is_per_channel(node->inputs[1 - side]) ? fuse_constant(fuser, conv, node, side)
-                                                   : fuse_residual(fuser, conv, node, side)) {
-            take_over(conv, node);
+        if (is_per_channel(node->inputs[1 - side])
+                ? fuse_constant(fuser, layer, node, side)
+                : layer->op == DNN_OP_CONV && fuse_residual(fuser, layer, node, side)) {
+            take_over(input->producer, node);
             return;
         }
     }
@@ -179,7 +201,7 @@ static void fuse_binary(Fuser *fuser, const DnnNode *node) {
 gboolean dnn_graph_fuse(DnnGraph *graph, GError **error) {
     g_autofree int *readers = dnn_graph_count_readers(graph);
     Fuser fuser = {graph, readers, (int)graph->tensors->len, NULL};
-    for (guint i = 0; i < graph->nodes->len && !fuser.error; i++) {
+    for (guint i = 0, n_old = graph->nodes->len; i < n_old && !fuser.error; i++) {
         const DnnNode *node = dnn_graph_node(graph, i);
         if (node->op == DNN_OP_UNARY)
             fuse_unary(&fuser, node);

@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "src/graph/build.h"
+#include "src/graph/ops.h"
+
+#define MOST_STEPS_TO_CONV 4
 
 /* An old tensor: its axis i is axis order[i] of the new `tensor`. */
 typedef struct {
@@ -98,16 +101,30 @@ static Stored move_reshape(Layout *layout, Stored input, const DnnShape *from, c
     return result;
 }
 
-/* The order of the largest computed input, which costs most to transpose. */
+/* Its bias and its scale are not yet fused. */
+static bool comes_from_conv(const DnnTensor *tensor) {
+    const DnnNode *node = tensor->producer;
+    for (int i = 0; i < MOST_STEPS_TO_CONV && node && node->op != DNN_OP_CONV; i++) {
+        bool is_binary = node->op == DNN_OP_BINARY;
+        bool passes = node->op == DNN_OP_RESHAPE ||
+                      (is_binary && (node->inputs[0]->data || node->inputs[1]->data));
+        node = passes ? node->inputs[is_binary && node->inputs[0]->data]->producer : NULL;
+    }
+    return node && node->op == DNN_OP_CONV;
+}
+
+/* The order of the largest computed input, which costs most to transpose. Of equal ones it is a
+ * convolution's result, so that a sum can become its residual. */
 static const int *leading_order(const Layout *layout, const DnnNode *node) {
     const int *order = plain_order;
     size_t largest = 0;
     for (int slot = 0; slot < node->n_inputs; slot++) {
         const DnnTensor *input = node->inputs[slot];
-        if (!input->data && input->shape.rank == node->output->shape.rank &&
-            dnn_shape_count(&input->shape) > largest) {
-            largest = dnn_shape_count(&input->shape);
-            order = layout->stored[input->index].order;
+        const Stored *stored = &layout->stored[input->index];
+        size_t weight = 2 * dnn_shape_count(&input->shape) + comes_from_conv(stored->tensor);
+        if (!input->data && input->shape.rank == node->output->shape.rank && weight > largest) {
+            largest = weight;
+            order = stored->order;
         }
     }
     return order;
@@ -141,13 +158,9 @@ static DnnParams reorder_params(const DnnNode *node, const int *order) {
     return params;
 }
 
-static bool takes_any_order(DnnOp op) {
-    return op == DNN_OP_UNARY || op == DNN_OP_BINARY || op == DNN_OP_CONCAT || op == DNN_OP_SLICE ||
-           op == DNN_OP_PAD || op == DNN_OP_SOFTMAX || op == DNN_OP_TOP_K;
-}
-
 static Stored rebuild(Layout *layout, const DnnNode *node) {
-    const int *order = takes_any_order(node->op) ? leading_order(layout, node) : plain_order;
+    const int *order =
+        dnn_op_has(node->op, DNN_TRAIT_ANY_ORDER) ? leading_order(layout, node) : plain_order;
     g_autofree DnnTensor **inputs = g_new0(DnnTensor *, node->n_inputs);
     for (int slot = 0; slot < node->n_inputs; slot++) {
         const DnnTensor *old = node->inputs[slot];
@@ -158,6 +171,12 @@ static Stored rebuild(Layout *layout, const DnnNode *node) {
     }
     DnnParams params = reorder_params(node, order);
     return stored_as(dnn_build_node(&layout->b, node->op, &params, inputs, node->n_inputs), order);
+}
+
+/* A norm of rows takes them in any order, as long as the channels stay last. */
+static bool takes_rows_in_any_order(const DnnNode *node, Stored input) {
+    int last = node->output->shape.rank - 1;
+    return node->op == DNN_OP_NORM && node->params.norm.first == last && input.order[last] == last;
 }
 
 static Stored move_node(Layout *layout, const DnnNode *node) {
@@ -176,12 +195,14 @@ static Stored move_node(Layout *layout, const DnnNode *node) {
         result.tensor = dnn_build_reduce(&layout->b, node->params.reduce.kind, input.tensor, axes);
         return result;
     default:
-        return rebuild(layout, node);
+        if (!takes_rows_in_any_order(node, input))
+            return rebuild(layout, node);
+        result.tensor = dnn_build_node(&layout->b, node->op, &node->params,
+                                       (DnnTensor *[]){input.tensor, node->inputs[DNN_NORM_SCALE],
+                                                       node->inputs[DNN_NORM_OFFSET]},
+                                       DNN_NORM_N_INPUTS);
+        return result;
     }
-}
-
-static bool is_image_operator(DnnOp op) {
-    return op == DNN_OP_CONV || op == DNN_OP_POOL || op == DNN_OP_RESIZE;
 }
 
 static bool reads_any(const DnnNode *node, const bool *marked) {
@@ -202,14 +223,14 @@ static bool is_channels_first(const DnnGraph *graph, const DnnTensor *input) {
     same_axes[input->index] = true;
     for (guint i = 0; i < graph->nodes->len; i++) {
         const DnnNode *node = dnn_graph_node(graph, i);
-        if (is_image_operator(node->op))
+        if (dnn_op_has(node->op, DNN_TRAIT_IMAGE))
             return !reads_any(node, same_axes) && looks_so;
         if (!reads_any(node, same_axes) || node->output->shape.rank != 4)
             continue;
         if (node->op == DNN_OP_TRANSPOSE &&
             memcmp(node->params.permutation, to_channels_last, sizeof to_channels_last) == 0)
             return true;
-        same_axes[node->output->index] = takes_any_order(node->op);
+        same_axes[node->output->index] = dnn_op_has(node->op, DNN_TRAIT_ANY_ORDER);
     }
     return looks_so;
 }
@@ -236,7 +257,7 @@ gboolean dnn_graph_settle_layout(DnnGraph *graph, GError **error) {
         stored[i] = stored_as(dnn_graph_tensor(graph, i), plain_order);
     for (guint i = 0; i < graph->inputs->len && !layout.b.error; i++) {
         DnnPort *port = dnn_graph_input(graph, i);
-        if (!port->channels_first && is_channels_first(graph, port->tensor))
+        if (!port->channels_first && !port->is_state && is_channels_first(graph, port->tensor))
             turn_input(&layout, port);
     }
 
@@ -245,6 +266,7 @@ gboolean dnn_graph_settle_layout(DnnGraph *graph, GError **error) {
         const DnnNode *node = dnn_graph_node(graph, i);
         layout.b.name = node->name;
         stored[node->output->index] = move_node(&layout, node);
+        dnn_tensor_keep_annotation(stored[node->output->index].tensor, node->output);
     }
     for (guint i = 0; i < graph->outputs->len && !layout.b.error; i++) {
         DnnPort *port = dnn_graph_output(graph, i);

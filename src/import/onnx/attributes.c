@@ -22,6 +22,20 @@ float dnn_onnx_float(DnnOnnxNode *node, const char *name, float fallback) {
     return attribute ? attribute->real : fallback;
 }
 
+const char *dnn_onnx_text(DnnOnnxNode *node, const char *name) {
+    const Onnx__Attribute *attribute = dnn_onnx_attribute(node, name);
+    return attribute ? attribute->text : "";
+}
+
+void dnn_onnx_read_again(const DnnOnnxNode *node, DnnTensor **in, DnnOnnxValue *out) {
+    DnnOnnxNode again = *node;
+    again.in = in;
+    again.out = out;
+    for (int i = 0; i < node->n_outputs; i++)
+        out[i] = (DnnOnnxValue){.type = node->out[i].type};
+    out[0].tensor = node->row->read(&again);
+}
+
 int dnn_onnx_choice(DnnOnnxNode *node, const char *name, const char *const *words) {
     const Onnx__Attribute *attribute = dnn_onnx_attribute(node, name);
     if (!attribute || !*attribute->text)
@@ -57,13 +71,10 @@ DnnTensor *dnn_onnx_list(DnnOnnxNode *node, const char *name, int slot) {
 
 void dnn_onnx_refuse_unread(DnnOnnxNode *node) {
     /* They concern training, memory, or types and modes that are refused on their own. */
-    static const char *const harmless[] = {"consumed_inputs", "cubic_coeff_a",
-                                           "exclude_outside", "extrapolation_value",
-                                           "is_test",         "momentum",
-                                           "ratio",           "round_mode",
-                                           "saturate",        "seed",
-                                           "sorted",          "stash_type",
-                                           "storage_order",   NULL};
+    static const char *const harmless[] = {
+        "consumed_inputs", "extrapolation_value", "is_test",       "momentum", "precision",
+        "ratio",           "round_mode",          "saturate",      "seed",     "softmax_precision",
+        "sorted",          "stash_type",          "storage_order", NULL};
     for (size_t i = 0; i < node->source->n_attributes; i++) {
         const char *name = node->source->attributes[i]->name;
         if (!node->is_read[i] && !g_strv_contains(harmless, name))
@@ -73,7 +84,7 @@ void dnn_onnx_refuse_unread(DnnOnnxNode *node) {
 
 /* The operators find these too, but only where the shapes of their inputs are known. */
 char *dnn_onnx_screen(const Onnx__Node *source) {
-    static const char *const modes[] = {"cubic", "wrap", "tf_crop_and_resize", NULL};
+    static const char *const modes[] = {"wrap", "tf_crop_and_resize", NULL};
     for (size_t i = 0; i < source->n_attributes; i++) {
         const Onnx__Attribute *attribute = source->attributes[i];
         if (g_strv_contains(modes, attribute->text))

@@ -137,6 +137,33 @@ static DnnTensor *read_local_response(DnnOnnxNode *node) {
                                                    dnn_onnx_float(node, "beta", 0.75f)));
 }
 
+static DnnTensor *read_grid_sample(DnnOnnxNode *node) {
+    DnnParams params = {
+        .grid_sample = {
+            .linear = dnn_onnx_choice(node, "mode",
+                                      (const char *[]){"linear", "bilinear", "nearest", NULL}) < 2,
+            .aligns_corners = dnn_onnx_int(node, "align_corners", 0),
+            .padding = dnn_onnx_choice(node, "padding_mode",
+                                       (const char *[]){"zeros", "border", "reflection", NULL})}};
+    DnnTensor *inputs[] = {dnn_lower_to_image(node->b, node->in[0]), node->in[1]};
+    return as_input(node, dnn_build_node(node->b, DNN_OP_GRID_SAMPLE, &params, inputs, 2));
+}
+
+static DnnTensor *read_roi_align(DnnOnnxNode *node) {
+    static const char *const mappings[] = {"half_pixel", "output_half_pixel", NULL};
+    DnnParams params = {
+        .roi_align = {
+            .size = {dnn_onnx_int(node, "output_height", 1), dnn_onnx_int(node, "output_width", 1)},
+            .samples = dnn_onnx_int(node, "sampling_ratio", 0),
+            .scale = dnn_onnx_float(node, "spatial_scale", 1),
+            .half_pixel = !dnn_onnx_choice(node, "coordinate_transformation_mode", mappings) &&
+                          node->opset >= 16}};
+    /* ONNX's maximum is of the weighted corners, and not the one that networks are trained with. */
+    dnn_onnx_choice(node, "mode", (const char *[]){"avg", NULL});
+    DnnTensor *inputs[] = {dnn_lower_to_image(node->b, node->in[0]), node->in[1], node->in[2]};
+    return as_input(node, dnn_build_node(node->b, DNN_OP_ROI_ALIGN, &params, inputs, 3));
+}
+
 const DnnOnnxOperator dnn_onnx_image_operators[] = {
     {"AveragePool", 1, read_pool, .variant = DNN_POOL_AVERAGE},
     {"Conv", 2, .read = read_conv},
@@ -144,9 +171,11 @@ const DnnOnnxOperator dnn_onnx_image_operators[] = {
     {"DepthToSpace", 1, .read = read_depth_to_space},
     {"GlobalAveragePool", 1, read_global_pool, .variant = DNN_REDUCE_MEAN},
     {"GlobalMaxPool", 1, read_global_pool, .variant = DNN_REDUCE_MAX},
+    {"GridSample", 2, .read = read_grid_sample},
     {"LRN", 1, .read = read_local_response},
     {"MaxPool", 1, read_pool, .variant = DNN_POOL_MAX},
     {"Resize", 1, dnn_onnx_read_resize, .variant = false},
+    {"RoiAlign", 3, .read = read_roi_align},
     {"SpaceToDepth", 1, .read = read_space_to_depth},
     {"Upsample", 1, dnn_onnx_read_resize, .variant = true},
     {0},

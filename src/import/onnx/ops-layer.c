@@ -1,4 +1,4 @@
-/* ONNX's dense layers, normalisations, reductions and quantisation. */
+/* ONNX's products, normalisations and reductions. */
 #include "src/import/onnx/onnx.h"
 
 #include <math.h>
@@ -79,6 +79,17 @@ static DnnTensor *read_layer_norm(DnnOnnxNode *node) {
     return offset ? dnn_build_binary(b, DNN_BINARY_ADD, x, offset) : x;
 }
 
+static DnnTensor *read_rms_norm(DnnOnnxNode *node) {
+    DnnBuilder *b = node->b;
+    DnnTensor *x = node->in[0];
+    int axis = dnn_build_axis(b, dnn_onnx_int(node, "axis", -1), x->shape.rank);
+    DnnTensor *mean =
+        dnn_build_reduce(b, DNN_REDUCE_MEAN, dnn_lower_square(b, x), dnn_lower_axes_from(x, axis));
+    mean = dnn_build_affine(b, mean, 1, dnn_onnx_float(node, "epsilon", DEFAULT_EPSILON));
+    x = dnn_build_binary(b, DNN_BINARY_DIV, x, dnn_build_unary(b, DNN_UNARY_SQRT, mean));
+    return dnn_build_binary(b, DNN_BINARY_MUL, x, node->in[1]);
+}
+
 static DnnTensor *read_lp_norm(DnnOnnxNode *node) {
     DnnBuilder *b = node->b;
     DnnTensor *x = node->in[0];
@@ -112,81 +123,9 @@ static DnnTensor *read_reduce(DnnOnnxNode *node) {
     return dnn_build_cast(node->b, x, DNN_NUMBER_FLOAT32, node->out[0].type);
 }
 
-static DnnTensor *read_arg_extreme(DnnOnnxNode *node) {
-    DnnBuilder *b = node->b;
-    DnnTensor *x = node->in[0];
-    int axis = dnn_build_axis(b, dnn_onnx_int(node, "axis", 0), x->shape.rank);
-    bool takes_last = dnn_onnx_int(node, "select_last_index", 0);
-    DnnTensor *index = dnn_lower_top_k(b, takes_last ? dnn_lower_reverse(b, x, axis) : x, axis, 1,
-                                       node->row->variant);
-    if (takes_last)
-        index = dnn_build_affine(b, index, -1, (float)(x->shape.dims[axis] - 1));
-    return dnn_onnx_int(node, "keepdims", 1) ? index : dnn_lower_squeeze(b, index, 1u << axis);
-}
-
-static DnnTensor *read_top_k(DnnOnnxNode *node) {
-    int axis = dnn_onnx_int(node, "axis", -1),
-        count = dnn_list_int(dnn_onnx_list(node, "k", 1), 0, 0);
-    DnnTensor *indices =
-        dnn_lower_top_k(node->b, node->in[0], axis, count, dnn_onnx_int(node, "largest", 1));
-    node->out[1] = (DnnOnnxValue){.tensor = indices, .type = DNN_NUMBER_INT64};
-    return dnn_lower_gather_elements(node->b, node->in[0], indices, axis);
-}
-
-/* The scale (slot 1) or the zero point (slot 2), shaped to broadcast over the input. */
-static DnnTensor *quantization_input(DnnOnnxNode *node, int slot) {
-    DnnTensor *list = dnn_onnx_optional(node, slot);
-    int axis = dnn_onnx_int(node, "axis", 1);
-    dnn_onnx_require(node, "block_size", 0);
-    if (!list)
-        return dnn_build_scalar(node->b, 0);
-    if (dnn_list_length(list) == 1)
-        return dnn_build_reshape(node->b, list, &(DnnShape){0});
-    return dnn_lower_along(node->b, list, node->in[0], axis);
-}
-
-static bool is_one_number(const DnnTensor *x) {
-    return x->data && x->shape.rank == 0;
-}
-
-static DnnTensor *read_quantize(DnnOnnxNode *node) {
-    DnnBuilder *b = node->b;
-    DnnTensor *x = node->in[0], *scale = quantization_input(node, 1),
-              *zero_point = quantization_input(node, 2);
-    DnnOnnxValue *out = &node->out[0];
-    int code = dnn_onnx_int(node, "output_dtype", 0);
-    out->type = code ? dnn_onnx_type(b, code) : DNN_NUMBER_UINT8;
-    if (dnn_onnx_optional(node, 2))
-        out->type = node->values[2].type;
-    float low, high;
-    dnn_number_range(out->type, &low, &high);
-    if (!x->data && is_one_number(scale) && is_one_number(zero_point) && *scale->data > 0) {
-        out->scale = *scale->data;
-        out->zero_point = *zero_point->data;
-        out->unrounded = dnn_build_clamp(b, x, (low - out->zero_point) * out->scale,
-                                         (high - out->zero_point) * out->scale);
-    }
-    x = dnn_build_unary(b, DNN_UNARY_ROUND, dnn_build_binary(b, DNN_BINARY_DIV, x, scale));
-    return dnn_build_clamp(b, dnn_build_binary(b, DNN_BINARY_ADD, x, zero_point), low, high);
-}
-
-/* With the QuantizeLinear before it this is a clamp, which a convolution can end in. */
-static DnnTensor *read_dequantize(DnnOnnxNode *node) {
-    DnnTensor *scale = quantization_input(node, 1), *zero_point = quantization_input(node, 2);
-    const DnnOnnxValue *input = &node->values[0];
-    if (input->unrounded && is_one_number(scale) && is_one_number(zero_point) &&
-        *scale->data == input->scale && *zero_point->data == input->zero_point)
-        return input->unrounded;
-    return dnn_build_binary(node->b, DNN_BINARY_MUL,
-                            dnn_build_binary(node->b, DNN_BINARY_SUB, input->tensor, zero_point),
-                            scale);
-}
-
 const DnnOnnxOperator dnn_onnx_layer_operators[] = {
-    {"ArgMax", 1, read_arg_extreme, DNN_NUMBER_INT64, .variant = true},
-    {"ArgMin", 1, read_arg_extreme, DNN_NUMBER_INT64, .variant = false},
     {"BatchNormalization", 5, .read = read_batch_norm},
-    {"DequantizeLinear", 2, read_dequantize, .type = DNN_NUMBER_FLOAT32},
+    {"Einsum", DNN_VARIADIC, .read = dnn_onnx_read_einsum},
     {"Gemm", 2, .read = read_gemm},
     {"GroupNormalization", 3, .read = read_group_norm},
     {"InstanceNormalization", 3, .read = read_instance_norm},
@@ -194,7 +133,7 @@ const DnnOnnxOperator dnn_onnx_layer_operators[] = {
     {"LogSoftmax", 1, read_softmax, .variant = true},
     {"LpNormalization", 1, .read = read_lp_norm},
     {"MatMul", 2, .read = read_matmul},
-    {"QuantizeLinear", 2, .read = read_quantize},
+    {"RMSNormalization", 2, .read = read_rms_norm},
     {"ReduceL1", 1, read_reduce, .variant = DNN_LOWER_L1},
     {"ReduceL2", 1, read_reduce, .variant = DNN_LOWER_L2},
     {"ReduceMax", 1, read_reduce, .variant = DNN_LOWER_MAX},
@@ -204,6 +143,5 @@ const DnnOnnxOperator dnn_onnx_layer_operators[] = {
     {"ReduceSum", 1, read_reduce, .variant = DNN_LOWER_SUM},
     {"ReduceSumSquare", 1, read_reduce, .variant = DNN_LOWER_SUM_OF_SQUARES},
     {"Softmax", 1, read_softmax, .variant = false},
-    {"TopK", 1, .read = read_top_k},
     {0},
 };

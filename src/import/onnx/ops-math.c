@@ -26,9 +26,31 @@ static DnnTensor *read_mish(DnnOnnxNode *node) {
 }
 
 static DnnTensor *read_gelu(DnnOnnxNode *node) {
-    return dnn_lower_gelu(
-        node->b, node->in[0],
-        dnn_onnx_choice(node, "approximate", (const char *[]){"none", "tanh", NULL}));
+    bool with_tanh = dnn_onnx_choice(node, "approximate", (const char *[]){"none", "tanh", NULL});
+    return dnn_build_unary(node->b, with_tanh ? DNN_UNARY_GELU_TANH : DNN_UNARY_GELU, node->in[0]);
+}
+
+static DnnTensor *read_swish(DnnOnnxNode *node) {
+    DnnTensor *gate = dnn_build_affine(node->b, node->in[0], dnn_onnx_float(node, "alpha", 1), 0);
+    return dnn_build_binary(node->b, DNN_BINARY_MUL, node->in[0],
+                            dnn_build_unary(node->b, DNN_UNARY_SIGMOID, gate));
+}
+
+static DnnTensor *read_sign(DnnOnnxNode *node) {
+    DnnTensor *zero = dnn_build_scalar(node->b, 0);
+    return dnn_build_binary(node->b, DNN_BINARY_SUB, dnn_lower_greater(node->b, node->in[0], zero),
+                            dnn_lower_greater(node->b, zero, node->in[0]));
+}
+
+static DnnTensor *read_is_infinite(DnnOnnxNode *node) {
+    DnnBuilder *b = node->b;
+    DnnTensor *x =
+        dnn_build_clamp(b, node->in[0], dnn_onnx_int(node, "detect_negative", 1) ? -INFINITY : 0,
+                        dnn_onnx_int(node, "detect_positive", 1) ? INFINITY : 0);
+    x = dnn_build_binary(b, DNN_BINARY_MASK,
+                         dnn_lower_not(b, dnn_build_unary(b, DNN_UNARY_IS_NAN, node->in[0])), x);
+    return dnn_build_binary(b, DNN_BINARY_EQUAL, dnn_build_unary(b, DNN_UNARY_ABS, x),
+                            dnn_build_scalar(b, INFINITY));
 }
 
 static DnnTensor *read_clip(DnnOnnxNode *node) {
@@ -77,13 +99,8 @@ static DnnTensor *read_prelu(DnnOnnxNode *node) {
 }
 
 static DnnTensor *read_modulo(DnnOnnxNode *node) {
-    DnnBuilder *b = node->b;
-    DnnTensor *x = node->in[0], *y = node->in[1];
-    if (!dnn_onnx_int(node, "fmod", 0))
-        return dnn_lower_floor_modulo(b, x, y);
-    DnnTensor *times =
-        dnn_build_unary(b, DNN_UNARY_TRUNCATE, dnn_build_binary(b, DNN_BINARY_DIV, x, y));
-    return dnn_build_binary(b, DNN_BINARY_SUB, x, dnn_build_binary(b, DNN_BINARY_MUL, times, y));
+    return (dnn_onnx_int(node, "fmod", 0) ? dnn_lower_remainder : dnn_lower_floor_modulo)(
+        node->b, node->in[0], node->in[1]);
 }
 
 static DnnTensor *read_chain(DnnOnnxNode *node) {
@@ -121,7 +138,7 @@ static DnnTensor *read_dropout(DnnOnnxNode *node) {
         return dnn_build_fail(b, DNN_ERROR_UNSUPPORTED, "training");
     if (node->n_outputs > 1)
         node->out[1] = (DnnOnnxValue){
-            .tensor = dnn_lower_expand(b, dnn_build_scalar(b, 1), node->in[0]->shape),
+            .tensor = dnn_build_expand(b, dnn_build_scalar(b, 1), node->in[0]->shape),
             .type = DNN_NUMBER_BOOL};
     return node->in[0];
 }
@@ -148,6 +165,8 @@ const DnnOnnxOperator dnn_onnx_math_operators[] = {
     {"HardSigmoid", 1, read_unary, .function = {DNN_UNARY_HARD_SIGMOID, 0.2f, 0.5f}},
     {"HardSwish", 1, read_unary, .function.kind = DNN_UNARY_HARD_SWISH},
     {"Identity", 1, .read = read_unary},
+    {"IsInf", 1, read_is_infinite, .type = DNN_NUMBER_BOOL},
+    {"IsNaN", 1, read_unary, DNN_NUMBER_BOOL, .function.kind = DNN_UNARY_IS_NAN},
     {"LeakyRelu", 1, read_unary, .function = {DNN_UNARY_LEAKY_RELU, 0.01f, 0}},
     {"Less", 2, read_binary, DNN_NUMBER_BOOL, .variant = DNN_BINARY_LESS},
     {"LessOrEqual", 2, read_binary, DNN_NUMBER_BOOL, .binary = dnn_lower_at_most},
@@ -168,11 +187,13 @@ const DnnOnnxOperator dnn_onnx_math_operators[] = {
     {"Round", 1, read_unary, .function.kind = DNN_UNARY_ROUND},
     {"Selu", 1, read_selu, .function = {DNN_UNARY_ELU, 1.67326319f, 0}},
     {"Sigmoid", 1, read_unary, .function.kind = DNN_UNARY_SIGMOID},
+    {"Sign", 1, .read = read_sign},
     {"Sin", 1, read_unary, .function.kind = DNN_UNARY_SIN},
     {"Softplus", 1, read_unary, .function.kind = DNN_UNARY_SOFTPLUS},
     {"Sqrt", 1, read_unary, .function.kind = DNN_UNARY_SQRT},
     {"Sub", 2, read_arithmetic, .variant = DNN_BINARY_SUB},
     {"Sum", DNN_VARIADIC, read_chain, .variant = DNN_BINARY_ADD},
+    {"Swish", 1, .read = read_swish},
     {"Tanh", 1, read_unary, .function.kind = DNN_UNARY_TANH},
     {"Where", 3, .read = read_where},
     {"Xor", 2, read_binary, .binary = dnn_lower_differs},

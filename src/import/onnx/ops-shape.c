@@ -29,7 +29,7 @@ static DnnShape shape_input(DnnOnnxNode *node, int slot) {
 
 static DnnTensor *read_constant_of_shape(DnnOnnxNode *node) {
     DnnTensor *value = dnn_build_scalar(node->b, dnn_list_float(read_value(node), 0, 0));
-    return dnn_lower_expand(node->b, value, shape_input(node, 0));
+    return dnn_build_expand(node->b, value, shape_input(node, 0));
 }
 
 static DnnTensor *read_shape(DnnOnnxNode *node) {
@@ -134,22 +134,8 @@ static DnnTensor *read_pad(DnnOnnxNode *node) {
     return dnn_lower_pad(b, node->in[0], pad);
 }
 
-static DnnTensor *read_gather(DnnOnnxNode *node) {
-    return dnn_lower_gather(node->b, node->in[0], node->in[1], dnn_onnx_int(node, "axis", 0));
-}
-
-static DnnTensor *read_gather_elements(DnnOnnxNode *node) {
-    return dnn_lower_gather_elements(node->b, node->in[0], node->in[1],
-                                     dnn_onnx_int(node, "axis", 0));
-}
-
-static DnnTensor *read_gather_tuples(DnnOnnxNode *node) {
-    dnn_onnx_require(node, "batch_dims", 0);
-    return dnn_lower_gather_tuples(node->b, node->in[0], node->in[1]);
-}
-
 static DnnTensor *read_expand(DnnOnnxNode *node) {
-    return dnn_lower_expand(node->b, node->in[0], shape_input(node, 1));
+    return dnn_build_expand(node->b, node->in[0], shape_input(node, 1));
 }
 
 static DnnTensor *read_tile(DnnOnnxNode *node) {
@@ -158,15 +144,24 @@ static DnnTensor *read_tile(DnnOnnxNode *node) {
     return dnn_lower_tile(node->b, node->in[0], dnn_onnx_list(node, "repeats", 1));
 }
 
+/* Keeps what lies on and above a diagonal, or on and below it. */
+static DnnTensor *read_triangle(DnnOnnxNode *node) {
+    DnnBuilder *b = node->b;
+    DnnTensor *x = node->in[0], *diagonal = dnn_onnx_optional(node, 1);
+    int axis = dnn_build_axis(b, -2, x->shape.rank);
+    DnnTensor *rows = dnn_lower_unsqueeze(b, dnn_lower_count_up(b, x->shape.dims[axis]), 1);
+    DnnTensor *columns = dnn_lower_count_up(b, dnn_shape_channels(&x->shape));
+    rows = diagonal ? dnn_build_binary(b, DNN_BINARY_ADD, rows, diagonal) : rows;
+    DnnLowerBinary *keeps = dnn_onnx_int(node, "upper", 1) ? dnn_lower_at_least : dnn_lower_at_most;
+    return dnn_build_binary(b, DNN_BINARY_MASK, keeps(b, columns, rows), x);
+}
+
 const DnnOnnxOperator dnn_onnx_shape_operators[] = {
     {"Concat", DNN_VARIADIC, .read = read_concat},
     {"Constant", 0, .read = read_constant},
     {"ConstantOfShape", 1, read_constant_of_shape, .type = DNN_NUMBER_FLOAT32},
     {"Expand", 2, .read = read_expand},
     {"Flatten", 1, .read = read_flatten},
-    {"Gather", 2, .read = read_gather},
-    {"GatherElements", 2, .read = read_gather_elements},
-    {"GatherND", 2, .read = read_gather_tuples},
     {"Pad", 1, .read = read_pad},
     {"Range", 3, .read = read_range},
     {"Reshape", 1, .read = read_reshape},
@@ -177,6 +172,7 @@ const DnnOnnxOperator dnn_onnx_shape_operators[] = {
     {"Squeeze", 1, .read = read_squeeze},
     {"Tile", 2, .read = read_tile},
     {"Transpose", 1, .read = read_transpose},
+    {"Trilu", 1, .read = read_triangle},
     {"Unsqueeze", 1, .read = read_unsqueeze},
     {0},
 };

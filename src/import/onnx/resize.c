@@ -25,6 +25,7 @@ typedef struct {
     Mapping mapping;
     DnnLowerRounding rounding;
     bool is_old; /* before opset 11 */
+    DnnLowerFilter filter;
     Axis axes[DNN_MAX_RANK];
 } Resizing;
 
@@ -106,6 +107,15 @@ static bool changes(Axis axis) {
 static DnnTensor *resize_image(DnnBuilder *b, DnnTensor *image, const Resizing *resizing,
                                const Axis *axes) {
     DnnParams params = {0};
+    bool filters = resizing->filter.is_cubic ||
+                   (resizing->filter.antialias && resizing->rounding == DNN_LOWER_LINEAR);
+    for (int i = 0; filters && i < 2; i++)
+        if (changes(axes[i]))
+            image = dnn_lower_filter_axis(
+                b, image, 1 + i, (int)axes[i].to, source_of(b, resizing->mapping, axes[i]),
+                &resizing->filter, (double)axes[i].under / (double)axes[i].over);
+    if (filters)
+        return image;
     for (int i = 0; i < 2; i++) {
         DnnLowerRounding rounding = resizing->rounding;
         if (resizing->is_old && rounding != DNN_LOWER_LINEAR)
@@ -140,7 +150,7 @@ static DnnTensor *resize(DnnBuilder *b, DnnTensor *x, const Resizing *resizing) 
 }
 
 DnnTensor *dnn_onnx_read_resize(DnnOnnxNode *node) {
-    static const char *const modes[] = {"nearest", "linear", "bilinear", NULL};
+    static const char *const modes[] = {"nearest", "cubic", "linear", "bilinear", NULL};
     static const char *const mappings[] = {"half_pixel",
                                            "pytorch_half_pixel",
                                            "half_pixel_symmetric",
@@ -159,9 +169,11 @@ DnnTensor *dnn_onnx_read_resize(DnnOnnxNode *node) {
     };
     if (resizing.is_old)
         resizing.mapping = ASYMMETRIC;
-    if (dnn_onnx_choice(node, "mode", modes))
-        resizing.rounding = DNN_LOWER_LINEAR;
-    dnn_onnx_require(node, "antialias", 0);
+    int mode = dnn_onnx_choice(node, "mode", modes);
+    resizing.rounding = mode ? DNN_LOWER_LINEAR : resizing.rounding;
+    resizing.filter = (DnnLowerFilter){mode == 1, dnn_onnx_float(node, "cubic_coeff_a", -0.75f),
+                                       dnn_onnx_int(node, "antialias", 0),
+                                       dnn_onnx_int(node, "exclude_outside", 0)};
     dnn_onnx_choice(node, "keep_aspect_ratio_policy", (const char *[]){"stretch", NULL});
     read_axes(node, &resizing);
     return node->b->error ? node->in[0] : resize(node->b, node->in[0], &resizing);

@@ -55,7 +55,9 @@ static DnnTensor *read_leaky_relu(DnnTfliteNode *node) {
 }
 
 static DnnTensor *read_gelu(DnnTfliteNode *node) {
-    return dnn_lower_gelu(node->b, node->in[0], dnn_flat_byte(node->options, 0));
+    return dnn_build_unary(node->b,
+                           dnn_flat_byte(node->options, 0) ? DNN_UNARY_GELU_TANH : DNN_UNARY_GELU,
+                           node->in[0]);
 }
 
 static DnnTensor *read_cast(DnnTfliteNode *node) {

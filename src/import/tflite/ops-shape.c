@@ -151,7 +151,7 @@ static DnnTensor *read_gather(DnnTfliteNode *node) {
 }
 
 static DnnTensor *read_gather_tuples(DnnTfliteNode *node) {
-    return dnn_lower_gather_tuples(node->b, node->in[0], node->in[1]);
+    return dnn_lower_gather_tuples(node->b, node->in[0], node->in[1], 0);
 }
 
 static DnnTensor *read_tile(DnnTfliteNode *node) {
@@ -161,7 +161,7 @@ static DnnTensor *read_tile(DnnTfliteNode *node) {
 /* The variant is the slot of the shape; the other input is repeated to fill it. */
 static DnnTensor *read_broadcast(DnnTfliteNode *node) {
     DnnShape shape = dnn_lower_shape(node->b, dnn_tflite_list(node, node->row->variant));
-    return dnn_lower_expand(node->b, node->in[1 - node->row->variant], shape);
+    return dnn_build_expand(node->b, node->in[1 - node->row->variant], shape);
 }
 
 static DnnTensor *read_shape(DnnTfliteNode *node) {

@@ -74,7 +74,10 @@ static DnnTensor *clamp_to_range(DnnBuilder *b, DnnFlatTable table, DnnTensor *x
     if (!dnn_tflite_quantization(b, table, &scale, &zero_point))
         return x;
     dnn_number_range(dnn_tflite_type(b, table), &low, &high);
-    return dnn_build_clamp(b, x, (low - zero_point) * scale, (high - zero_point) * scale);
+    x = dnn_build_clamp(b, x, (low - zero_point) * scale, (high - zero_point) * scale);
+    x->quantization =
+        (DnnQuantization){dnn_number_port_type(dnn_tflite_type(b, table)), scale, (int)zero_point};
+    return x;
 }
 
 /* Operators that only move or pick values cannot leave their input's range. */

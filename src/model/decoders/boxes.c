@@ -88,12 +88,12 @@ static DnnTable find_table(const Boxes *self, const DnnGraph *graph, int least, 
 
 /* What Caffe's DetectionOutput knows of its classes. */
 static void learn_classes(Boxes *self, const DnnGraph *graph) {
-    const DnnNode *source = dnn_output_source(graph, self->boxes.index);
-    if (!source || source->op != DNN_OP_SUPPRESS)
+    const DnnPort *port = dnn_graph_output(graph, self->boxes.index);
+    if (port->meaning != DNN_MEANS_DETECTIONS)
         return;
-    self->base.n_classes = source->inputs[1]->shape.dims[1];
+    self->base.n_classes = port->n_classes;
     if (self->background == AUTO_BACKGROUND)
-        self->background = source->params.suppress.background;
+        self->background = port->background;
 }
 
 static gboolean bind_list(Boxes *self, const DnnGraph *graph, GError **error) {

@@ -12,10 +12,6 @@ typedef enum {
 
 DnnActivation dnn_activation_read(DnnKeys *keys);
 
-/* The node that computes an output's values, behind those that only move or quantise them. NULL if
- * there is none. */
-const DnnNode *dnn_output_source(const DnnGraph *graph, int output);
-
 /* The function that the network itself ends an output with, or NONE. */
 DnnActivation dnn_output_activation(const DnnGraph *graph, int output);
 

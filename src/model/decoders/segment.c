@@ -51,9 +51,8 @@ static void read_keys(DnnDecoder *decoder, DnnKeys *keys) {
 
 static bool holds_numbers(const DnnGraph *graph, int output) {
     const DnnPort *port = dnn_graph_output(graph, output);
-    const DnnNode *source = dnn_output_source(graph, output);
     return (port->type != DNN_TYPE_FLOAT32 && port->scale == 0) ||
-           (source && source->op == DNN_OP_TOP_K);
+           port->meaning == DNN_MEANS_INDICES;
 }
 
 static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {

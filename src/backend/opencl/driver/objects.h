@@ -21,9 +21,9 @@ typedef struct {
     DnnClBackend *backend;
     int max_group; /* work-items; a power of two */
     bool may_enlarge_weights;
-    guint8 *element_sizes;     /* by tensor index: 2 for half, else 4 */
+    DnnStorage *storage;       /* by tensor index */
     int *readers;              /* by tensor index: the nodes and ports that read it */
-    struct DnnClLayer *layers; /* by node index; convolutions only */
+    struct DnnClLayer *layers; /* by node index; products only */
     DnnNodeNeeds *needs;       /* by node index: see fusion.h */
     DnnPlan *plan;
     GPtrArray *steps;   /* DnnClStep, in order */
@@ -50,6 +50,12 @@ typedef struct {
     cl_kernel sample, select_some, select_all;
     GArray *readouts; /* DnnClReadout */
 } DnnClRequest;
+
+/* That of the weights, and of the tensors that dnn_choose_storage() narrows. */
+static inline DnnStorage dnn_cl_narrow_storage(const DnnClBackend *backend) {
+    return backend->base.info.options.precision == DNN_PRECISION_FP16 ? DNN_STORAGE_F16
+                                                                      : DNN_STORAGE_F32;
+}
 
 /* Buffers that count in the backend's device memory. Freeing NULL does nothing. */
 cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,

@@ -109,7 +109,7 @@ cl_int dnn_cl_step_launch(const DnnClStep *step, cl_kernel kernel, cl_command_qu
 
 DnnClTensor dnn_cl_tensor_in_arena(const DnnClNetwork *network, const DnnTensor *tensor) {
     return (DnnClTensor){.place = network->plan->tensors[tensor->index],
-                         .element_size = network->element_sizes[tensor->index],
+                         .element_size = dnn_storage_size(network->storage[tensor->index]),
                          .channels = dnn_shape_channels(&tensor->shape)};
 }
 
@@ -172,6 +172,8 @@ const char *dnn_cl_activation_name(DnnUnaryKind kind) {
         [DNN_UNARY_SILU] = "ACT_SILU",
         [DNN_UNARY_HARD_SIGMOID] = "ACT_HARD_SIGMOID",
         [DNN_UNARY_HARD_SWISH] = "ACT_HARD_SWISH",
+        [DNN_UNARY_GELU] = "ACT_GELU",
+        [DNN_UNARY_GELU_TANH] = "ACT_GELU_TANH",
         [DNN_UNARY_TANH] = "ACT_TANH",
         [DNN_UNARY_EXP] = "ACT_EXP",
         [DNN_UNARY_LOG] = "ACT_LOG",
@@ -185,6 +187,19 @@ const char *dnn_cl_activation_name(DnnUnaryKind kind) {
         [DNN_UNARY_FLOOR] = "ACT_FLOOR",
         [DNN_UNARY_ROUND] = "ACT_ROUND",
         [DNN_UNARY_TRUNCATE] = "ACT_TRUNCATE",
+        [DNN_UNARY_IS_NAN] = "ACT_IS_NAN",
+    };
+    return names[kind];
+}
+
+const char *dnn_cl_operator_name(DnnBinaryKind kind) {
+    static const char *const names[] = {
+        [DNN_BINARY_ADD] = "OP_ADD",     [DNN_BINARY_SUB] = "OP_SUB",
+        [DNN_BINARY_MUL] = "OP_MUL",     [DNN_BINARY_DIV] = "OP_DIV",
+        [DNN_BINARY_MIN] = "OP_MIN",     [DNN_BINARY_MAX] = "OP_MAX",
+        [DNN_BINARY_PRELU] = "OP_PRELU", [DNN_BINARY_POW] = "OP_POW",
+        [DNN_BINARY_EQUAL] = "OP_EQUAL", [DNN_BINARY_LESS] = "OP_LESS",
+        [DNN_BINARY_MASK] = "OP_MASK",
     };
     return names[kind];
 }

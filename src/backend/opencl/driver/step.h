@@ -69,5 +69,6 @@ cl_int dnn_cl_tensor_bind(const DnnClTensor *tensor, const DnnClRequest *request
 /* Rounds to the nearest half, and saturates as the kernels do. */
 void dnn_cl_to_fp16(const float *values, cl_half *fp16, size_t count);
 
-/* The macro in activation.cl. */
+/* The macros in activation.cl and operators.cl. */
 const char *dnn_cl_activation_name(DnnUnaryKind kind);
+const char *dnn_cl_operator_name(DnnBinaryKind kind);

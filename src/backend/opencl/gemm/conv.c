@@ -24,14 +24,14 @@ static gboolean upload_weights(Operands *o, GError **error) {
     if (!values)
         return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu packed weights", count);
     /* Winograd's transforms would magnify the rounding of fp16 values. */
-    bool half =
-        o->network->backend->base.info.options.precision == DNN_PRECISION_FP16 && !o->layer->points;
-    return dnn_cl_tensor_upload(o->network, values, count, half ? sizeof(cl_half) : sizeof(float),
-                                &o->weights, error);
+    DnnStorage storage =
+        o->layer->points ? DNN_STORAGE_F32 : dnn_cl_narrow_storage(o->network->backend);
+    return dnn_cl_tensor_upload(o->network, values, count, dnn_storage_size(storage), &o->weights,
+                                error);
 }
 
 static float slope_of(const DnnNode *node, int channel) {
-    const DnnUnary *activation = &node->params.conv.activation;
+    const DnnUnary *activation = &dnn_cl_params_of(node)->activation;
     if (activation->kind == DNN_UNARY_PRELU)
         return node->inputs[DNN_CONV_SLOPES]->data[channel];
     return activation->kind == DNN_UNARY_LEAKY_RELU ? activation->a : 1;
@@ -41,12 +41,13 @@ static float slope_of(const DnnNode *node, int channel) {
 static gboolean upload_bias(Operands *o, GError **error) {
     const DnnClGeometry *g = &o->layer->geometry;
     size_t count = (size_t)o->layer->groups * g->columns * 2;
+    const DnnTensor *given = dnn_node_input(o->layer->node, DNN_CONV_BIAS);
     g_autofree float *bias = g_new0(float, count);
     for (int channel = 0; channel < o->layer->groups * g->group_outputs; channel++) {
         size_t column =
             (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
         float *term = &bias[column / 4 * 8 + column % 4];
-        term[0] = o->layer->node->inputs[DNN_CONV_BIAS]->data[channel];
+        term[0] = given ? given->data[channel] : 0;
         term[4] = slope_of(o->layer->node, channel);
     }
     return dnn_cl_tensor_upload(o->network, bias, count, sizeof(float), &o->bias, error);
@@ -61,9 +62,10 @@ static DnnClStep *add_step(const Operands *o, const char *file, const char *kern
 
 /* Adds `bias` and `constants`, and defines the activation's macro under `name`. */
 static void add_activation(const Operands *o, DnnClStep *step, const char *name) {
-    DnnUnary activation = o->layer->node->params.conv.activation;
+    DnnUnary activation = dnn_cl_params_of(o->layer->node)->activation;
     bool clamps = activation.kind == DNN_UNARY_CLAMP;
-    bool built_in = activation.kind <= DNN_UNARY_PRELU;
+    bool built_in =
+        clamps || activation.kind == DNN_UNARY_LEAKY_RELU || activation.kind == DNN_UNARY_PRELU;
     dnn_cl_step_define_name(step, name,
                             dnn_cl_activation_name(built_in ? DNN_UNARY_NONE : activation.kind));
     dnn_cl_step_add_buffer(step, o->bias.constant);
@@ -115,6 +117,8 @@ static DnnClStep *add_blocked_step(const Operands *o, const char *file, const ch
     dnn_cl_step_define(step, "ITEMS_M", v->items_m);
     dnn_cl_step_define(step, "ITEMS_N", v->items_n);
     dnn_cl_step_define(step, "TILE_K", depth);
+    if (o->layer->packed_bytes && o->layer->node->output->shape.dims[0] > 1)
+        dnn_cl_step_define(step, "MATRICES", 1);
     return step;
 }
 
@@ -185,6 +189,32 @@ static void add_channel_padding(Operands *o) {
     dnn_cl_step_add(step, cl_int, rows);
     dnn_cl_step_cover(step, rows * g->group_inputs / 4);
     o->input = padded;
+}
+
+/* The weights of a matrix product: its right operand, packed in the left one's type. */
+static gboolean add_operand_packing(Operands *o, GError **error) {
+    const DnnClLayer *layer = o->layer;
+    const DnnClGeometry *g = &layer->geometry;
+    DnnClTensor right;
+    if (!dnn_cl_tensor_of(o->network, layer->node->inputs[1], &right, error))
+        return FALSE;
+    o->weights = in_scratch(o, layer->padded_input_bytes + layer->partial_bytes,
+                            o->input.element_size, g->columns);
+    size_t count = layer->packed_bytes / o->weights.element_size;
+    DnnClStep *step = add_step(o, "gemm/pack-operand.cl", "pack_operand", HELPER_GROUP);
+    dnn_cl_step_define(step, "TURNED", layer->node->params.turns_right);
+    if (layer->variant.kind == DNN_CL_TENSOR_CORES) {
+        dnn_cl_step_define(step, "TILE_N", dnn_cl_variant_tile_n(&layer->variant));
+        dnn_cl_step_define(step, "TILE_K", layer->variant.tile_k);
+    }
+    dnn_cl_step_add_tensor(step, o->weights);
+    dnn_cl_step_add_tensor(step, right);
+    dnn_cl_step_add(step, cl_int, count);
+    dnn_cl_step_add(
+        step, cl_int4,
+        {layer->source_inputs, g->group_outputs, dnn_cl_layer_terms(layer), g->columns});
+    dnn_cl_step_cover(step, count);
+    return TRUE;
 }
 
 static DnnClTensor partials_of(const Operands *o) {
@@ -266,7 +296,8 @@ gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **er
                   .output = dnn_cl_tensor_in_arena(network, node->output)};
     if (!dnn_cl_tensor_of(network, first->node->inputs[DNN_CONV_INPUT], &o.input, error) ||
         !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
-        !upload_weights(&o, error) || !upload_bias(&o, error))
+        !(layer->packed_bytes ? add_operand_packing : upload_weights)(&o, error) ||
+        !upload_bias(&o, error))
         return FALSE;
     o.residual.unused = !residual;
     if (layer->filter)

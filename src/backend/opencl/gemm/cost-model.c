@@ -150,8 +150,8 @@ static Terms terms_of(const DnnClLayer *layer, const DnnClBackend *backend) {
         .windowed_steps = g->size[0] * g->size[1] > 1 ? steps : 0,
         .warps = ceil((double)(grid[0] * grid[1]) * share) * dnn_cl_layer_group(layer) / WARP *
                  narrowness,
-        .helper_loads = (double)(layer->partial_bytes + layer->padded_input_bytes) / sizeof(float) /
-                        128 * share * narrowness,
+        .helper_loads =
+            (double)dnn_cl_layer_scratch(layer) / sizeof(float) / 128 * share * narrowness,
         .helpers = !!layer->partial_bytes + !!layer->padded_input_bytes,
         .launch_factor = device->unified_memory ? INTEGRATED_LAUNCH_FACTOR : 1,
         .clock_factor = FITTED_MEGAHERTZ / CLAMP(device->megahertz, 300, 3000),

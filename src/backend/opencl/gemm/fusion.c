@@ -2,6 +2,7 @@
 
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/base/shape.h"
+#include "src/graph/ops.h"
 
 enum {
     RESIDUAL_NONE,
@@ -24,7 +25,7 @@ static bool is_halving(const DnnNode *node) {
 
 /* The pooling or resize that the layer's epilogue can do for its residual, or NULL. */
 static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *layer) {
-    const DnnTensor *residual = layer->node->inputs[DNN_CONV_RESIDUAL];
+    const DnnTensor *residual = dnn_node_input(layer->node, DNN_CONV_RESIDUAL);
     const DnnNode *source = residual ? residual->producer : NULL;
     bool is_blocked =
         layer->variant.kind == DNN_CL_DIRECT || dnn_cl_variant_is_fused(&layer->variant);
@@ -38,7 +39,7 @@ static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *
 
 static void fuse_layer(const DnnClNetwork *network, const DnnClLayer *layer, DnnNodeNeeds *needs) {
     const DnnNode *sampler = sampler_of(network, layer);
-    needs[layer->node->index].scratch = layer->padded_input_bytes + layer->partial_bytes;
+    needs[layer->node->index].scratch = dnn_cl_layer_scratch(layer);
     if (layer->filter)
         needs[layer->filter->node->index] = (DnnNodeNeeds){.fuses_with_next = true};
     if (layer->expansion)
@@ -64,7 +65,7 @@ DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
     int ops = 1;
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnNode *node = dnn_graph_node(graph, n);
-        if (node->op == DNN_OP_CONV)
+        if (dnn_op_has(node->op, DNN_TRAIT_PRODUCT))
             fuse_layer(network, &network->layers[n], needs);
         bool goes_on = n > 0 && ops < DNN_CL_MOST_FUSED_OPS &&
                        is_linked(network, dnn_graph_node(graph, n - 1), node);
@@ -77,12 +78,12 @@ DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
 
 const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *node) {
     const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
-    return sampler ? sampler->inputs[0] : node->inputs[DNN_CONV_RESIDUAL];
+    return sampler ? sampler->inputs[0] : dnn_node_input(node, DNN_CONV_RESIDUAL);
 }
 
 DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node) {
     const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
-    if (!node->inputs[DNN_CONV_RESIDUAL])
+    if (!dnn_node_input(node, DNN_CONV_RESIDUAL))
         return (DnnClResidualAccess){.mode = RESIDUAL_NONE};
     if (!sampler)
         return (DnnClResidualAccess){.mode = node->params.conv.residual_last ? RESIDUAL_LAST

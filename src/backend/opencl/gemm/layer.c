@@ -17,10 +17,22 @@
 #define LEAST_QUADS_AT_ONCE 4
 #define WIDEST_BOTTLENECK_FILTER 7
 
+const DnnConv *dnn_cl_params_of(const DnnNode *node) {
+    static const DnnConv pointwise = {
+        .window = {.size = {1, 1}, .stride = {1, 1}, .dilation = {1, 1}}, .groups = 1};
+    return node->op == DNN_OP_CONV ? &node->params.conv : &pointwise;
+}
+
+static DnnShape as_images(const DnnTensor *tensor) {
+    const int *dims = tensor->shape.dims;
+    return tensor->shape.rank == 4 ? tensor->shape : (DnnShape){4, {dims[0], 1, dims[1], dims[2]}};
+}
+
 DnnClGeometry dnn_cl_geometry_of(const DnnNode *node) {
-    const int *in = node->inputs[DNN_CONV_INPUT]->shape.dims;
-    const int *out = node->output->shape.dims;
-    const DnnConv *conv = &node->params.conv;
+    const DnnShape input = as_images(node->inputs[DNN_CONV_INPUT]),
+                   output = as_images(node->output);
+    const int *in = input.dims, *out = output.dims;
+    const DnnConv *conv = dnn_cl_params_of(node);
     DnnClGeometry g = {.pixels = out[0] * out[1] * out[2],
                        .in_height = in[1],
                        .in_width = in[2],
@@ -53,6 +65,13 @@ int dnn_cl_layer_chunk(const DnnClLayer *layer) {
     return inputs < 4 ? inputs : 1;
 }
 
+size_t dnn_cl_layer_terms(const DnnClLayer *layer) {
+    const DnnClGeometry *g = &layer->geometry;
+    if (dnn_cl_variant_is_gemm(&layer->variant))
+        return (size_t)g->splits * g->steps_per_split * layer->variant.tile_k;
+    return (size_t)g->size[0] * g->size[1] * g->group_inputs;
+}
+
 int dnn_cl_layer_group(const DnnClLayer *layer) {
     const DnnClVariant *v = &layer->variant;
     return v->items_m * v->items_n * (v->kind == DNN_CL_TENSOR_CORES ? WARP : v->items_k);
@@ -77,8 +96,9 @@ void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]) {
         return;
     }
     int rows = dnn_cl_variant_tile_m(v), width = dnn_cl_variant_tile_width(v);
-    groups[0] = v->kind == DNN_CL_BOTTLENECK ? (size_t)count_tiles(g, rows / width, width)
-                                             : dnn_cl_divide_up(g->pixels, rows);
+    groups[0] = v->kind == DNN_CL_BOTTLENECK       ? (size_t)count_tiles(g, rows / width, width)
+                : layer->node->op == DNN_OP_MATMUL ? (size_t)count_tiles(g, 1, rows)
+                                                   : dnn_cl_divide_up(g->pixels, rows);
     groups[1] = (size_t)g->columns / dnn_cl_variant_tile_n(v) * layer->groups * g->splits;
 }
 
@@ -121,7 +141,8 @@ static void choose_splits(DnnClLayer *layer, const DnnClBackend *backend) {
     dnn_cl_layer_grid(layer, tiles);
     size_t wanted = (size_t)layer->variant.waves * backend->context->device.compute_units;
     size_t splits = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
-    splits = MAX(1, MIN(splits, terms / LEAST_SPLIT_TERMS));
+    bool has_matrices = layer->node->op == DNN_OP_MATMUL && images_of(g) > 1;
+    splits = has_matrices ? 1 : MAX(1, MIN(splits, terms / LEAST_SPLIT_TERMS));
     g->steps_per_split = (int)dnn_cl_divide_up(steps, splits);
     g->splits = (int)dnn_cl_divide_up(steps, g->steps_per_split);
     if (g->splits > 1)
@@ -131,7 +152,7 @@ static void choose_splits(DnnClLayer *layer, const DnnClBackend *backend) {
 static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
     DnnClGeometry *g = &layer->geometry;
     const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
-    size_t element_size = network->element_sizes[input->index];
+    size_t element_size = dnn_storage_size(network->storage[input->index]);
     bool needs_fp16 = layer->variant.kind == DNN_CL_TENSOR_CORES || layer->variant.fp16_math;
     if (layer->groups > 1 || g->group_inputs < LEAST_GEMM_INPUTS ||
         (needs_fp16 && element_size != sizeof(cl_half)))
@@ -199,8 +220,9 @@ static bool lay_out_winograd(DnnClLayer *layer, const DnnClNetwork *network) {
 static const DnnClLayer *layer_before(const DnnClNetwork *network, const DnnNode *node) {
     const DnnTensor *input = node->inputs[DNN_CONV_INPUT];
     const DnnNode *before = input->producer;
-    if (!before || before->op != DNN_OP_CONV || before->index != node->index - 1 ||
-        network->readers[input->index] != 1 || before->inputs[DNN_CONV_RESIDUAL])
+    if (node->op != DNN_OP_CONV || !before || before->op != DNN_OP_CONV ||
+        before->index != node->index - 1 || network->readers[input->index] != 1 ||
+        before->inputs[DNN_CONV_RESIDUAL])
         return NULL;
     return &network->layers[before->index];
 }
@@ -261,18 +283,18 @@ DnnClLayer dnn_cl_layer_plain(const DnnNode *node) {
     DnnClLayer layer = {.node = node,
                         .variant.kind = DNN_CL_DIRECT,
                         .geometry = dnn_cl_geometry_of(node),
-                        .groups = node->params.conv.groups};
+                        .groups = dnn_cl_params_of(node)->groups};
     layer.source_inputs = layer.geometry.group_inputs;
     layer.geometry.columns = layer.geometry.group_outputs;
     return layer;
 }
 
-bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
-                       const DnnClVariant *variant) {
+static bool lay_out(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
+                    const DnnClVariant *variant) {
     *layer = dnn_cl_layer_plain(node);
     layer->variant = *variant;
     DnnClGeometry *g = &layer->geometry;
-    if (is_depthwise(g) != (variant->kind == DNN_CL_DEPTHWISE) ||
+    if ((node->op == DNN_OP_CONV && is_depthwise(g)) != (variant->kind == DNN_CL_DEPTHWISE) ||
         !is_supported(variant, network->backend) ||
         (variant->shares_loads && g->group_inputs % 4 != 0))
         return false;
@@ -290,4 +312,15 @@ bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const Dnn
     if (dnn_cl_variant_is_gemm(variant))
         return lay_out_gemm(layer, network);
     return !dnn_cl_variant_is_fused(variant) || lay_out_projection(layer, network);
+}
+
+bool dnn_cl_layer_init(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
+                       const DnnClVariant *variant) {
+    if (!lay_out(layer, network, node, variant))
+        return false;
+    if (node->op == DNN_OP_MATMUL)
+        layer->packed_bytes = images_of(&layer->geometry) * dnn_cl_layer_terms(layer) *
+                              layer->geometry.columns *
+                              dnn_storage_size(network->storage[node->inputs[0]->index]);
+    return true;
 }

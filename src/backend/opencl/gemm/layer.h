@@ -1,4 +1,5 @@
-/* A convolution, laid out for one variant. */
+/* A convolution, laid out for one variant. A product of two computed matrices is one too: each left
+ * matrix is an image of one row, and the right one is packed into scratch as its weights. */
 #pragma once
 
 #include "src/backend/opencl/driver/objects.h"
@@ -23,7 +24,7 @@ typedef struct DnnClLayer {
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
     int source_inputs; /* channels of a group before any padding */
     int points;        /* Winograd only: along a tile's side */
-    size_t padded_input_bytes, partial_bytes; /* its scratch space, in this order */
+    size_t padded_input_bytes, partial_bytes, packed_bytes; /* its scratch space, in this order */
     /* The layers just before it that its kernel runs too, if any. */
     const struct DnnClLayer *filter;    /* depthwise */
     const struct DnnClLayer *expansion; /* pointwise */
@@ -34,6 +35,14 @@ typedef struct DnnClLayer {
 #define DNN_CL_PROJECTION_CAPACITY 1536
 
 DnnClGeometry dnn_cl_geometry_of(const DnnNode *node);
+/* For a matrix product, those of a plain pointwise layer. */
+const DnnConv *dnn_cl_params_of(const DnnNode *node);
+/* Rows of the packed weights: the terms of one sum, with any zeros after them. */
+size_t dnn_cl_layer_terms(const DnnClLayer *layer);
+
+static inline size_t dnn_cl_layer_scratch(const DnnClLayer *layer) {
+    return layer->padded_input_bytes + layer->partial_bytes + layer->packed_bytes;
+}
 
 /* FALSE if the variant cannot run this node on this device. The network's layers before the node
  * must have been chosen. */

@@ -7,6 +7,7 @@
 #include "src/backend/opencl/gemm/cost-model.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/base/cache.h"
+#include "src/graph/ops.h"
 
 #define CACHE_KIND "tuning"
 
@@ -18,9 +19,10 @@ static char *tuning_key(const DnnClNetwork *network, const DnnNode *node) {
     for (int i = 0; i < 2 && before[i]; i++)
         geometries[1 + i] = dnn_cl_geometry_of(before[i]->node);
     g_autofree char *sizes = g_base64_encode((const guchar *)geometries, sizeof geometries);
-    return g_strdup_printf("%s\n%s\n%s %d %d %d %d", DNN_VERSION,
-                           network->backend->context->identity, sizes, node->params.conv.groups,
-                           options->precision, options->low_memory, options->usual_batch);
+    return g_strdup_printf("%s\n%s\n%s %s %d %d %d %d", DNN_VERSION,
+                           network->backend->context->identity, sizes, dnn_op_name(node->op),
+                           dnn_cl_params_of(node)->groups, options->precision, options->low_memory,
+                           options->usual_batch);
 }
 
 /* The cache holds the variant's numbers, so it outlives changes to the order of the table. */

@@ -5,6 +5,7 @@
 #include "src/backend/opencl/gemm/selection.h"
 #include "src/base/log.h"
 #include "src/base/shape.h"
+#include "src/graph/ops.h"
 
 #define REPEATS 5
 /* What a further launch costs beyond the time that its kernel runs. */
@@ -39,7 +40,8 @@ static gboolean fill_inputs(DnnRequest *request, const DnnGraph *graph, GError *
 
 static bool runs(const DnnClNetwork *network, const DnnNode *node, const DnnClVariant *variant,
                  DnnClLayer *layer) {
-    return node->op == DNN_OP_CONV && dnn_cl_layer_init(layer, network, node, variant);
+    return dnn_op_has(node->op, DNN_TRAIT_PRODUCT) &&
+           dnn_cl_layer_init(layer, network, node, variant);
 }
 
 static bool is_promising(const DnnClNetwork *usual, const DnnClVariant *variant) {

@@ -14,14 +14,6 @@
 #define LEAST_HALF_EXPONENT (-14)
 #define MOST_HALF_EXPONENT 15
 
-/* Rows of the packed matrix: the terms of one sum, with any zeros after them. */
-static size_t packed_terms(const DnnClLayer *layer) {
-    const DnnClGeometry *g = &layer->geometry;
-    if (dnn_cl_variant_is_gemm(&layer->variant))
-        return (size_t)g->splits * g->steps_per_split * layer->variant.tile_k;
-    return (size_t)g->size[0] * g->size[1] * g->group_inputs;
-}
-
 /* One output channel's terms, with zeros for the padded input channels. */
 static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
     const DnnClGeometry *g = &layer->geometry;
@@ -36,7 +28,7 @@ static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
 /* [group][term][column] */
 static void pack_by_term(const DnnClLayer *layer, float *packed) {
     const DnnClGeometry *g = &layer->geometry;
-    size_t terms = packed_terms(layer);
+    size_t terms = dnn_cl_layer_terms(layer);
     g_autofree float *columns = g_new0(float, COLUMNS_AT_ONCE *terms);
     for (size_t group = 0; group < (size_t)layer->groups; group++) {
         for (int first = 0; first < g->group_outputs; first += COLUMNS_AT_ONCE) {
@@ -53,7 +45,7 @@ static void pack_by_term(const DnnClLayer *layer, float *packed) {
 
 /* See tensor-cores.cl. */
 static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
-    size_t terms = packed_terms(layer);
+    size_t terms = dnn_cl_layer_terms(layer);
     size_t depth = layer->variant.tile_k;
     size_t tile = (size_t)layer->variant.items_n * layer->variant.quads * 4;
     g_autofree float *values = g_new0(float, terms);
@@ -76,7 +68,7 @@ static void pack_for_winograd(const DnnClLayer *layer, float *packed) {
     dnn_pack_winograd(&packing, size, layer->points, layer->node->inputs[DNN_CONV_WEIGHTS]->data,
                       packed);
     size_t used = (size_t)layer->source_inputs * g->columns;
-    size_t padded = packed_terms(layer) / g->splits * g->columns;
+    size_t padded = dnn_cl_layer_terms(layer) / g->splits * g->columns;
     for (size_t point = g->splits; used < padded && point-- > 0;) {
         memmove(packed + point * padded, packed + point * used, used * sizeof(float));
         memset(packed + point * padded + used, 0, (padded - used) * sizeof(float));
@@ -87,7 +79,7 @@ static void pack_for_winograd(const DnnClLayer *layer, float *packed) {
  * values is then no larger than its inputs, and cannot overflow. A last row has the factors that
  * undo it. */
 static void bound_steps(const DnnClLayer *layer, float *packed) {
-    size_t columns = layer->geometry.columns, terms = packed_terms(layer);
+    size_t columns = layer->geometry.columns, terms = dnn_cl_layer_terms(layer);
     float *factors = packed + terms * columns;
     for (const float *step = packed; step < factors; step += layer->variant.tile_k * columns) {
         for (size_t column = 0; column < columns; column++) {
@@ -109,7 +101,8 @@ static void bound_steps(const DnnClLayer *layer, float *packed) {
 
 float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
     const DnnClVariant *variant = &layer->variant;
-    *count = (layer->groups * packed_terms(layer) + variant->fp16_math) * layer->geometry.columns;
+    *count =
+        (layer->groups * dnn_cl_layer_terms(layer) + variant->fp16_math) * layer->geometry.columns;
     float *packed = *count <= G_MAXINT ? g_try_new0(float, *count) : NULL;
     if (!packed)
         return NULL;

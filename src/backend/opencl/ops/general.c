@@ -1,6 +1,9 @@
-/* Turns every operator but the convolution into steps: of general.cl, or by way of strided.c. */
+/* Turns every operator but the products into steps: of general.cl, or by way of the files beside.
+ */
 #include "src/backend/opencl/ops/general.h"
 
+#include "src/backend/opencl/ops/index.h"
+#include "src/backend/opencl/ops/layers.h"
 #include "src/backend/opencl/ops/strided.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
@@ -11,30 +14,22 @@
 #define POOL_REGISTERS 96
 #define MOST_TAPS_AT_ONCE 16
 
-/* A step with the output and one input as its first arguments. */
-static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int group, int lanes,
-                           int input) {
-    DnnClStep *step =
-        dnn_cl_step_new(o->node, "ops/general.cl", kernel, MIN(group, o->network->max_group));
-    g_autofree char *section = g_ascii_strup(kernel, -1);
-    dnn_cl_step_define(step, section, 1);
-    dnn_cl_step_define(step, "LANES", lanes);
-    dnn_cl_step_add_tensor(step, o->output);
-    dnn_cl_step_add_tensor(step, o->inputs[input]);
-    g_ptr_array_add(o->network->steps, step);
+/* A step with the output and the input as its first arguments. */
+static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int group, int lanes) {
+    DnnClStep *step = dnn_cl_operands_add_step(o, "ops/general.cl", kernel, group, lanes);
+    dnn_cl_operands_add_inputs(o, step);
     return step;
 }
 
 static int channel_lanes(const DnnClOperands *o) {
-    return dnn_cl_tensor_is_aligned(&o->output, 4) && dnn_cl_tensor_is_aligned(o->inputs, 4) ? 4
-                                                                                             : 1;
+    return dnn_cl_operands_lanes(o, 1);
 }
 
 static void add_reshape(const DnnClOperands *o) {
     if (dnn_plan_is_in_place(o->network->plan, o->node, 0))
         return;
     size_t count = dnn_shape_count(&o->node->output->shape);
-    DnnClStep *step = add_step(o, "reshape", GROUP, channel_lanes(o), 0);
+    DnnClStep *step = add_step(o, "reshape", GROUP, channel_lanes(o));
     dnn_cl_step_add(step, cl_int, count);
     dnn_cl_step_cover(step, count / channel_lanes(o));
 }
@@ -53,7 +48,7 @@ static void add_pad(const DnnClOperands *o) {
         padding.in_steps[axis] = dnn_step_along(in, o->inputs->place.pitch, axis);
         padding.before[axis] = pad->before[in->rank - 1 - axis];
     }
-    DnnClStep *step = add_step(o, "pad", GROUP, 1, 0);
+    DnnClStep *step = add_step(o, "pad", GROUP, 1);
     dnn_cl_step_define(step, "RANK", in->rank);
     dnn_cl_step_define(step, "MODE", (int)pad->mode);
     dnn_cl_step_add_bytes(step, &padding, sizeof padding);
@@ -64,16 +59,11 @@ static void add_pad(const DnnClOperands *o) {
 static DnnClStep *add_image_step(const DnnClOperands *o, const char *kernel) {
     const int *in = o->node->inputs[0]->shape.dims;
     const int *out = o->node->output->shape.dims;
-    DnnClStep *step = add_step(o, kernel, GROUP, channel_lanes(o), 0);
+    DnnClStep *step = add_step(o, kernel, GROUP, channel_lanes(o));
     dnn_cl_step_add(step, cl_int, out[0] * out[1] * out[2]);
     dnn_cl_step_add(step, cl_int4, {out[2], out[1], in[2], in[1]});
     dnn_cl_step_cover(step, dnn_shape_count(&o->node->output->shape) / channel_lanes(o));
     return step;
-}
-
-/* The graph's (height, width) as the kernels' (x, y). */
-static void add_pair(DnnClStep *step, const int pair[2]) {
-    dnn_cl_step_add(step, cl_int2, {pair[1], pair[0]});
 }
 
 static void add_pool(const DnnClOperands *o) {
@@ -85,10 +75,10 @@ static void add_pool(const DnnClOperands *o) {
     step->registers = o->network->backend->context->device.nvidia ? POOL_REGISTERS : 0;
     dnn_cl_step_define(step, "TAPS_AT_ONCE", MIN(window->size[1], MOST_TAPS_AT_ONCE));
     dnn_cl_step_define(step, "AVERAGE", pool->kind == DNN_POOL_AVERAGE);
-    add_pair(step, window->size);
-    add_pair(step, window->stride);
-    add_pair(step, window->dilation);
-    add_pair(step, window->pad_before);
+    dnn_cl_step_add_pair(step, window->size);
+    dnn_cl_step_add_pair(step, window->stride);
+    dnn_cl_step_add_pair(step, window->dilation);
+    dnn_cl_step_add_pair(step, window->pad_before);
     dnn_cl_step_add(step, cl_int4,
                     {-padded * window->pad_before[1], -padded * window->pad_before[0],
                      in[2] + padded * window->pad_after[1], in[1] + padded * window->pad_after[0]});
@@ -98,9 +88,9 @@ static void add_resize(const DnnClOperands *o) {
     const DnnResize *resize = &o->node->params.resize;
     DnnClStep *step = add_image_step(o, "resize");
     dnn_cl_step_define(step, "LINEAR", resize->linear);
-    add_pair(step, resize->step);
-    add_pair(step, resize->start);
-    add_pair(step, resize->divisor);
+    dnn_cl_step_add_pair(step, resize->step);
+    dnn_cl_step_add_pair(step, resize->start);
+    dnn_cl_step_add_pair(step, resize->divisor);
 }
 
 /* A step over the lines that run along the axes first..last, whose length it stores. */
@@ -114,7 +104,7 @@ static DnnClStep *add_line_step(const DnnClOperands *o, const char *kernel, int 
     int lines = (int)(dnn_shape_count(in) / *length);
     int lanes = last < in->rank - 1 ? channel_lanes(o) : 1;
 
-    DnnClStep *step = add_step(o, kernel, LINE_GROUP, lanes, 0);
+    DnnClStep *step = add_step(o, kernel, LINE_GROUP, lanes);
     int split = *length >= 32 ? 16 : 1;
     split = MIN(*length >= 512 ? LINE_GROUP : split, step->group);
     dnn_cl_step_define(step, "SPLIT", split);
@@ -138,17 +128,6 @@ static void add_softmax(const DnnClOperands *o) {
     add_line_step(o, "softmax", o->node->params.axis, o->node->params.axis, &length);
 }
 
-static void add_matmul(const DnnClOperands *o) {
-    const int *left = o->node->inputs[0]->shape.dims;
-    bool aligned =
-        dnn_cl_tensor_is_aligned(&o->output, 4) && dnn_cl_tensor_is_aligned(&o->inputs[1], 4);
-    int lanes = aligned ? 4 : 1;
-    DnnClStep *step = add_step(o, "matmul", GROUP, lanes, 0);
-    dnn_cl_step_add_tensor(step, o->inputs[1]);
-    dnn_cl_step_add(step, cl_int2, {left[0], left[1]});
-    dnn_cl_step_cover(step, dnn_shape_count(&o->node->output->shape) / lanes);
-}
-
 static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
     [DNN_OP_POOL] = add_pool,
     [DNN_OP_RESIZE] = add_resize,
@@ -159,7 +138,15 @@ static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
     [DNN_OP_SLICE] = dnn_cl_add_slice,
     [DNN_OP_CONCAT] = dnn_cl_add_concat,
     [DNN_OP_PAD] = add_pad,
-    [DNN_OP_MATMUL] = add_matmul,
+    [DNN_OP_NORM] = dnn_cl_add_norm,
+    [DNN_OP_ATTENTION] = dnn_cl_add_attention,
+    [DNN_OP_RECURRENT] = dnn_cl_add_recurrent,
+    [DNN_OP_GRID_SAMPLE] = dnn_cl_add_grid_sample,
+    [DNN_OP_ROI_ALIGN] = dnn_cl_add_roi_align,
+    [DNN_OP_CUMSUM] = dnn_cl_add_cumsum,
+    [DNN_OP_TOP_K] = dnn_cl_add_top_k,
+    [DNN_OP_GATHER] = dnn_cl_add_gather,
+    [DNN_OP_SCATTER] = dnn_cl_add_scatter,
 };
 
 gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError **error) {
@@ -169,9 +156,12 @@ gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError *
         return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "%s has no OpenCL kernel",
                         dnn_op_name(node->op));
     g_autofree DnnClTensor *inputs = g_new(DnnClTensor, node->n_inputs);
-    for (int i = 0; i < node->n_inputs; i++)
-        if (!dnn_cl_tensor_of(network, node->inputs[i], &inputs[i], error))
+    for (int i = 0; i < node->n_inputs; i++) {
+        if (!dnn_cl_tensor_of(network, node->inputs[i] ? node->inputs[i] : node->output, &inputs[i],
+                              error))
             return FALSE;
+        inputs[i].unused = !node->inputs[i];
+    }
     adders[node->op](
         &(DnnClOperands){network, node, dnn_cl_tensor_in_arena(network, node->output), inputs});
     return TRUE;

@@ -1,5 +1,8 @@
 engine_sources += files(
   'general.c',
+  'index.c',
+  'layers.c',
+  'operands.c',
   'select.c',
   'strided.c',
 )

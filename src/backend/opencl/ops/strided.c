@@ -6,13 +6,6 @@
 #define PARTS_AT_ONCE 4
 #define MOST_TENSORS (2 + DNN_CL_MOST_FUSED_OPS)
 
-static const char *const operator_names[] = {
-    [DNN_BINARY_ADD] = "OP_ADD",     [DNN_BINARY_SUB] = "OP_SUB",   [DNN_BINARY_MUL] = "OP_MUL",
-    [DNN_BINARY_DIV] = "OP_DIV",     [DNN_BINARY_MIN] = "OP_MIN",   [DNN_BINARY_MAX] = "OP_MAX",
-    [DNN_BINARY_PRELU] = "OP_PRELU", [DNN_BINARY_POW] = "OP_POW",   [DNN_BINARY_EQUAL] = "OP_EQUAL",
-    [DNN_BINARY_LESS] = "OP_LESS",   [DNN_BINARY_MASK] = "OP_MASK",
-};
-
 typedef struct {
     cl_int start;
     cl_int steps[DNN_MAX_RANK];
@@ -95,13 +88,9 @@ static void scale_steps(Iteration *iteration, int lanes) {
 /* A step with the output as its first argument. */
 static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int lanes, int rank,
                            int n_ops) {
-    DnnClStep *step =
-        dnn_cl_step_new(o->node, "ops/strided.cl", kernel, MIN(GROUP, o->network->max_group));
-    dnn_cl_step_define(step, "LANES", lanes);
+    DnnClStep *step = dnn_cl_operands_add_step(o, "ops/strided.cl", kernel, GROUP, lanes);
     dnn_cl_step_define(step, "RANK", rank);
     dnn_cl_step_define(step, "N_OPS", n_ops);
-    dnn_cl_step_add_tensor(step, o->output);
-    g_ptr_array_add(o->network->steps, step);
     return step;
 }
 
@@ -147,6 +136,12 @@ static void add_copy(const DnnClOperands *o, Iteration *iteration) {
                     &(FusedOp){.operator_name = "OP_FIRST", .operand = o->inputs[0]}, 1);
 }
 
+void dnn_cl_add_copy(const DnnClOperands *o) {
+    Iteration iteration = iterate_over(o, &o->node->output->shape);
+    set_steps(&iteration, 1, &o->node->output->shape, o->inputs);
+    add_copy(o, &iteration);
+}
+
 gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **error) {
     const DnnNode *nodes[DNN_CL_MOST_FUSED_OPS];
     int n_ops = dnn_cl_chain_of(network, node, nodes);
@@ -165,7 +160,7 @@ gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **e
             ops[i] = (FusedOp){"OP_FIRST", params->unary, first, false};
             continue;
         }
-        ops[i] = (FusedOp){operator_names[params->binary.kind], params->binary.activation,
+        ops[i] = (FusedOp){dnn_cl_operator_name(params->binary.kind), params->binary.activation,
                            .swapped = nodes[i]->inputs[0] != value};
         const DnnTensor *operand = nodes[i]->inputs[!ops[i].swapped];
         if (!dnn_cl_tensor_of(network, operand, &ops[i].operand, error))

@@ -1,18 +1,13 @@
 /* Copies and chains of elementwise operators, over any strides. */
 #pragma once
 
-#include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/ops/operands.h"
 #include "src/base/shape.h"
-
-typedef struct {
-    DnnClNetwork *network;
-    const DnnNode *node;
-    DnnClTensor output;
-    const DnnClTensor *inputs;
-} DnnClOperands;
 
 /* These append steps of strided.cl. */
 gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **error);
+/* The first input, which has the output's shape. */
+void dnn_cl_add_copy(const DnnClOperands *o);
 void dnn_cl_add_transpose(const DnnClOperands *o);
 void dnn_cl_add_slice(const DnnClOperands *o);
 void dnn_cl_add_concat(const DnnClOperands *o);

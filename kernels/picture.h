@@ -50,7 +50,13 @@ typedef struct {
     float fill; /* a byte value, for R, G and B alike */
     DnnChannelOrder order;
     float scale[3], offset[3];
+    /* With either, a component is the weighted mean of its samples in the picture, as in PIL. */
+    int bicubic;   /* the weights are a cubic's, and not a triangle's */
+    int antialias; /* they widen as the picture shrinks, up to DNN_MAX_FILTER_WIDTH times */
 } DnnSampling;
+
+#define DNN_MAX_FILTER_WIDTH 64
+#define DNN_BICUBIC_A (-0.5F)
 
 /* Premultiplied 0xAARRGGBB pixels, in dense rows, to be laid over a picture at (x, y). What lies
  * outside the picture is dropped. A subsampled component is blended with the mean of the pixels

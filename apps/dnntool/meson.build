@@ -6,9 +6,17 @@ tool_sources = files(
   'fetch-wheel.c',
   'fetch.c',
   'gpus.c',
-  'guess.c',
   'icd.c',
-  'init.c',
+  'init/further-inputs.c',
+  'init/guess-boxes.c',
+  'init/guess-scores.c',
+  'init/guess-table.c',
+  'init/guess.c',
+  'init/init.c',
+  'init/picture.c',
+  'init/search.c',
+  'init/trial.c',
+  'init/values.c',
   'inspect.c',
   'main.c',
   'model.c',
@@ -19,7 +27,7 @@ tool_sources = files(
   'test-network.c',
   'tune.c',
 )
-tool_deps = [engine_dep, dependency('libcurl'), dependency('libarchive')]
+tool_deps = [engine_dep, gst_deps, dependency('libcurl')]
 
 dnntool = executable('dnntool', tool_sources, dependencies: tool_deps,
   install: true,

@@ -16,11 +16,19 @@ static gboolean parse_shape(const char *text, DnnShape *shape, GError **error) {
     return valid;
 }
 
-DnnGraph *dnn_tool_load(const char *path, char **shapes, GError **error) {
-    int count = shapes ? (int)g_strv_length(shapes) : 0;
-    g_autofree DnnShape *parsed = g_new0(DnnShape, count + 1);
-    for (int i = 0; i < count; i++)
+DnnShape *dnn_tool_parse_shapes(char **shapes, int *count, GError **error) {
+    *count = shapes ? (int)g_strv_length(shapes) : 0;
+    g_autofree DnnShape *parsed = g_new0(DnnShape, *count + 1);
+    for (int i = 0; i < *count; i++)
         if (!parse_shape(shapes[i], &parsed[i], error))
             return NULL;
+    return g_steal_pointer(&parsed);
+}
+
+DnnGraph *dnn_tool_load(const char *path, char **shapes, GError **error) {
+    int count = 0;
+    g_autofree DnnShape *parsed = dnn_tool_parse_shapes(shapes, &count, error);
+    if (!parsed)
+        return NULL;
     return dnn_import(path, &(DnnImportOptions){.shapes = parsed, .n_shapes = count}, error);
 }

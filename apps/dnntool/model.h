@@ -12,3 +12,6 @@
 
 /* `shapes` may be NULL. A malformed one is a G_OPTION_ERROR. */
 DnnGraph *dnn_tool_load(const char *path, char **shapes, GError **error);
+
+/* The values of --shape, which may be NULL, as an array to be freed. */
+DnnShape *dnn_tool_parse_shapes(char **shapes, int *count, GError **error);

@@ -22,6 +22,7 @@ simd_sources = files(
   'simd/points.c',
   'simd/recurrent.c',
   'simd/reduce.c',
+  'simd/sample-filter.c',
   'simd/sample.c',
   'simd/spatial.c',
   'simd/winograd.c',

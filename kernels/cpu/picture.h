@@ -1,6 +1,9 @@
 /* Sampling and blending in plain C: the truth for every other implementation. */
 #pragma once
 
+#include <math.h>
+
+#include "kernels/filter.h"
 #include "kernels/picture.h"
 
 /* Fills the whole tensor. The point is first moved inside the picture's outermost pixel centres,
@@ -34,6 +37,13 @@ static inline DnnSampleAxis dnn_sample_axis(int start, int size, int shift, bool
         .first = start >> shift,
         .last = (start + size - 1) >> shift,
     };
+}
+
+/* By how much the filter is widened along the picture's x (0) or y (1), for a component. */
+static inline float dnn_filter_width(const DnnSampling *sampling, int axis, DnnSampleAxis samples) {
+    const float *row = sampling->transform[axis];
+    const float spacing = sqrtf(row[0] * row[0] + row[1] * row[1]) * samples.scale;
+    return sampling->antialias ? fminf(fmaxf(spacing, 1), DNN_MAX_FILTER_WIDTH) : 1;
 }
 
 /* BT.601's weights of red, green and blue. */

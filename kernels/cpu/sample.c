@@ -32,6 +32,42 @@ static float interpolate(const DnnPicture *picture, const DnnComponent *c, float
     return mix(upper, lower, j.share);
 }
 
+/* The samples along one axis that a filter reaches. */
+typedef struct {
+    int first, last;
+    float centre, width;
+} Reach;
+
+static Reach reach_of(const DnnSampling *sampling, int axis, DnnSampleAxis samples, float point) {
+    float centre =
+        clamp(point * samples.scale + samples.offset, (float)samples.first, (float)samples.last);
+    float width = dnn_filter_width(sampling, axis, samples),
+          radius = width * dnn_filter_radius(sampling->bicubic);
+    return (Reach){(int)fmaxf(ceilf(centre - radius), (float)samples.first),
+                   (int)fminf(centre + radius, (float)samples.last), centre, width};
+}
+
+static float weight_at(const DnnSampling *sampling, Reach reach, int sample) {
+    return dnn_filter_weight(sampling->bicubic, DNN_BICUBIC_A,
+                             ((float)sample - reach.centre) / reach.width);
+}
+
+static float filter(const DnnPicture *picture, const DnnSampling *sampling, const DnnComponent *c,
+                    float x, float y) {
+    Reach across = reach_of(
+        sampling, 0, dnn_sample_axis(picture->left, picture->width, c->shift_x, c->cosited_x), x);
+    Reach down = reach_of(
+        sampling, 1, dnn_sample_axis(picture->top, picture->height, c->shift_y, c->cosited_y), y);
+    double sum = 0, total = 0;
+    for (int j = down.first; j <= down.last; j++)
+        for (int i = across.first; i <= across.last; i++) {
+            double weight = weight_at(sampling, down, j) * weight_at(sampling, across, i);
+            sum += weight * *dnn_component_sample(picture, c, i, j);
+            total += weight;
+        }
+    return (float)(sum / total);
+}
+
 /* How much of the result comes from the picture rather than the fill, along one axis. */
 static float coverage(DnnBorder border, float point, float size) {
     if (border == DNN_BORDER_FILL)
@@ -47,9 +83,12 @@ static void color_at(const DnnPicture *picture, const DnnSampling *sampling, flo
     float height = (float)picture->height;
     float covered = coverage(sampling->border, x, width) * coverage(sampling->border, y, height);
     float values[3] = {0};
+    x = clamp(x, 0.5F, width - 0.5F);
+    y = clamp(y, 0.5F, height - 0.5F);
     for (int c = 0; c < picture->n_components; c++)
-        values[c] = interpolate(picture, &picture->components[c], clamp(x, 0.5F, width - 0.5F),
-                                clamp(y, 0.5F, height - 0.5F));
+        values[c] = sampling->bicubic || sampling->antialias
+                        ? filter(picture, sampling, &picture->components[c], x, y)
+                        : interpolate(picture, &picture->components[c], x, y);
     for (int c = 0; c < 3; c++) {
         const float *row = picture->to_rgb[c];
         float value = row[0] * values[0] + row[1] * values[1] + row[2] * values[2] + row[3];

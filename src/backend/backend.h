@@ -75,6 +75,15 @@ gboolean dnn_request_wait(DnnRequest *request, GError **error);
 /* Copies a whole output. */
 gboolean dnn_request_read(DnnRequest *request, int slot, int output, float *values, GError **error);
 
+/* Keeps an output of the last run where the backend computed it, for a later run's input. It reuses
+ * `*state` if it can. The copy is complete once the request has been waited for. */
+gboolean dnn_request_save(DnnRequest *request, int slot, int output, DnnState **state,
+                          GError **error);
+/* Fills an input that is marked as state. It gets zeros if `state` is NULL or on another device. */
+gboolean dnn_request_restore(DnnRequest *request, int slot, int input, const DnnState *state,
+                             GError **error);
+void dnn_state_free(DnnState *state);
+
 /* Applies each selection to each slot of the last run. `candidates` gets n_selections entries for
  * slot 0, then for slot 1, and so on. */
 gboolean dnn_request_select(DnnRequest *request, const DnnSelection *selections, int n_selections,

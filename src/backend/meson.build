@@ -1,6 +1,7 @@
 engine_sources += files(
   'backend.c',
   'frame.c',
+  'state.c',
   'table.c',
 )
 

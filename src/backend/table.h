@@ -43,6 +43,11 @@ typedef struct {
     gboolean (*read)(DnnRequest *request, int slot, int output, float *values, GError **error);
     gboolean (*select)(DnnRequest *request, const DnnSelection *selections, int n_selections,
                        DnnCandidates *candidates, GError **error);
+    /* Optional: NULL if state is kept on the host. `save` allocates `state->buffer` if need be. */
+    gboolean (*save)(DnnRequest *request, int slot, int output, DnnState *state, GError **error);
+    gboolean (*restore)(DnnRequest *request, int slot, int input, const DnnState *state,
+                        GError **error);
+    void (*free_state)(DnnState *state);
     /* Runs slot 0 once and appends a DnnStepTime for each step. */
     gboolean (*profile)(DnnRequest *request, GArray *steps, GError **error);
     /* Optional. */
@@ -76,6 +81,12 @@ struct DnnRequest {
     DnnNetwork *network;
     int n_slots;
     int count; /* slots in the last run */
+};
+
+struct DnnState {
+    DnnBackend *backend; /* that holds `buffer`; NULL if that is floats on the host */
+    void *buffer;
+    size_t count;
 };
 
 /* For a backend's constructor. Takes `info->device`. */

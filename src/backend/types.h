@@ -8,6 +8,7 @@
 typedef struct DnnBackend DnnBackend;
 typedef struct DnnNetwork DnnNetwork;
 typedef struct DnnRequest DnnRequest;
+typedef struct DnnState DnnState;
 
 typedef enum { DNN_PRECISION_AUTO, DNN_PRECISION_FP32, DNN_PRECISION_FP16 } DnnPrecision;
 

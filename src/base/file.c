@@ -6,6 +6,7 @@
 
 #include "src/base/error.h"
 #include "src/base/limits.h"
+#include "src/base/zip.h"
 
 /* A file up to this size can be rewritten within one tick of the clock that dates it. */
 #define MOST_HASHED_BYTES (64 << 10)
@@ -99,6 +100,17 @@ GBytes *dnn_read_model_file(const char *path, bool is_text, GError **error) {
                         dnn_check_for_impostor(data, size, "a model", error) &&
                         (is_text || check_not_text(data, size, error));
     return is_model ? g_steal_pointer(&bytes) : NULL;
+}
+
+GBytes *dnn_read_model_member(GBytes *zip, const char *member, GError **error) {
+    gsize most = MIN(DNN_MAX_MEMBER_BYTES, (guint64)DNN_MAX_MEMBER_GROWTH * g_bytes_get_size(zip));
+    g_autoptr(GBytes) bytes = dnn_zip_read(zip, member, most, error);
+    if (bytes && g_bytes_get_size(bytes))
+        return g_steal_pointer(&bytes);
+    if (bytes)
+        g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID, "this is an empty file");
+    g_prefix_error(error, "%s: ", member);
+    return NULL;
 }
 
 gboolean dnn_has_extension(const char *path, const char *extension) {

@@ -10,6 +10,9 @@ GBytes *dnn_read_file(const char *path, GError **error);
 /* Also says so if the file is empty, or what a failed download or clone leaves in its place. */
 GBytes *dnn_read_model_file(const char *path, bool is_text, GError **error);
 
+/* A model, or another archive, from inside an archive. */
+GBytes *dnn_read_model_member(GBytes *zip, const char *member, GError **error);
+
 /* Fails if the bytes are something that people get in place of the file that they want: a web page,
  * a Git LFS pointer, an archive. `expected` is that file, as in "a model". */
 gboolean dnn_check_for_impostor(const char *data, size_t size, const char *expected,

@@ -15,6 +15,7 @@ struct DnnKeys {
     bool abandoned;
     /* The root alone has these. */
     char *file;
+    bool is_foreign;
     JsonParser *parser;
     GPtrArray *all;
     GError *fault;
@@ -51,6 +52,14 @@ DnnKeys *dnn_keys_parse(const char *name, const char *text, GError **error) {
     return root;
 }
 
+DnnKeys *dnn_keys_read_foreign(const char *path, GError **error) {
+    g_autofree char *text = dnn_text_read(path, error);
+    DnnKeys *root = text ? dnn_keys_parse(path, text, error) : NULL;
+    if (root)
+        root->is_foreign = true;
+    return root;
+}
+
 void dnn_keys_free(DnnKeys *root) {
     g_clear_error(&root->fault);
     g_object_unref(root->parser);
@@ -77,7 +86,7 @@ static gboolean check_unknown(const DnnKeys *keys, GError **error) {
 }
 
 gboolean dnn_keys_finish(DnnKeys *root, GError **error) {
-    for (guint i = 0; i < root->all->len; i++) {
+    for (guint i = 0; i < root->all->len && !root->is_foreign; i++) {
         const DnnKeys *keys = g_ptr_array_index(root->all, i);
         if (keys->object && !keys->abandoned && !check_unknown(keys, error))
             return FALSE;
@@ -105,7 +114,8 @@ void dnn_keys_abandon(DnnKeys *keys) {
 
 static JsonNode *member(DnnKeys *keys, const char *key) {
     g_hash_table_add(keys->asked, (char *)g_intern_string(key));
-    return keys->object ? json_object_get_member(keys->object, key) : NULL;
+    JsonNode *node = keys->object ? json_object_get_member(keys->object, key) : NULL;
+    return node && keys->root->is_foreign && JSON_NODE_HOLDS_NULL(node) ? NULL : node;
 }
 
 static void reject(DnnKeys *keys, const char *key, JsonNode *found, const char *expected) {
@@ -124,6 +134,16 @@ bool dnn_keys_has(DnnKeys *keys, const char *key) {
 
 bool dnn_keys_is_string(DnnKeys *keys, const char *key) {
     return holds(member(keys, key), G_TYPE_STRING);
+}
+
+bool dnn_keys_is_array(DnnKeys *keys, const char *key) {
+    JsonNode *node = member(keys, key);
+    return node && JSON_NODE_HOLDS_ARRAY(node);
+}
+
+bool dnn_keys_is_object(DnnKeys *keys, const char *key) {
+    JsonNode *node = member(keys, key);
+    return node && JSON_NODE_HOLDS_OBJECT(node);
 }
 
 void dnn_keys_require(DnnKeys *keys, const char *key) {

@@ -15,6 +15,8 @@ typedef struct DnnKeys DnnKeys;
 
 /* The top-level object of a file's text. `name` stands for the file in messages. */
 DnnKeys *dnn_keys_parse(const char *name, const char *text, GError **error);
+/* The same for a file that another program wrote: unknown keys are no fault, and null is absent. */
+DnnKeys *dnn_keys_read_foreign(const char *path, GError **error);
 void dnn_keys_free(DnnKeys *root);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnKeys, dnn_keys_free)
 
@@ -27,6 +29,8 @@ void dnn_keys_abandon(DnnKeys *keys);
 
 bool dnn_keys_has(DnnKeys *keys, const char *key);
 bool dnn_keys_is_string(DnnKeys *keys, const char *key);
+bool dnn_keys_is_array(DnnKeys *keys, const char *key);
+bool dnn_keys_is_object(DnnKeys *keys, const char *key);
 void dnn_keys_require(DnnKeys *keys, const char *key);
 
 /* Each returns `fallback` for a key that is absent or wrong. */

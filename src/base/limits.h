@@ -6,6 +6,9 @@
 
 #define DNN_MAX_FILE_BYTES G_MAXINT32
 #define DNN_MAX_DEFINITION_BYTES (16 << 20) /* a model in text */
+/* A model in an archive: its size, and that over the archive's. */
+#define DNN_MAX_MEMBER_BYTES (1 << 30)
+#define DNN_MAX_MEMBER_GROWTH 64
 #define DNN_MAX_NODES 65536   /* the layout pass holds the old and the new ones at once */
 #define DNN_MAX_OPERANDS 4096 /* of one node */
 #define DNN_MAX_TENSORS (8 * DNN_MAX_NODES)

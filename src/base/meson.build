@@ -8,4 +8,7 @@ engine_sources += files(
   'paths.c',
   'shape.c',
   'text.c',
+  'zip.c',
 )
+
+engine_deps += dependency('libarchive')

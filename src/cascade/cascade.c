@@ -165,16 +165,54 @@ static gboolean decode_batch(DnnRequest *request, int stage, const DnnCrop *crop
     return TRUE;
 }
 
+static gboolean fill_inputs(DnnRequest *request, int slot, const DnnCrop *crop, int index,
+                            GError **error) {
+    const DnnStage *stage = &crop->state->model->manifest->stages[index];
+    const DnnCarried *carried = crop->state->job->carried;
+    const float own_size[] = {(float)stage->decoder->width, (float)stage->decoder->height};
+    gboolean ok = TRUE;
+    for (int i = 0; ok && i < stage->n_inputs; i++) {
+        const DnnFurtherInput *input = &stage->inputs[i];
+        if (input->kind == DNN_INPUT_STATE)
+            ok = dnn_request_restore(request, slot, input->port,
+                                     carried ? carried->states[index][i].present : NULL, error);
+        else if (input->kind != DNN_INPUT_NUMBERS)
+            ok = dnn_request_write(request, slot, input->port,
+                                   input->kind == DNN_INPUT_FRAME_SIZE ? crop->size : own_size,
+                                   error);
+    }
+    return ok;
+}
+
+static gboolean save_states(DnnRequest *request, int slot, const DnnCrop *crop, int index,
+                            GError **error) {
+    const DnnStage *stage = &crop->state->model->manifest->stages[index];
+    DnnCarried *carried = crop->state->job->carried;
+    for (int i = 0; carried && i < stage->n_inputs; i++)
+        if (stage->inputs[i].kind == DNN_INPUT_STATE &&
+            !dnn_request_save(request, slot, stage->inputs[i].from.index,
+                              &carried->states[index][i].next, error))
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, int count,
                           GError **error) {
     DnnRequest *request = runner->arenas[stage].request;
+    for (int i = 0; i < count; i++)
+        if (!fill_inputs(request, i, &crops[i], stage, error))
+            return FALSE;
     for (int i = 0; i < count; i++) {
         DnnSampling sampling = dnn_crop_sampling(&crops[i], stage);
         if (!dnn_request_sample(request, i, &crops[i].state->job->frame, &sampling, error))
             return FALSE;
     }
-    if (!dnn_request_run(request, count, error) ||
-        !decode_batch(request, stage, crops, count, error))
+    if (!dnn_request_run(request, count, error))
+        return FALSE;
+    for (int i = 0; i < count; i++)
+        if (!save_states(request, i, &crops[i], stage, error))
+            return FALSE;
+    if (!decode_batch(request, stage, crops, count, error))
         return FALSE;
     for (int i = 0; i < count; i++)
         if (dnn_crop_wants_tensors(&crops[i], stage) &&
@@ -244,7 +282,9 @@ static gboolean warm_up_stages(DnnRunner *runner, DnnJob *job, GError **error) {
     dnn_cascade_state_init(&state, model, job, NULL);
     gboolean ok = TRUE;
     for (int stage = 0; ok && stage < model->manifest->n_stages; stage++) {
-        DnnCrop crop = {.state = &state, .sampling = model->samplings[stage]};
+        DnnCrop crop = {.state = &state,
+                        .sampling = model->samplings[stage],
+                        .size = {WARM_UP_WIDTH, WARM_UP_HEIGHT}};
         dnn_region_aim(dnn_region_of_frame(&job->frame), DNN_FIT_STRETCH, false, &job->frame,
                        &crop.sampling);
         ok = run_stage(runner, stage, g_array_append_val(g_array_set_size(crops, 0), crop), 1,

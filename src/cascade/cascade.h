@@ -33,7 +33,7 @@ void dnn_runner_free(DnnRunner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnRunner, dnn_runner_free)
 
 /* Each stage takes the regions of all the frames as one batch, or as several if they are very
- * many. All jobs succeed, or none. No two may share their `tracked` regions. */
+ * many. All jobs succeed, or none. No two may share their `carried`. */
 gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error);
 
 /* Uploads a 720p frame and runs every stage on it once, whatever they find. Returns the

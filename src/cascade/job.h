@@ -8,9 +8,16 @@
 typedef struct {
     GArray *regions[DNN_MAX_STAGES]; /* DnnRegion, for each stage that tracks */
     DnnRegion frame;                 /* the picture that they lie in */
-} DnnTrackedRegions;
+    /* By stage and further input. A job saves into `next`, and the two change places if it
+     * succeeds. */
+    struct {
+        DnnState *present, *next;
+    } states[DNN_MAX_STAGES][DNN_MAX_FURTHER_INPUTS];
+} DnnCarried;
 
-void dnn_tracked_regions_clear(DnnTrackedRegions *tracked);
+void dnn_carried_clear(DnnCarried *carried);
+/* After a job: takes up the states that it saved, and forgets the regions before it. */
+void dnn_carried_advance(DnnCarried *carried);
 
 /* An object that someone else has found, for the model to look at in place of the whole frame. */
 typedef struct {
@@ -28,10 +35,9 @@ typedef struct {
         orientation; /* the model sees the frame turned so; results are for the stored one */
     DnnClassFilter *classes; /* those to keep; NULL: all */
     bool attach_tensors;     /* the results get every output of every run */
-    DnnTrackedRegions
-        *tracked;        /* NULL if frames are unrelated; changed only when the job succeeds */
-    DnnResults *results; /* set when the job succeeds; the caller's to free */
-    GArray *rois;        /* DnnRoi; may be NULL. With it, `tracked` and `results` stay NULL. */
+    DnnCarried *carried;     /* NULL if frames are unrelated; changed only when the job succeeds */
+    DnnResults *results;     /* set when the job succeeds; the caller's to free */
+    GArray *rois;            /* DnnRoi; may be NULL. With it, `carried` and `results` stay NULL. */
     int n_found[DNN_MAX_STAGES]; /* the runner's own */
 } DnnJob;
 

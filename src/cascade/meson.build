@@ -1,5 +1,6 @@
 engine_sources += files(
   'cascade.c',
+  'job.c',
   'region.c',
   'report.c',
   'roi-pass.c',

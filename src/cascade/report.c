@@ -9,8 +9,8 @@ static void carry(const DnnCascadeState *state, const DnnStage *stage, int index
             dnn_region_around(&stage->track, g_ptr_array_index(objects, i), &state->upright);
         g_array_append_val(regions, region);
     }
-    job->tracked->regions[index] = regions;
-    job->tracked->frame = dnn_region_of_frame(&state->upright);
+    job->carried->regions[index] = regions;
+    job->carried->frame = dnn_region_of_frame(&state->upright);
 }
 
 /* The skeleton, which may be NULL, can leave out auxiliary points at the end. */
@@ -135,15 +135,15 @@ void dnn_cascade_state_finish(DnnCascadeState *state) {
         results->classes = model->classes ? g_array_ref(model->classes) : NULL;
         job->results = results;
     }
-    if (job->tracked)
-        dnn_tracked_regions_clear(job->tracked);
+    if (job->carried)
+        dnn_carried_advance(job->carried);
     for (int i = 0; i < manifest->n_stages; i++) {
         const DnnStage *stage = &manifest->stages[i];
         if (dnn_stage_makes_objects(stage, state->roi))
             report_all(results, state, i);
         else if (!stage->replaced)
             attach_all(results, state, i);
-        if (stage->tracks && job->tracked)
+        if (stage->tracks && job->carried)
             carry(state, stage, i);
     }
     report_tensors(results, state);

@@ -1,11 +1,10 @@
 #include "src/cascade/stage.h"
 
-#include "src/model/labels.h"
+#include <math.h>
 
-void dnn_tracked_regions_clear(DnnTrackedRegions *tracked) {
-    for (int i = 0; i < DNN_MAX_STAGES; i++)
-        g_clear_pointer(&tracked->regions[i], g_array_unref);
-}
+#include "src/model/decoders/geometry.h"
+#include "src/model/inputs.h"
+#include "src/model/labels.h"
 
 static GPtrArray *new_object_list(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free);
@@ -78,7 +77,7 @@ float dnn_cascade_state_least_threshold(const DnnCascadeState *state, int stage)
 
 /* NULL if there are none, or if they lie in a picture of another size. */
 static const GArray *tracked_regions(const DnnCascadeState *state, int stage) {
-    const DnnTrackedRegions *tracked = state->job->tracked;
+    const DnnCarried *tracked = state->job->carried;
     DnnRegion frame = dnn_region_of_frame(&state->upright);
     if (!tracked || tracked->frame.width != frame.width || tracked->frame.height != frame.height)
         return NULL;
@@ -94,7 +93,8 @@ static bool is_idle(const DnnCascadeState *state, int stage) {
         if (stage_at(state, i)->parent == stage && (!regions || regions->len < most))
             return false;
     }
-    return stage_at(state, stage)->replaced;
+    return stage_at(state, stage)->replaced &&
+           !dnn_stage_has_input(stage_at(state, stage), DNN_INPUT_STATE);
 }
 
 typedef struct {
@@ -153,8 +153,14 @@ void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *cro
                         .parent = target->parent};
         crop.sampling.width = decoder->width;
         crop.sampling.height = decoder->height;
-        crop.window = dnn_region_aim(target->region, input->fit, input->top_left, &state->upright,
-                                     &crop.sampling);
+        DnnRegion region = target->region;
+        region.width *= input->center_crop;
+        region.height *= input->center_crop;
+        crop.size[0] = fmaxf(
+            roundf(region.width / dnn_pixel_aspect(state->upright.par_n, state->upright.par_d)), 1);
+        crop.size[1] = fmaxf(roundf(region.height), 1);
+        crop.window =
+            dnn_region_aim(region, input->fit, input->top_left, &state->upright, &crop.sampling);
         g_array_append_val(crops, crop);
     }
 }
@@ -229,6 +235,8 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
     g_autoptr(GPtrArray) objects = new_object_list();
     decoder->type->decode(decoder, candidates, dnn_cascade_state_least_threshold(state, index),
                           objects);
+    if (decoder->gives_frame_pixels)
+        dnn_coordinates_from_frame(decoder, objects, crop->size[0], crop->size[1]);
     label(objects, crop, index);
     dnn_suppress(objects, decoder->nms, limits.iou_threshold, limits.max_detections);
 

@@ -11,6 +11,7 @@ typedef struct {
     DnnSampling sampling; /* as the decoder sees the input: see dnn_crop_sampling() */
     DnnObject *parent;    /* NULL for the whole frame and for a tracked region */
     DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
+    float size[2]; /* of the region, in the frame's pixels */
 } DnnCrop;
 
 typedef struct {

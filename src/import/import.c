@@ -64,24 +64,68 @@ static void check_settled(DnnBuilder *b, const char *name, const DnnShape *decla
                        name, expected);
 }
 
+static DnnNamedInput *find_named(const DnnImportOptions *options, const char *name) {
+    for (int i = 0; i < options->n_named; i++)
+        if (strcmp(options->named[i].name, name) == 0)
+            return &options->named[i];
+    return NULL;
+}
+
+static DnnShape settle_named(const DnnNamedInput *named, DnnShape shape) {
+    int last_open = -1;
+    if (named->shape.rank || shape.rank < 0)
+        return named->shape.rank ? named->shape : (DnnShape){1, {MAX(named->n_values, 1)}};
+    for (int i = 0; i < shape.rank; i++) {
+        last_open = shape.dims[i] < 0 ? i : last_open;
+        shape.dims[i] = shape.dims[i] < 0 ? 1 : shape.dims[i];
+    }
+    if (last_open >= 0 && dnn_shape_count(&shape) == 1)
+        shape.dims[last_open] = MAX(named->n_values, 1);
+    return shape;
+}
+
+static DnnTensor *fix_input(DnnBuilder *b, const DnnNamedInput *named, const DnnShape *shape) {
+    DnnTensor *constant = dnn_build_constant(b, shape, NULL);
+    int count = dnn_list_length(constant);
+    if (count % named->n_values)
+        return dnn_build_fail(b, DNN_ERROR_INVALID,
+                              "input '%s' was given %d numbers; the model takes %d", named->name,
+                              named->n_values, count);
+    for (int i = 0; i < count && !b->error; i++)
+        constant->data[i] = named->values[i % named->n_values];
+    return constant;
+}
+
 DnnTensor *dnn_import_add_input(DnnImport *import, const char *name, DnnType type,
                                 DnnShape declared) {
     const DnnImportOptions *options = import->options;
     DnnBuilder *b = &import->b;
+    DnnNamedInput *named = find_named(options, name);
     int index = (int)b->graph->inputs->len;
     DnnShape shape = declared;
-    if (index < options->n_shapes)
+    if (!named && import->picture < 0 && (shape.rank == 4 || shape.rank < 0))
+        import->picture = index;
+    if (named)
+        shape = settle_named(named, shape);
+    else if (index < options->n_shapes)
         shape = options->shapes[index];
-    else if (index == 0 && shape.rank == 4 && options->width > 0 && options->height > 0)
+    else if (index == import->picture && shape.rank == 4 && options->width > 0 &&
+             options->height > 0)
         set_image_size(&shape, options);
     if (shape.rank > 0 && shape.dims[0] < 0)
         shape.dims[0] = 1;
     check_settled(b, name, &declared, &shape);
     if (index >= MAX_PORTS)
         dnn_build_fail(b, DNN_ERROR_LIMIT, "the model is past the limit of %d inputs", MAX_PORTS);
+    if (named)
+        named->is_found = true;
+    if (named && named->n_values)
+        return fix_input(b, named, &shape);
 
     DnnTensor *tensor =
         b->error ? NULL : dnn_graph_add_input(b->graph, name, type, &shape, &b->error);
+    if (tensor && named)
+        dnn_graph_input(b->graph, index)->is_state = named->is_state;
     if (tensor && options->values && index < options->n_shapes)
         g_hash_table_insert(b->input_values, tensor, (gpointer)options->values[index]);
     return tensor ? tensor : dnn_build_scalar(b, 0);
@@ -121,6 +165,15 @@ static void check_outputs(DnnBuilder *b) {
                            dnn_graph_output(b->graph, i)->name);
 }
 
+static void keep_one_picture(DnnImport *import) {
+    DnnGraph *graph = import->b.graph;
+    DnnPort *ports = dnn_graph_input(graph, 0), picture = ports[import->picture];
+    memmove(ports + 1, ports, import->picture * sizeof *ports);
+    ports[0] = picture;
+    if (picture.shape.rank == 4 && picture.shape.dims[0] > 1)
+        dnn_graph_narrow_batch(graph, picture.shape.dims[0], &import->b.error);
+}
+
 static void read_graph(DnnImport *import) {
     DnnBuilder *b = &import->b;
     const DnnFormat *format = NULL;
@@ -144,8 +197,17 @@ static void read_graph(DnnImport *import) {
         dnn_build_fail(b, DNN_ERROR_INVALID, "%d inputs were given; the model has %u",
                        import->options->n_shapes, b->graph->inputs->len);
     check_outputs(b);
+    if (!b->error && import->options->takes_one_picture && import->picture >= 0)
+        keep_one_picture(import);
     if (!b->error)
         dnn_graph_optimize(b->graph, &b->error);
+}
+
+static GBytes *read_bytes(const char *path, const char *member, GError **error) {
+    if (!member)
+        return dnn_read_model_file(path, dnn_has_extension(path, ".prototxt"), error);
+    g_autoptr(GBytes) zip = dnn_read_file(path, error);
+    return zip ? dnn_read_model_member(zip, member, error) : NULL;
 }
 
 DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError **error) {
@@ -158,9 +220,10 @@ DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError *
         .path = path,
         .options = options ? options : &defaults,
         .refused = refused,
+        .picture = -1,
     };
-    g_autoptr(GBytes) bytes =
-        dnn_read_model_file(path, dnn_has_extension(path, ".prototxt"), &import.b.error);
+    g_autoptr(GBytes) bytes = import.bytes =
+        read_bytes(path, import.options->member, &import.b.error);
     if (bytes) {
         import.data = g_bytes_get_data(bytes, &import.size);
         graph->file_bytes = import.size;

@@ -3,6 +3,17 @@
 
 #include "src/graph/graph.h"
 
+/* An input that is not the picture. Its open dimensions become 1, unless `shape` has a rank. */
+typedef struct {
+    const char *name;
+    DnnShape shape;
+    bool is_state;
+    /* If there are any, the input is a constant that repeats these, and has no port. */
+    const float *values;
+    int n_values;
+    bool is_found; /* set by the import */
+} DnnNamedInput;
+
 typedef struct {
     /* The shapes of the first inputs, in the model's own layout, to settle open dimensions. */
     const DnnShape *shapes;
@@ -14,6 +25,13 @@ typedef struct {
     const float *const *values;
     /* A Caffe model's .prototxt; NULL: the one of the same name. */
     const char *definition;
+    /* If not NULL, the file is a zip archive and the model is this member of it. */
+    const char *member;
+    DnnNamedInput *named;
+    int n_named;
+    /* The graph is for one picture, even if the model's batch is fixed, and that is its first
+     * input. The picture is the first input with four axes that is not named. */
+    bool takes_one_picture;
 } DnnImportOptions;
 
 /* `options` may be NULL. An open batch dimension that nothing settles becomes 1. An error names

@@ -7,11 +7,13 @@
 typedef struct {
     DnnBuilder b; /* a failure here ends the import */
     const char *path;
-    const guint8 *data; /* the whole file */
+    GBytes *bytes;      /* the whole file */
+    const guint8 *data; /* the same */
     size_t size;
     const DnnImportOptions *options;
     GHashTable *rows;   /* of the format's tables, by operator name */
     GPtrArray *refused; /* the unsupported operators, each once */
+    int picture;        /* among the inputs; -1 until one is found */
 } DnnImport;
 
 typedef struct {
@@ -35,7 +37,8 @@ void dnn_import_index_rows(GHashTable *rows, const void *table, size_t row_size)
 gboolean dnn_import_check_inputs(DnnBuilder *b, DnnTensor *const *inputs, int n_inputs,
                                  int n_required);
 
-/* Adds the next input. In `declared`, an open dimension is -1 and an unknown rank is -1. */
+/* Adds the next input, or a constant in its place. In `declared`, an open dimension is -1 and an
+ * unknown rank is -1. */
 DnnTensor *dnn_import_add_input(DnnImport *import, const char *name, DnnType type,
                                 DnnShape declared);
 

@@ -224,6 +224,13 @@ DnnTensor *dnn_lower_nonzero(DnnBuilder *b, DnnTensor *x, DnnTensor **count) {
     return add_scatter(b, (DnnTensor *[]){all, places, all}, 1, (DnnScatter){0});
 }
 
+DnnTensor *dnn_lower_corners(DnnBuilder *b, DnnTensor *centres, DnnTensor *sizes) {
+    DnnTensor *halves = dnn_build_affine(b, sizes, 0.5f, 0);
+    DnnTensor *corners[] = {dnn_build_binary(b, DNN_BINARY_SUB, centres, halves),
+                            dnn_build_binary(b, DNN_BINARY_ADD, centres, halves)};
+    return dnn_lower_concat(b, -1, corners, 2);
+}
+
 DnnTensor *dnn_lower_nms(DnnBuilder *b, DnnTensor *boxes, DnnTensor *scores, DnnNms nms,
                          DnnTensor **count) {
     nms.count = MIN(nms.count, dnn_shape_channels(&scores->shape));

@@ -61,6 +61,8 @@ DnnTensor *dnn_lower_cumsum(DnnBuilder *b, DnnTensor *x, int axis, bool exclusiv
 DnnTensor *dnn_lower_count_up(DnnBuilder *b, int count);
 /* The flat indices of all elements, first of those that are not zero. `*count` gets how many. */
 DnnTensor *dnn_lower_nonzero(DnnBuilder *b, DnnTensor *x, DnnTensor **count);
+/* Boxes from their centres and sizes, which have two values on their last axis. */
+DnnTensor *dnn_lower_corners(DnnBuilder *b, DnnTensor *centres, DnnTensor *sizes);
 /* See DnnNms. `*count` gets the number of results. */
 DnnTensor *dnn_lower_nms(DnnBuilder *b, DnnTensor *boxes, DnnTensor *scores, DnnNms nms,
                          DnnTensor **count);

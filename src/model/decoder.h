@@ -60,6 +60,7 @@ struct DnnDecoder {
     int width, height;     /* of the network's input */
     GPtrArray *labels;     /* may be NULL; `bind` may add or remove a background class */
     bool labels_are_lines; /* of a file, which may have numbered them */
+    bool knows_frame_size; /* the network has an input for it */
     int n_named_points;    /* 0 if the manifest names none */
     /* Set after `bind` if there are keypoints: one for all of them, auxiliary ones included. */
     DnnSkeleton *skeleton;
@@ -73,8 +74,10 @@ struct DnnDecoder {
     int n_keypoints;
     float default_threshold;
     DnnBoxOrigin box_origin;
-    bool scores_are_logits; /* the selections' scores come before a sigmoid */
-    bool suppressed;        /* the network has done the suppression itself */
+    bool scores_are_logits;  /* the selections' scores come before a sigmoid */
+    bool gives_frame_pixels; /* `decode` does, and not the input's: see dnn_coordinates_from_frame()
+                              */
+    bool suppressed;         /* the network has done the suppression itself */
 };
 
 /* Reads a manifest's `decoder`. NULL, with a fault in `keys`, if it has no known type. */

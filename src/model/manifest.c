@@ -39,6 +39,7 @@ static void read_input(DnnInputRule *input, DnnKeys *keys) {
     static const char *const alignments[] = {"center", "top-left", NULL};
     static const char *const borders[] = {"repeat", "fill", "fade", NULL};
     static const char *const orders[] = {"rgb", "bgr", "gray", NULL};
+    static const char *const interpolations[] = {"bilinear", "bicubic", NULL};
     *input = (DnnInputRule){.std = {1, 1, 1}};
     input->fit = dnn_keys_choice(keys, "resize", fits, DNN_FIT_STRETCH);
     input->top_left = dnn_keys_choice(keys, "align", alignments, 0);
@@ -50,10 +51,59 @@ static void read_input(DnnInputRule *input, DnnKeys *keys) {
     input->fill = (float)dnn_keys_number(keys, "fill", 0, 0, 255);
     input->order = dnn_keys_choice(keys, "order", orders, DNN_ORDER_RGB);
     dnn_keys_ints(keys, "size", input->size, 2, 2, 1, DNN_MAX_FRAME_SIDE);
+    input->antialias = dnn_keys_bool(keys, "antialias", false);
+    input->bicubic = dnn_keys_choice(keys, "interpolation", interpolations, 0);
+    input->center_crop = (float)dnn_keys_number(keys, "center-crop", 1, 0.01, 1);
     bool has_mean = read_channels(keys, "mean", input->mean);
     input->normalizes = read_channels(keys, "std", input->std) || has_mean;
     if (input->std[0] == 0 || input->std[1] == 0 || input->std[2] == 0)
         dnn_keys_fail(keys, "std", "holds a zero, which cannot be divided by");
+}
+
+/* NULL, with a fault in `keys`, if the stage cannot have it. */
+static DnnFurtherInput *add_input(DnnStage *stage, DnnKeys *keys, const char *key,
+                                  const char *name) {
+    name = g_intern_string(name);
+    for (int i = 0; i < stage->n_inputs; i++)
+        if (stage->inputs[i].name == name)
+            dnn_keys_fail(keys, key, "fills the input \"%s\" a second time", name);
+    if (stage->n_inputs == DNN_MAX_FURTHER_INPUTS) {
+        dnn_keys_fail(keys, key, "is past the limit of %d further inputs", DNN_MAX_FURTHER_INPUTS);
+        dnn_keys_abandon(keys);
+        return NULL;
+    }
+    stage->inputs[stage->n_inputs].name = name;
+    return &stage->inputs[stage->n_inputs++];
+}
+
+static void read_further_inputs(DnnStage *stage, DnnKeys *keys) {
+    static const char *const sizes[] = {"frame-size", "input-size", NULL};
+    g_autoptr(GList) names = dnn_keys_list(keys);
+    DnnFurtherInput *input = NULL;
+    for (GList *name = names; name && (input = add_input(stage, keys, name->data, name->data));
+         name = name->next) {
+        input->kind = DNN_INPUT_NUMBERS;
+        input->n_numbers = 1;
+        if (dnn_keys_is_string(keys, name->data))
+            input->kind = dnn_keys_choice(keys, name->data, sizes, DNN_INPUT_FRAME_SIZE);
+        else if (dnn_keys_is_array(keys, name->data))
+            input->n_numbers =
+                dnn_keys_floats(keys, name->data, input->numbers, 1, DNN_MAX_INPUT_NUMBERS);
+        else
+            input->numbers[0] =
+                (float)dnn_keys_number(keys, name->data, 0, -G_MAXFLOAT, G_MAXFLOAT);
+    }
+}
+
+static void read_state(DnnStage *stage, DnnKeys *keys) {
+    dnn_keys_require(keys, "from");
+    dnn_keys_require(keys, "to");
+    DnnOutputRef from = dnn_output_read(keys, "from", 0);
+    DnnFurtherInput *input = add_input(stage, keys, "to", dnn_keys_string(keys, "to", ""));
+    if (input) {
+        input->kind = DNN_INPUT_STATE;
+        input->from = from;
+    }
 }
 
 /* A chain of keypoints, with a bone from each to the next. */
@@ -95,6 +145,10 @@ static void read_network(DnnStage *stage, DnnKeys *keys) {
     dnn_keys_require(keys, "decoder");
     stage->model = read_text(keys, "model");
     stage->definition = read_text(keys, "definition");
+    stage->member = read_text(keys, "member");
+    read_further_inputs(stage, dnn_keys_object(keys, "inputs"));
+    for (int i = 0, count = dnn_keys_count(keys, "state", DNN_MAX_FURTHER_INPUTS); i < count; i++)
+        read_state(stage, dnn_keys_element(keys, "state", i));
     if (dnn_keys_has(keys, "source"))
         read_source(&stage->source, dnn_keys_object(keys, "source"));
     read_input(&stage->input, dnn_keys_object(keys, "input"));
@@ -152,6 +206,8 @@ static void read_stage(DnnManifest *manifest, int index, DnnKeys *keys) {
     if (dnn_keys_has(keys, "region") && (index > 0 || dnn_keys_has(region, "from")))
         read_parent(manifest, index, region);
     read_region(stage, region);
+    if (stage->parent >= 0 && dnn_keys_has(keys, "state"))
+        dnn_keys_fail(keys, "state", "is carried for whole frames, and this stage runs on crops");
     if (stage->parent >= 0 && stage->result == DNN_RESULT_REPLACE)
         manifest->stages[stage->parent].replaced = true;
     stage->tracks = dnn_keys_has(keys, "track");
@@ -214,6 +270,7 @@ static void clear_stage(DnnStage *stage) {
     g_free(stage->name);
     g_free(stage->model);
     g_free(stage->definition);
+    g_free(stage->member);
     g_free(stage->source.sha256);
     g_free(stage->source.url);
     g_free(stage->source.wheel);

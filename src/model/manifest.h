@@ -2,7 +2,7 @@
  * model, so its weights may still be missing. */
 #pragma once
 
-#include "src/model/decoder.h"
+#include "src/model/decoders/outputs.h"
 #include "src/model/region-rule.h"
 
 #define DNN_MANIFEST_VERSION 1
@@ -26,7 +26,29 @@ typedef struct {
     int size[2];     /* width and height; 0: the model's */
     bool normalizes; /* it gives `mean` or `std` */
     float mean[3], std[3];
+    bool antialias, bicubic;
+    float center_crop; /* the share of the region's width and height that is used */
 } DnnInputRule;
+
+#define DNN_MAX_FURTHER_INPUTS 16
+#define DNN_MAX_INPUT_NUMBERS 64
+
+typedef enum {
+    DNN_INPUT_FRAME_SIZE, /* the width and the height of the region, in the frame's pixels */
+    DNN_INPUT_OWN_SIZE,   /* those of the picture that the network takes */
+    DNN_INPUT_NUMBERS,
+    DNN_INPUT_STATE,
+} DnnInputKind;
+
+/* An input of the network beside the picture. */
+typedef struct {
+    const char *name; /* interned */
+    DnnInputKind kind;
+    float numbers[DNN_MAX_INPUT_NUMBERS];
+    int n_numbers;
+    DnnOutputRef from; /* of state */
+    int port;          /* among the graph's inputs, once loaded; -1 for numbers */
+} DnnFurtherInput;
 
 /* What becomes of the objects that a stage finds in another object's region. */
 typedef enum {
@@ -39,8 +61,11 @@ typedef struct {
     char *name;       /* may be NULL in a manifest without stages */
     char *model;      /* the file's name, as written */
     char *definition; /* a Caffe model's .prototxt, as written; may be NULL */
+    char *member;     /* the model inside that file, if it is an archive; may be NULL */
     DnnSource source;
     DnnInputRule input;
+    DnnFurtherInput inputs[DNN_MAX_FURTHER_INPUTS];
+    int n_inputs;
     DnnDecoder *decoder;
     char *labels_file;
     GPtrArray *labels;     /* interned; NULL if there are none, or their file is not yet read */

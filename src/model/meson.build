@@ -1,7 +1,7 @@
 engine_sources += files(
   'decoder.c',
-  'draft.c',
   'export.c',
+  'inputs.c',
   'labels.c',
   'manifest.c',
   'model.c',
@@ -9,3 +9,4 @@ engine_sources += files(
 )
 
 subdir('decoders')
+subdir('describe')

@@ -3,9 +3,10 @@
 #include "src/base/file.h"
 #include "src/base/paths.h"
 #include "src/base/shape.h"
-#include "src/import/import.h"
-#include "src/model/draft.h"
+#include "src/model/describe/bundle.h"
+#include "src/model/describe/describe.h"
 #include "src/model/export.h"
+#include "src/model/inputs.h"
 #include "src/model/labels.h"
 
 /* For a command that the user is to copy. */
@@ -45,15 +46,10 @@ static DnnGraph *load_graph(DnnModel *model, const DnnStage *stage, GError **err
         return NULL;
     if (definition)
         add_to_identity(model, definition);
-    DnnImportOptions options = {
-        .width = stage->input.size[0], .height = stage->input.size[1], .definition = definition};
-    return dnn_import(path, &options, error);
+    return dnn_stage_import(stage, path, definition, error);
 }
 
 static gboolean check_input(const DnnGraph *graph, const DnnInputRule *rule, GError **error) {
-    if (graph->inputs->len != 1)
-        return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "%s has %u inputs; expected one image",
-                        graph->name, graph->inputs->len);
     const DnnPort *port = dnn_graph_input(graph, 0);
     const DnnShape *shape = &port->tensor->shape;
     int channels = rule->order == DNN_ORDER_GRAY ? 1 : 3;
@@ -73,7 +69,9 @@ static DnnSampling sampling_for(const DnnPort *port, const DnnInputRule *rule) {
                             .height = port->tensor->shape.dims[1],
                             .border = rule->border,
                             .fill = rule->fill,
-                            .order = rule->order};
+                            .order = rule->order,
+                            .bicubic = rule->bicubic,
+                            .antialias = rule->antialias};
     for (int c = 0; c < 3; c++) {
         float mean = rule->mean[c];
         float std = rule->std[c];
@@ -115,6 +113,7 @@ static gboolean bind_decoder(DnnModel *model, int index, const char *labels_file
     decoder->name = g_intern_string(stage->name ? stage->name : "class");
     decoder->width = stage->input.transposed ? sampling->height : sampling->width;
     decoder->height = stage->input.transposed ? sampling->width : sampling->height;
+    decoder->knows_frame_size = dnn_stage_has_input(stage, DNN_INPUT_FRAME_SIZE);
     decoder->labels = stage->labels;
     decoder->labels_are_lines = path != NULL;
     decoder->n_named_points = stage->skeleton ? stage->skeleton->n_points + stage->n_auxiliary : 0;
@@ -159,10 +158,11 @@ static gboolean load_stage(DnnModel *model, int index, const char *labels_file, 
     if (!model->graphs[index])
         model->graphs[index] = load_graph(model, stage, error);
     const DnnGraph *graph = model->graphs[index];
-    if (!graph || !check_input(graph, &stage->input, error))
+    if (!graph || !dnn_stage_bind_inputs(stage, graph, error) ||
+        !check_input(graph, &stage->input, error))
         return FALSE;
     model->samplings[index] = sampling_for(dnn_graph_input(graph, 0), &stage->input);
-    model->tracks = model->tracks || stage->tracks;
+    model->carries = model->carries || stage->tracks || dnn_stage_has_input(stage, DNN_INPUT_STATE);
     add_to_identity(model, graph->name);
     g_string_append_printf(model->identity, "%dx%d\n", model->samplings[index].width,
                            model->samplings[index].height);
@@ -207,13 +207,29 @@ DnnModel *dnn_model_new(DnnManifest *manifest, DnnGraph *const *graphs, const ch
     return g_steal_pointer(&model);
 }
 
+static DnnModel *load_text(const char *path, const char *text, DnnGraph *graph,
+                           const char *labels_file, GError **error) {
+    DnnManifest *manifest = text ? dnn_manifest_parse(path, text, error) : NULL;
+    return manifest ? dnn_model_new(manifest, graph ? &graph : NULL, labels_file, error) : NULL;
+}
+
+static DnnModel *load_bundle(const char *name, const char *labels_file, GError **error) {
+    g_autofree char *path = dnn_find_manifest(name, error);
+    g_autofree char *whole = path ? g_canonicalize_filename(path, NULL) : NULL;
+    g_autofree char *text = path ? dnn_bundle_manifest(whole, error) : NULL;
+    return load_text(path, text, NULL, labels_file, error);
+}
+
 static DnnModel *load_bare(const char *name, const char *labels_file, GError **error) {
     g_autofree char *path = dnn_find_manifest(name, error);
-    g_autoptr(DnnGraph) graph = path ? dnn_draft_import(path, NULL, error) : NULL;
     g_auto(DnnDraft) draft = {0};
-    if (!graph)
+    if (!path || !dnn_describe(&draft, path, NULL, 0, error))
         return NULL;
-    if (!dnn_draft_from_export(&draft, graph)) {
+    if (draft.fault) {
+        g_set_error_literal(error, DNN_ERROR, DNN_ERROR_INVALID, draft.fault);
+        return NULL;
+    }
+    if (!draft.type) {
         g_autofree char *quoted = quote(name);
         g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
                     "%s does not say how to read its outputs, so it needs a manifest. Draft one "
@@ -221,9 +237,11 @@ static DnnModel *load_bare(const char *name, const char *labels_file, GError **e
                     path, quoted);
         return NULL;
     }
-    g_autofree char *text = dnn_draft_print(&draft, graph);
-    DnnManifest *manifest = dnn_manifest_parse(path, text, error);
-    return manifest ? dnn_model_new(manifest, &graph, labels_file, error) : NULL;
+    g_autofree char *text = dnn_draft_print(&draft);
+    DnnModel *model = load_text(path, text, draft.graph, labels_file, error);
+    for (char **source = draft.sources; model && source && *source; source++)
+        note_file(model, *source);
+    return model;
 }
 
 static bool is_manifest(const char *name) {
@@ -243,6 +261,8 @@ DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **err
     if (g_regex_match_simple("\\.(onnx|tflite|caffemodel)$", name, G_REGEX_CASELESS | G_REGEX_RAW,
                              0))
         return load_bare(name, labels_file, error);
+    if (dnn_is_bundle(name) && !is_manifest(name))
+        return load_bundle(name, labels_file, error);
     DnnManifest *manifest = dnn_manifest_load(name, error);
     return manifest ? dnn_model_new(manifest, NULL, labels_file, error) : NULL;
 }

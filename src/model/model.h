@@ -10,7 +10,7 @@ typedef struct {
     DnnSampling samplings[DNN_MAX_STAGES]; /* all but the transform */
     GString *identity;                     /* changes when one of the networks' files does */
     GHashTable *files; /* the path of each file that it was loaded from -> its stamp then */
-    bool tracks;       /* a frame's regions depend on the frame before */
+    bool carries;      /* a frame's regions or its state depend on the frame before */
     /* DnnClass: those that its objects can have, and those that it finds in a job's ROIs
      * can. Each is NULL if a network leaves them open. */
     GArray *classes, *child_classes;

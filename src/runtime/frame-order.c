@@ -4,7 +4,7 @@ struct DnnFrameOrder {
     GMutex lock;
     GCond changed;
     GQueue jobs;
-    DnnTrackedRegions tracked; /* used by the one dependent job that is running */
+    DnnCarried carried; /* used by the one dependent job that is running */
 };
 
 DnnFrameOrder *dnn_frame_order_new(void) {
@@ -15,7 +15,7 @@ DnnFrameOrder *dnn_frame_order_new(void) {
 }
 
 void dnn_frame_order_free(DnnFrameOrder *order) {
-    dnn_tracked_regions_clear(&order->tracked);
+    dnn_carried_clear(&order->carried);
     g_cond_clear(&order->changed);
     g_mutex_clear(&order->lock);
     g_free(order);
@@ -27,10 +27,10 @@ static void start_ready(DnnFrameOrder *order) {
         DnnOrderedJob *job = link->data;
         if (job->state == DNN_JOB_HELD && !(job->is_dependent && blocked)) {
             if (job->is_dependent && job->restarts)
-                dnn_tracked_regions_clear(&order->tracked);
+                dnn_carried_clear(&order->carried);
             job->state = DNN_JOB_RUNNING;
             job->started = g_get_monotonic_time();
-            job->queued.job.tracked = job->is_dependent ? &order->tracked : NULL;
+            job->queued.job.carried = job->is_dependent ? &order->carried : NULL;
             dnn_batcher_submit(job->batcher, &job->queued);
         }
         bool succeeded = job->state == DNN_JOB_DONE && !job->queued.error;

@@ -25,7 +25,7 @@ struct DnnStream {
     Model model;
     DnnStreamInput last_input; /* only its size and orientation are still valid */
     bool restarts;
-    bool has_regions; /* the last inferred frame left its regions for the next */
+    bool has_carried; /* the last inferred frame left its regions or state for the next */
     int countdown;    /* frames to pass before the next inference */
     DnnObjectStates *roi_states;
 
@@ -162,12 +162,12 @@ static DnnFrameStatus infer(DnnStream *stream, DnnStreamFrame *frame, GError **e
     job->attach_tensors = options->attach_tensors;
     job->classes = stream->model.classes ? dnn_class_filter_ref(stream->model.classes) : NULL;
     bool is_dependent =
-        dnn_shared_model_get(frame->model)->tracks && !options->static_images && !frame->roi_pass;
+        dnn_shared_model_get(frame->model)->carries && !options->static_images && !frame->roi_pass;
     frame->ordered.is_dependent = is_dependent;
-    frame->ordered.restarts = frame->input.restarts || !stream->has_regions;
+    frame->ordered.restarts = frame->input.restarts || !stream->has_carried;
     DnnFrameStatus status = dnn_stream_frame_start(frame, stream->router, stream->order, error);
     if (status == DNN_FRAME_OK)
-        stream->has_regions = is_dependent;
+        stream->has_carried = is_dependent;
     return status;
 }
 

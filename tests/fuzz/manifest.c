@@ -74,16 +74,16 @@ static void check_object(const DnnResults *results, const DnnObject *object) {
 
 /* The second frame follows what the first has found. */
 static void run(DnnModel *model) {
-    DnnTrackedRegions carried = {0};
-    for (int frame = 0; frame < 1 + model->tracks; frame++) {
+    DnnCarried carried = {0};
+    for (int frame = 0; frame < 1 + model->carries; frame++) {
         DnnJob job = fixture_job(21, 13);
-        job.tracked = &carried;
+        job.carried = &carried;
         job.limits.max_detections = 5;
         g_autoptr(DnnResults) results = fixture_run(model, &job);
         for (guint i = 0; i < results->objects->len; i++)
             check_object(results, dnn_results_object(results, i));
     }
-    dnn_tracked_regions_clear(&carried);
+    dnn_carried_clear(&carried);
 }
 
 /* Takes the manifest. */

@@ -1,5 +1,6 @@
-/* Writes the first inputs of the fuzzers into the folders tflite, onnx, caffe and zones of the
- * current one: a zone file, and small models that load, of as many operators as it can. */
+/* Writes the first inputs of the fuzzers into the folders tflite, onnx, caffe, description and
+ * zones of the current one: a zone file, descriptions, and small models that load, of as many
+ * operators as it can. */
 #include <glib/gstdio.h>
 
 #include "src/tracking/zone-file.h"
@@ -168,7 +169,38 @@ static void write_zones(void) {
     g_assert_nonnull(rules);
 }
 
+static void save_description(const char *name, GString *content) {
+    g_autofree char *path = g_build_filename("description", name, NULL);
+    g_assert_true(g_file_set_contents(path, content->str, (gssize)content->len, NULL));
+    g_string_free(content, TRUE);
+}
+
+static void write_descriptions(void) {
+    char text[] = "{'architectures': ['ViTForSemanticSegmentation'], 'id2label': {'0': 'a', '2': "
+                  "'b'}, 'problem_type': null}\f"
+                  "{'size': {'shortest_edge': 9, 'longest_edge': 12}, 'crop_size': {'height': 8, "
+                  "'width': 8}, 'do_center_crop': true, 'crop_pct': 0.9, "
+                  "'resample': 3, 'image_mean': [0.5, 0.4, 0.3], 'image_std': 0.5, "
+                  "'rescale_factor': 0.1, 'image_processor_type': 'Levit'}";
+    GString *configuration =
+        g_string_append_c(g_string_new(g_strdelimit(text, "'", '"')), TARGET_SEPARATOR);
+    g_autoptr(GString) model = onnx_sample_model();
+    save_description("hugging-face",
+                     g_string_append_len(configuration, model->str, (gssize)model->len));
+    save_description("metadata", tflite_detector(true));
+    save_description(
+        "export",
+        put_zip(
+            tflite_detector(false), "metadata.json",
+            g_string_new("{\"task\": \"detect\", \"names\": {\"0\": \"a\"}, \"imgsz\": [1, 2]}")));
+    save_description("bundle", put_zip(g_string_new(""), "hand_landmarks_detector.tflite",
+                                       tflite_detector(false)));
+    g_assert_true(keep_if_it_loads("tflite", tflite_detector(false), NULL) &&
+                  keep_if_it_loads("tflite", tflite_detector(true), NULL));
+}
+
 int main(void) {
+    write_descriptions();
     write_zones();
     for (int code = 0; code < N_TFLITE_CODES; code++)
         write_tflite_operator(code);

@@ -30,7 +30,8 @@ typedef struct {
     bool has_float_input, has_half_input;
 } Case;
 
-static const char *cases = "/usr/share/libonnx-testdata/data";
+#define DEBIAN_CASES "/usr/share/libonnx-testdata/data"
+static const char *cases = DEBIAN_CASES;
 
 static void *unpack_file(DnnBuilder *b, const ProtobufCMessageDescriptor *type, const char *path) {
     g_autofree char *data = NULL;
@@ -171,7 +172,8 @@ static void test_cases(gconstpointer data) {
         tally.passed, tally.refused, tally.wrong, tally.promised_passed, tally.promised);
     g_assert_cmpint(tally.wrong, ==, 0);
     g_assert_cmpint(tally.promised_passed, >, 0);
-    if (share == 1)
+    /* Later releases of the cases add many in types, such as 4-bit floats, that are refused. */
+    if (share == 1 && g_str_equal(cases, DEBIAN_CASES))
         g_assert_cmpint(100 * tally.promised_passed, >=, LEAST_PERCENT * tally.promised);
 }
 

@@ -1,5 +1,7 @@
 #include "tests/import/files.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
@@ -200,6 +202,114 @@ GString *tflite_model(const TfliteTensor tensors[3], const int *codes, int n_cod
 GString *tflite_operator(const TfliteTensor tensors[3], int code, int n_operands,
                          const int options[TFLITE_OPTIONS]) {
     return tflite_file(tensors, &code, 1, n_operands, options, TFLITE_OPTIONS);
+}
+
+static int flat_text(GString *file, const char *text) {
+    return flat_vector(file, text, strlen(text) + 1, (int)strlen(text));
+}
+
+/* A FlexBuffer's map of floats, whose offsets point back. */
+static int flex_map(GString *file, const char *const *keys, const float *values, int count) {
+    enum { FLOAT_OF_4 = 3 << 2 | 2, MAP_OF_4 = 9 << 2 | 2 };
+    g_autoptr(GString) flex = g_string_new(NULL);
+    int starts[16];
+    for (int i = 0; i < count; i++) {
+        starts[i] = (int)flex->len;
+        g_string_append_len(flex, keys[i], (gssize)strlen(keys[i]) + 1);
+    }
+    g_string_append_len(flex, (const char *)&count, sizeof count);
+    for (int i = 0; i < count; i++)
+        g_string_append_len(flex, (const char *)&(int){(int)flex->len - starts[i]}, sizeof(int));
+    g_string_append_len(flex, (const char *)(int[]){4 * count, 4, count}, 3 * sizeof(int));
+    g_string_append_len(flex, (const char *)values, 4 * (gssize)count);
+    for (int i = 0; i < count; i++)
+        g_string_append_c(flex, FLOAT_OF_4);
+    g_string_append_len(flex, (const char *)&(int){5 * count}, sizeof(int));
+    g_string_append_c(g_string_append_c(flex, MAP_OF_4), 4);
+    return flat_vector(file, flex->str, flex->len, (int)flex->len);
+}
+
+static int tflite_metadata(GString *outer) {
+    enum { NORMALIZES = 1, VALUE_LABELS = 3 };
+    g_autoptr(GString) file = g_string_new("");
+    int mean = flat_vector(file, &(float){0}, 4, 1), std = flat_vector(file, &(float){255}, 4, 1);
+    int unit = flat_table(file, WORDS(NORMALIZES, flat_table(file, WORDS(mean, std))));
+    int input = flat_table(file, WORDS(0, 0, 0, 0, flat_list(file, WORDS(unit))));
+    int labels = flat_table(file, WORDS(flat_text(file, "labels.txt"), 0, VALUE_LABELS));
+    int output = flat_table(file, WORDS(0, 0, 0, 0, 0, 0, flat_list(file, WORDS(labels))));
+    int inputs = flat_list(file, WORDS(input)), outputs = flat_list(file, WORDS(output));
+    int subgraph = flat_table(file, WORDS(0, 0, inputs, outputs));
+    int root = flat_table(file, WORDS(0, 0, 0, flat_list(file, WORDS(subgraph))));
+    prepend_words(g_string_prepend(file, "M001"), &root, 1);
+    return flat_bytes_table(outer, file->str, (int)file->len);
+}
+
+static int tflite_detector_graph(GString *file, bool is_regular) {
+    enum { PICTURE, NEW_SHAPE, OFFSETS, ANCHORS, SCORES, BOXES, CLASSES, BEST, COUNT, N_TENSORS };
+    static const char *const keys[] = {
+        "h_scale",     "max_detections",  "nms_iou_threshold", "nms_score_threshold",
+        "num_classes", "use_regular_nms", "w_scale",           "x_scale",
+        "y_scale"};
+    static const DnnShape shapes[N_TENSORS] = {
+        {4, {1, 1, 2, 3}}, {1, {3}}, {3, {1, 2, 4}}, {2, {2, 4}}};
+    int tensors[N_TENSORS];
+    for (int i = 0; i < N_TENSORS; i++)
+        tensors[i] = flat_table(file, WORDS(flat_list(file, shapes[i].dims, shapes[i].rank),
+                                            i == NEW_SHAPE ? 2 : 0, i < SCORES ? i : 0));
+    int options = flex_map(file, keys, (float[]){5, 3, 0.5f, 0.25f, 2, is_regular, 5, 10, 10},
+                           G_N_ELEMENTS(keys));
+    int reshape = flat_table(
+        file, WORDS(0, flat_list(file, WORDS(PICTURE, NEW_SHAPE)), flat_list(file, WORDS(SCORES))));
+    int results = flat_list(file, WORDS(BOXES, CLASSES, BEST, COUNT));
+    int detect = flat_table(
+        file, WORDS(1, flat_list(file, WORDS(OFFSETS, SCORES, ANCHORS)), results, 0, 0, options));
+    return flat_table(file,
+                      WORDS(flat_list(file, tensors, N_TENSORS), flat_list(file, WORDS(PICTURE)),
+                            results, flat_list(file, WORDS(reshape, detect))));
+}
+
+GString *tflite_detector(bool is_regular) {
+    enum { RESHAPE = 22, CUSTOM = 32, METADATA_BUFFER = 4 };
+    static const int new_shape[] = {1, 2, 3};
+    static const float offsets[] = {0, 0, 0, 0, 0, 1, 0, 0},
+                       anchors[] = {0.5f, 0.5f, 1, 0.5f, 0.5f, 0.5f, 1, 0.5f};
+    GString *file = g_string_new("");
+    int buffers = flat_list(
+        file, WORDS(flat_table(file, WORDS(0)), flat_bytes_table(file, new_shape, sizeof new_shape),
+                    flat_bytes_table(file, offsets, sizeof offsets),
+                    flat_bytes_table(file, anchors, sizeof anchors), tflite_metadata(file)));
+    int custom =
+        flat_table(file, WORDS(CUSTOM, flat_text(file, "TFLite_Detection_PostProcess"), 0, CUSTOM));
+    int kinds = flat_list(file, WORDS(flat_table(file, WORDS(0, 0, 0, RESHAPE)), custom));
+    int entry = flat_table(file, WORDS(flat_text(file, "TFLITE_METADATA"), METADATA_BUFFER));
+    int subgraphs = flat_list(file, WORDS(tflite_detector_graph(file, is_regular)));
+    int model =
+        flat_table(file, WORDS(3, kinds, subgraphs, 0, buffers, 0, flat_list(file, WORDS(entry))));
+    prepend_words(g_string_prepend(file, "TFL3"), &model, 1);
+    return put_zip(file, "labels.txt", g_string_new("cat\r\ndog\r\n"));
+}
+
+static la_ssize_t append_block(G_GNUC_UNUSED struct archive *archive, void *file, const void *data,
+                               size_t size) {
+    g_string_append_len(file, data, (gssize)size);
+    return (la_ssize_t)size;
+}
+
+GString *put_zip(GString *file, const char *member, GString *content) {
+    struct archive *archive = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    archive_entry_set_pathname(entry, member);
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, (la_int64_t)content->len);
+    archive_write_set_format_zip(archive);
+    archive_write_set_bytes_in_last_block(archive, 1);
+    g_assert_cmpint(archive_write_open(archive, file, NULL, append_block, NULL), ==, ARCHIVE_OK);
+    archive_write_header(archive, entry);
+    archive_write_data(archive, content->str, content->len);
+    archive_write_free(archive);
+    archive_entry_free(entry);
+    g_string_free(content, TRUE);
+    return file;
 }
 
 void assert_computes(const char *path, const DnnImportOptions *options, const float *input,

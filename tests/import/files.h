@@ -51,6 +51,14 @@ GString *tflite_operator(const TfliteTensor tensors[3], int code, int n_operands
 /* Additions that all share one list of operands, so that the file stays small. */
 GString *tflite_repeats(int n_operators, int n_operands);
 
+/* An SSD for a picture of 2 x 1 with metadata: each pixel's green and blue, over 255, are the
+ * scores of a cat and a dog at one of two boxes that overlap. `is_regular` suppresses in each
+ * class. */
+GString *tflite_detector(bool is_regular);
+
+/* Appends a zip archive of the one member, and frees `content`. */
+GString *put_zip(GString *file, const char *member, GString *content);
+
 /* Imports a model and checks its first output for an input in the layout of its tensor. */
 void assert_computes(const char *path, const DnnImportOptions *options, const float *input,
                      const DnnShape *shape, const float *expected);

@@ -106,6 +106,47 @@ static void test_filter_larger_than_declared(void) {
                    "node 'y' (ConvTranspose): the filter is 1x3; expected the window's 1x1");
 }
 
+static void test_unsorted_nodes(void) {
+    GString *graph =
+        onnx_add_node(onnx_add_input(NULL, "x", SHAPE(2)), onnx_node("Add", "r x", "y"));
+    onnx_add_node(graph, onnx_node("Relu", "x", "r"));
+    assert_computes(file_save("late.onnx", onnx_model(graph, "y")), NULL, (float[]){-1, 2},
+                    SHAPE(2), (float[]){-1, 4});
+    graph = onnx_add_node(onnx_add_input(NULL, "x", SHAPE(2)), onnx_node("Add", "r x", "y"));
+    onnx_add_node(graph, onnx_node("Relu", "y", "r"));
+    assert_refused(file_save("circle.onnx", onnx_model(graph, "y")), NULL, DNN_ERROR_INVALID,
+                   "'r'");
+}
+
+static GString *put_branch(GString *node, const char *name, const char *kind) {
+    GString *branch =
+        put_message(onnx_add_node(NULL, onnx_node(kind, "x", name)), 12, put_text(NULL, 1, name));
+    return put_message(node, 5, put_message(put_text(NULL, 1, name), 6, branch));
+}
+
+static const char *save_choice(const char *condition) {
+    GString *graph =
+        onnx_add_floats(onnx_add_input(NULL, "x", SHAPE(1)), "no", SHAPE(1), (float[]){0});
+    onnx_add_node(graph,
+                  put_branch(put_branch(onnx_node("If", condition, "y"), "then_branch", "Exp"),
+                             "else_branch", "Neg"));
+    return file_save("if.onnx", onnx_model(graph, "y"));
+}
+
+static void test_if(void) {
+    assert_computes(save_choice("no"), NULL, (float[]){3}, SHAPE(1), (float[]){-3});
+    assert_refused(save_choice("x"), NULL, DNN_ERROR_UNSUPPORTED, "If (");
+}
+
+static void test_fixed_batch(void) {
+    GString *graph =
+        onnx_add_node(onnx_add_input(NULL, "x", SHAPE(4, 3, 1, 1)), onnx_node("Flatten", "x", "f"));
+    onnx_add_node(graph, onnx_node("Neg", "f", "y"));
+    assert_computes(file_save("four.onnx", onnx_model(graph, "y")),
+                    &(DnnImportOptions){.takes_one_picture = true}, (float[]){1, 2, 3}, SHAPE(1, 3),
+                    (float[]){-1, -2, -3});
+}
+
 static void test_damage(void) {
     assert_survives_damage("model.onnx", onnx_sample_model(),
                            &(DnnImportOptions){.width = 3, .height = 2});
@@ -120,6 +161,9 @@ int main(int argc, char **argv) {
     g_test_add_func("/onnx/quantization-keeps-clamp", test_quantization_keeps_clamp);
     g_test_add_func("/onnx/unsupported", test_unsupported);
     g_test_add_func("/onnx/filter-larger-than-declared", test_filter_larger_than_declared);
+    g_test_add_func("/onnx/unsorted-nodes", test_unsorted_nodes);
+    g_test_add_func("/onnx/if", test_if);
+    g_test_add_func("/onnx/fixed-batch", test_fixed_batch);
     g_test_add_func("/onnx/damage", test_damage);
     return g_test_run();
 }

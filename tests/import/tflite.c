@@ -1,4 +1,5 @@
 /* Generated TFLite files, and files that are no model at all. */
+#include "src/graph/ops.h"
 #include "tests/import/files.h"
 
 enum { ADD = 0, CONV_2D = 3, FULLY_CONNECTED = 9, LSTM = 16, UNHEARD_OF = 999 };
@@ -79,6 +80,44 @@ static void test_not_a_model(void) {
                    DNN_ERROR_INVALID, "cut short");
 }
 
+static void assert_detects(bool is_regular, const float boxes[12], const float classes[3],
+                           const float scores[3]) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(DnnGraph) graph =
+        dnn_import(file_save("ssd.tflite", tflite_detector(is_regular)), NULL, &error);
+    g_assert_no_error(error);
+    float found[4][12];
+    dnn_graph_evaluate(graph, (const float *[]){(float[]){1, 0.5f, 0, 1, 0.125f, 0.75f}},
+                       (float *[]){found[0], found[1], found[2], found[3]});
+    sample_assert_close(found[0], boxes, SHAPE(12));
+    sample_assert_close(found[1], classes, SHAPE(3));
+    sample_assert_close(found[2], scores, SHAPE(3));
+    g_assert_cmpfloat(found[3][0], ==, 1 + is_regular);
+    g_assert_cmpstr(g_hash_table_lookup(graph->metadata, "names"), ==, "[\"cat\",\"dog\"]");
+}
+
+static void test_detections(void) {
+    assert_detects(false, (float[12]){0, 0.3f, 1, 0.8f}, (float[3]){1}, (float[3]){0.75f});
+    assert_detects(true, (float[12]){0, 0.3f, 1, 0.8f, 0, 0.25f, 1, 0.75f}, (float[3]){1, 0},
+                   (float[3]){0.75f, 0.5f});
+    assert_survives_changes("ssd.tflite", tflite_detector(false), NULL);
+}
+
+static void test_archive(void) {
+    const char *path =
+        file_save("bundle.task", put_zip(g_string_new(""), "net.tflite", conv_model(2)));
+    assert_computes(path, &(DnnImportOptions){.member = "net.tflite"},
+                    (float[]){1, 2, 3, 4, 2, 1, -1, 0}, SHAPE(1, 2, 2, 1),
+                    (float[]){3.5f, 6, 4, 0});
+    assert_refused(path, &(DnnImportOptions){.member = "other.tflite"}, DNN_ERROR_NOT_FOUND,
+                   "other.tflite: no such file in the archive");
+    GString *zeros = g_string_set_size(g_string_new(NULL), 1 << 22);
+    memset(zeros->str, 0, zeros->len);
+    assert_refused(file_save("bomb.task", put_zip(g_string_new(""), "net.tflite", zeros)),
+                   &(DnnImportOptions){.member = "net.tflite"}, DNN_ERROR_LIMIT,
+                   "unpacks to more than");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/tflite/conv", test_conv);
@@ -86,5 +125,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/tflite/unsupported", test_unsupported);
     g_test_add_func("/tflite/damage", test_damage);
     g_test_add_func("/tflite/not-a-model", test_not_a_model);
+    g_test_add_func("/tflite/detections", test_detections);
+    g_test_add_func("/tflite/archive", test_archive);
     return g_test_run();
 }

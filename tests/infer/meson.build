@@ -4,13 +4,15 @@ rig_lib = static_library('rig', 'rig.c', 'rig-crops.c', 'rig-hands.c', tiny_mode
   dependencies: rig_deps)
 
 infer_tests = ['blur-pairs', 'crops', 'formats', 'groups', 'hands', 'live', 'models', 'negotiation',
-  'orientation', 'outcome', 'pipelining', 'resources', 'reuse', 'smoothing', 'sources', 'streams']
+  'orientation', 'outcome', 'pipelining', 'resources', 'reuse', 'smoothing', 'sources', 'state',
+  'streams']
 if opencl_dep.found()
   infer_tests += ['contexts', 'example', 'fallback', 'memory', 'recovery']
 endif
 foreach name : infer_tests
   pacer = name == 'live' ? files('../../gst/elements/infer/pacer.c') : []
-  program = executable('infer-' + name, name + '.c', pacer, link_with: rig_lib, dependencies: rig_deps)
+  program = executable('infer-' + name, name + '.c', pacer, link_with: rig_lib,
+    dependencies: [rig_deps, name == 'state' ? model_files_dep : []])
   test('infer-' + name, program, args: name == 'example' ? adaptive_threshold : [],
     suite: 'infer', env: name == 'hands' ? hands_env : rig_env, depends: gstdnninfer_plugin, timeout: 600)
   if name in ['crops', 'fallback', 'orientation', 'resources', 'streams']

@@ -5,7 +5,13 @@
 /* Samples one pixel at a point, and returns its first channel. */
 static float sample_at(const DnnPicture *picture, float x, float y, DnnBorder border,
                        DnnChannelOrder order) {
-    const DnnSampling sampling = {1, 1, {{0, 0, x}, {0, 0, y}}, border, 200, order, {1, 1, 1}, {0}};
+    const DnnSampling sampling = {.width = 1,
+                                  .height = 1,
+                                  .transform = {{0, 0, x}, {0, 0, y}},
+                                  .border = border,
+                                  .fill = 200,
+                                  .order = order,
+                                  .scale = {1, 1, 1}};
     float tensor[3];
     dnn_reference_sample(picture, &sampling, tensor);
     return tensor[0];
@@ -61,10 +67,31 @@ static void test_blending(void) {
     g_assert_cmpmem(fine, sizeof fine, expected, sizeof expected);
 }
 
+/* The expected values are PIL's, from Image.resize() on a picture of floats. */
+static void test_filters(void) {
+    static const float expected[2][3] = {{98.421f, 119.524f, 84.474f},
+                                         {92.976f, 124.645f, 79.737f}};
+    guint8 pixels[8][3] = {{10}, {200}, {40}, {90}, {250}, {0}, {120}, {60}};
+    DnnFrame frame = dnn_frame_from_rgb(pixels[0], 8, 1);
+    for (int bicubic = 0; bicubic < 2; bicubic++) {
+        const DnnSampling sampling = {.width = 3,
+                                      .height = 1,
+                                      .transform = {{8 / 3.0f}, {0, 1}},
+                                      .scale = {1, 1, 1},
+                                      .bicubic = bicubic,
+                                      .antialias = true};
+        float found[3][3];
+        dnn_reference_sample(&frame.picture, &sampling, found[0]);
+        for (int x = 0; x < 3; x++)
+            g_assert_cmpfloat_with_epsilon(found[x][0], expected[bicubic][x], 0.01);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/picture/borders", test_borders);
     g_test_add_func("/picture/siting", test_siting);
     g_test_add_func("/picture/blending", test_blending);
+    g_test_add_func("/picture-reference/filters", test_filters);
     return g_test_run();
 }

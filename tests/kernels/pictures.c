@@ -119,8 +119,10 @@ static void check_slots(const Check *check, DnnRequest *request, const DnnFrame 
         dnn_request_read(request, slot, 0, found + slot * count, &error);
     check_succeeded(error);
 
-    g_autofree char *what = g_strdup_printf("%dx%d, border %d, order %d", frame->picture.width,
-                                            frame->picture.height, sampling.border, sampling.order);
+    g_autofree char *what =
+        g_strdup_printf("%dx%d, border %d, order %d, antialias %d, bicubic %d",
+                        frame->picture.width, frame->picture.height, sampling.border,
+                        sampling.order, sampling.antialias, sampling.bicubic);
     check_values(check, what, found, expected, N_TRANSFORMS * count,
                  MAX(SAMPLE_TOLERANCE, check->target->tolerance));
 }
@@ -143,7 +145,12 @@ static void check_sampling(const Check *check, const void *layout) {
             check_succeeded(error);
             sampling.order = order;
             sampling.border = (area + order) % (DNN_BORDER_FADE + 1);
-            check_slots(check, request, &frame, sampling);
+            for (int filter = 0; filter < 2; filter++) {
+                /* Of antialiasing, bicubic weights and both, each order gets one. */
+                sampling.antialias = filter && order != DNN_ORDER_BGR;
+                sampling.bicubic = filter && order != DNN_ORDER_RGB;
+                check_slots(check, request, &frame, sampling);
+            }
             dnn_backend_release(check->backend, &frame);
         }
     }

@@ -92,19 +92,19 @@ static void test_classes_and_tensors_of_crops(void) {
 static void test_track(void) {
     g_autoptr(DnnModel) model =
         two_stages(DESCRIBER("'region': {'from': 'finder', 'result': 'replace'}, 'track': {}"));
-    DnnTrackedRegions tracked = {0};
+    DnnCarried tracked = {0};
     for (int half = 20; half >= 5; half /= 2) {
         DnnJob job = painted_job();
-        job.tracked = &tracked;
+        job.carried = &tracked;
         g_autoptr(DnnResults) results = fixture_run(model, &job);
         g_assert_cmpuint(results->objects->len, ==, 2);
         assert_box(dnn_results_object(results, 0)->box, 80 - half, 80 - half, 80 + half, 80 + half);
     }
     DnnJob other_size = fixture_job(32, 16);
-    other_size.tracked = &tracked;
+    other_size.carried = &tracked;
     g_autoptr(DnnResults) results = fixture_run(model, &other_size);
     assert_box(dnn_results_object(results, 0)->box, 6, 6, 10, 10);
-    dnn_tracked_regions_clear(&tracked);
+    dnn_carried_clear(&tracked);
 }
 
 /* Runs the model on `count` subjects, all the same object. */

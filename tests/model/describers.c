@@ -162,6 +162,18 @@ static void test_refusals(void) {
     }
 }
 
+static void test_pose_without_presence(void) {
+    static const char keys[] =
+        "'decoder': {'type': 'landmarks', 'point-format': ['x', 'y', 'confidence']}";
+    for (int is_there = 0; is_there < 2; is_there++) {
+        g_autoptr(DnnGraph) graph = fixture_graph(40, 20);
+        fixture_output(graph, "points", DIMS(1, 2, 3),
+                       FLOATS(4, 4, 0.05f, 8, 8, is_there ? 0.6f : 0.09f));
+        g_autoptr(DnnResults) results = fixture_decode(keys, graph, 40, 20);
+        g_assert_cmpuint(results->objects->len, ==, is_there);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/describers/classify", test_classify);
@@ -171,5 +183,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/describers/segment", test_segment);
     g_test_add_func("/describers/transposed-input", test_transposed_input);
     g_test_add_func("/describers/refusals", test_refusals);
+    g_test_add_func("/landmarks/without-presence", test_pose_without_presence);
     return g_test_run();
 }

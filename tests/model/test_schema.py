@@ -35,7 +35,8 @@ def reader_keys():
 def objects_within(node):
     if isinstance(node, dict):
         yield node
-        node = list(node.values())
+        # The keys of "inputs" are the model's own names.
+        node = [value for key, value in node.items() if key != "inputs"]
     for child in node if isinstance(node, list) else ():
         yield from objects_within(child)
 

@@ -1,7 +1,7 @@
 /* The YOLO decoders, on tables in which a test sets a few candidates. */
 #include <math.h>
 
-#include "src/model/draft.h"
+#include "src/model/describe/describe.h"
 #include "tests/model/fixture.h"
 
 /* An input of 64x32 has 32 + 8 + 2 cells, and is shown at twice that size. */
@@ -136,14 +136,13 @@ static void test_masks(void) {
 }
 
 static DnnResults *decode_export(DnnGraph *graph) {
-    g_auto(DnnDraft) draft = {0};
+    g_auto(DnnDraft) draft = {.graph = graph};
     g_autoptr(GError) error = NULL;
-    g_assert_true(dnn_draft_from_export(&draft, graph));
-    g_autofree char *text = dnn_draft_print(&draft, graph);
+    g_assert_true(dnn_is_ultralytics(graph) && dnn_describe_ultralytics(&draft, NULL));
+    g_autofree char *text = dnn_draft_print(&draft);
     g_autoptr(DnnModel) model =
         dnn_model_new(dnn_manifest_parse("net", text, NULL), &graph, NULL, &error);
     g_assert_no_error(error);
-    dnn_graph_unref(graph);
     DnnJob job = fixture_job(128, 64);
     return fixture_run(model, &job);
 }
@@ -193,6 +192,15 @@ static void test_refusals(void) {
     }
 }
 
+static void test_units_differ(void) {
+    g_autoptr(DnnGraph) graph = fixture_graph(128, 64);
+    fixture_output(graph, "table", DIMS(1, 8, 1), FLOATS(0.5f, 0.5f, 0.25f, 0.5f, 0.9f, 70, 30, 1));
+    g_autoptr(DnnResults) results =
+        fixture_decode(V8 ", 'layout': 'columns', 'keypoint-count': 1}", graph, 128, 64);
+    assert_box(dnn_results_object(results, 0)->box, 48, 16, 80, 48);
+    assert_point(dnn_results_object(results, 0)->keypoints[0], 70, 30);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/yolo/layouts-and-coordinates", test_layouts_and_coordinates);
@@ -204,5 +212,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/yolo/masks", test_masks);
     g_test_add_func("/yolo/exports", test_exports);
     g_test_add_func("/yolo/refusals", test_refusals);
+    g_test_add_func("/yolo/units-differ", test_units_differ);
     return g_test_run();
 }

@@ -60,7 +60,7 @@ class Layers(unittest.TestCase):
 
     def test_the_engine_sees_no_gstreamer(self):
         users = [file for file, text in SOURCES.items() if "#include <gst/" in text]
-        self.assertEqual({file.split("/")[0] for file in users}, {"gst"})
+        self.assertEqual({file.split("/")[0] for file in users}, {"apps", "gst"})
 
     def test_few_see_opencl(self):
         for file in SOURCES:

@@ -5,46 +5,14 @@ import struct
 from pathlib import Path
 
 import tap
+from onnx_files import fixed_model, message
 from support import DNNTOOL, Case
-
-
-def varint(value):
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
-
-
-def message(*fields):
-    """Protocol buffers, from (number, value) pairs."""
-    data = b""
-    for number, value in fields:
-        if isinstance(value, int):
-            data += varint(number << 3) + varint(value)
-        else:
-            value = value.encode() if isinstance(value, str) else value
-            data += varint(number << 3 | 2) + varint(len(value)) + value
-    return data
-
-
-def port(name, dims):
-    shape = message(*((1, message((1 if isinstance(d, int) else 2, d))) for d in dims))
-    return message((1, name), (2, message((1, message((1, 1), (2, shape))))))
 
 
 def detector(size, metadata):
     """An ONNX model with YOLOv8's table for 64x32, which always finds one box of class 1."""
-    dims = [1, 6, 42]
     values = [value * (cell == 0) for value in (16, 8, 16, 8, 0, 0.75) for cell in range(42)]
-    table = message(*((1, d) for d in dims), (2, 1), (8, "t"), (9, struct.pack("<252f", *values)))
-    dropped = message((1, "keepdims"), (3, 0), (20, 2))
-    graph = message(
-        (1, message((1, "images"), (2, "mean"), (4, "ReduceMean"), (5, dropped))),
-        (1, message((1, "mean"), (1, "mean"), (2, "zero"), (4, "Sub"))),
-        (1, message((1, "t"), (1, "zero"), (2, "output0"), (4, "Add"))),
-        (5, table),
-        (11, port("images", [1, 3, *size])),
-        (12, port("output0", dims)),
-    )
-    entries = [(14, message((1, key), (2, value))) for key, value in metadata.items()]
-    return message((1, 8), (7, graph), (8, message((2, 13))), *entries)
+    return fixed_model(size, {"output0": ([1, 6, 42], values)}, metadata)
 
 
 EXPORT = {"task": "detect", "imgsz": "[32, 64]", "names": "{0: 'cat', 1: 'chien é'}"}
@@ -70,13 +38,12 @@ class OwnModel(Case):
                 self.assertEqual(self.find("model.json"), self.find("Best.ONNX"))
 
     def test_any_other_model_is_sent_to_init(self):
-        for metadata in ({}, {**EXPORT, "task": "obb"}):
-            (self.scratch / "net.onnx").write_bytes(detector([32, 64], metadata))
-            pipeline = f"{SOURCE} ! dnninfer model=net.onnx ! fakesink"
-            failure = self.call("gst-launch-1.0", *pipeline.split(), status=255)
-            self.assertIn("dnntool init net.onnx > model.json", failure.stderr)
+        (self.scratch / "net.onnx").write_bytes(detector([32, 64], {}))
+        pipeline = f"{SOURCE} ! dnninfer model=net.onnx ! fakesink"
+        failure = self.call("gst-launch-1.0", *pipeline.split(), status=255)
+        self.assertIn("dnntool init net.onnx > model.json", failure.stderr)
 
-    def test_init_guesses_from_the_shapes(self):
+    def test_init_guesses_from_the_values(self):
         (self.scratch / "net.onnx").write_bytes(detector([32, 64], {}))
         self.assertIn("Guessed YOLOv8", self.init("net.onnx")[1])
         self.assertEqual(self.find("model.json"), [("1", 20, 2, 40, 20)])

@@ -143,7 +143,12 @@ static void sample_chunk(const DnnPicture *picture, const DnnSampling *sampling,
 
     Chunk values[3] = {0};
     for (int c = 0; covered && c < picture->n_components; c++)
-        interpolate(picture, &picture->components[c], &points, &values[c]);
+        if (sampling->bicubic || sampling->antialias)
+            LEVEL(filter)
+            (picture, sampling, &picture->components[c], points.x.vectors, points.y.vectors,
+             points.count, values[c].vectors);
+        else
+            interpolate(picture, &picture->components[c], &points, &values[c]);
     for (int i = 0; i < points.count; i++)
         convert(picture, sampling, points.coverage.vectors[i], values, i);
 

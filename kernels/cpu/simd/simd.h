@@ -87,5 +87,8 @@ void LEVEL(grid_sample)(const DnnGridSample *sample, const DnnImage *input, DnnO
                         DnnMatrix output);
 void LEVEL(roi_align)(const DnnRoiAlign *align, const DnnImage *input, const float *region,
                       const DnnImage *output);
+/* One component at `count` vectors of points inside the picture, with the sampling's filter. */
+void LEVEL(filter)(const DnnPicture *picture, const DnnSampling *sampling, const DnnComponent *c,
+                   const Vec *x, const Vec *y, int count, Vec *values);
 void LEVEL(sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
                    DnnRange rows);

@@ -13,10 +13,40 @@ typedef struct {
     float fill;
     int order;
     float scale[3], offset[3];
+    int bicubic, antialias;
 } Sampling;
 
+#define MAX_FILTER_WIDTH 64.0f
+#define BICUBIC_A (-0.5f)
+
+INLINE float filter_weight(bool is_cubic, float distance) {
+    float x = fmin(fabs(distance), 2.0f), a = BICUBIC_A;
+    if (!is_cubic)
+        return fmax(1 - x, 0.0f);
+    return x < 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * a;
+}
+
+/* The weighted mean of the samples around `position`. `bounds` are the first and the last. */
+INLINE float filter(__global const uchar *pixels, Component c, float2 position, int4 bounds,
+                    float2 width, bool is_cubic) {
+    float2 radius = width * (is_cubic ? 2 : 1), step = 1 / width;
+    int2 low = max(convert_int2(ceil(position - radius)), bounds.xy);
+    int2 high = min(convert_int2(position + radius), bounds.zw);
+    float2 sums = 0; /* of the values and of the weights */
+    for (int j = low.y; j <= high.y; j++) {
+        __global const uchar *row = pixels + c.offset + j * c.stride;
+        float2 row_sums = 0;
+        for (int i = low.x; i <= high.x; i++)
+            row_sums +=
+                filter_weight(is_cubic, (i - position.x) * step.x) * (float2)(row[i * c.step], 1);
+        sums += filter_weight(is_cubic, (j - position.y) * step.y) * row_sums;
+    }
+    return sums.x / sums.y;
+}
+
 /* `point` is in pixels of the visible picture, whose edge samples repeat outward. */
-INLINE float interpolate(__global const uchar *pixels, Picture picture, Component c, float2 point) {
+INLINE float interpolate(__global const uchar *pixels, Picture picture, Component c, float2 point,
+                         Sampling s) {
     int2 shift = (int2)(c.shift_x, c.shift_y);
     int2 corner = (int2)(picture.left, picture.top);
     int2 first = corner >> shift;
@@ -24,6 +54,13 @@ INLINE float interpolate(__global const uchar *pixels, Picture picture, Componen
     float2 position = (point + convert_float2(corner) - (float2)(c.site_x, c.site_y)) /
                       convert_float2((int2)1 << shift);
     position = fmin(fmax(position, convert_float2(first)), convert_float2(last));
+    if (s.bicubic || s.antialias) {
+        float2 spacing = hypot((float2)(s.transform[0][0], s.transform[1][0]),
+                               (float2)(s.transform[0][1], s.transform[1][1]));
+        float2 width = fmin(fmax(spacing / convert_float2((int2)1 << shift), 1.0f),
+                            s.antialias ? MAX_FILTER_WIDTH : 1);
+        return filter(pixels, c, position, (int4)(first, last), width, s.bicubic);
+    }
     int2 low = convert_int2(position);
     int2 high = min(low + 1, last);
     float2 share = position - convert_float2(low);
@@ -53,10 +90,10 @@ KERNEL sample(TENSOR(output), __global const uchar *restrict pixels, Picture pic
     float2 size = (float2)(picture.width, picture.height);
     float inside = coverage(point, size, s.border);
     point = fmin(fmax(point, 0.5f), size - 0.5f);
-    float3 values = (float3)(interpolate(pixels, picture, picture.components[0], point), 0, 0);
+    float3 values = (float3)(interpolate(pixels, picture, picture.components[0], point, s), 0, 0);
     if (picture.n_components == 3) {
-        values.y = interpolate(pixels, picture, picture.components[1], point);
-        values.z = interpolate(pixels, picture, picture.components[2], point);
+        values.y = interpolate(pixels, picture, picture.components[1], point, s);
+        values.z = interpolate(pixels, picture, picture.components[2], point, s);
     }
     float3 rgb = (float3)(APPLY(picture.to_rgb[0], values, 1), APPLY(picture.to_rgb[1], values, 1),
                           APPLY(picture.to_rgb[2], values, 1));

@@ -79,3 +79,7 @@ DnnBackend *dnn_cpu_backend_new(const DnnBackendOptions *options, GError **error
     backend->budget.load = &backend->base.load;
     return &backend->base;
 }
+
+bool dnn_cpu_has_kernel(const DnnBackend *backend, const DnnNode *node) {
+    return dnn_cpu_target_has_kernel(&((const DnnCpuBackend *)backend)->target, node);
+}

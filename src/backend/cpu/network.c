@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "src/backend/cpu/cpu.h"
 #include "src/backend/cpu/memory.h"
 #include "src/backend/cpu/objects.h"
 #include "src/graph/edit.h"
@@ -27,8 +26,8 @@ static bool find_kernel(const DnnCpuTarget *target, DnnCpuStep *step) {
            dnn_cpu_copy_step(target, step);
 }
 
-bool dnn_cpu_has_kernel(const DnnBackend *backend, const DnnNode *node) {
-    return find_kernel(&((const DnnCpuBackend *)backend)->target, &(DnnCpuStep){.node = node});
+bool dnn_cpu_target_has_kernel(const DnnCpuTarget *target, const DnnNode *node) {
+    return find_kernel(target, &(DnnCpuStep){.node = node});
 }
 
 static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {

@@ -34,6 +34,7 @@ typedef struct {
 
 DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, DnnGraph *graph, GError **error);
 void dnn_cpu_network_free(DnnNetwork *network);
+bool dnn_cpu_target_has_kernel(const DnnCpuTarget *target, const DnnNode *node);
 
 DnnRequest *dnn_cpu_request_new(DnnNetwork *network, int n_slots, GError **error);
 void dnn_cpu_request_free(DnnRequest *request);

@@ -130,3 +130,34 @@ gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GErr
                                             values, 0, NULL, NULL),
                         "reading an output", error);
 }
+
+static gboolean copy_state(DnnClRequest *request, int slot, const DnnPort *port,
+                           const DnnState *state, bool saves, GError **error) {
+    DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
+    cl_mem buffers[] = {state->buffer, request->blocks[tensor.place.block]};
+    size_t offsets[] = {0, offset_in_slot(request, &tensor, slot)};
+    return dnn_cl_check(clEnqueueCopyBuffer(request->queue, buffers[saves], buffers[!saves],
+                                            offsets[saves], offsets[!saves],
+                                            state->count * sizeof(float), 0, NULL, NULL),
+                        "copying a state", error);
+}
+
+gboolean dnn_cl_save(DnnRequest *base, int slot, int output, DnnState *state, GError **error) {
+    DnnClRequest *request = (DnnClRequest *)base;
+    if (!state->buffer)
+        state->buffer = dnn_cl_backend_allocate(request->network->backend,
+                                                state->count * sizeof(float), NULL, error);
+    return state->buffer &&
+           copy_state(request, slot, dnn_graph_output(base->network->graph, output), state, true,
+                      error);
+}
+
+gboolean dnn_cl_restore(DnnRequest *base, int slot, int input, const DnnState *state,
+                        GError **error) {
+    return copy_state((DnnClRequest *)base, slot, dnn_graph_input(base->network->graph, input),
+                      state, false, error);
+}
+
+void dnn_cl_free_state(DnnState *state) {
+    dnn_cl_backend_free_buffer((DnnClBackend *)state->backend, state->buffer);
+}

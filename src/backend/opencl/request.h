@@ -8,3 +8,7 @@ void dnn_cl_request_free(DnnRequest *base);
 gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values, GError **error);
 gboolean dnn_cl_run(DnnRequest *base, GError **error);
 gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error);
+gboolean dnn_cl_save(DnnRequest *base, int slot, int output, DnnState *state, GError **error);
+gboolean dnn_cl_restore(DnnRequest *base, int slot, int input, const DnnState *state,
+                        GError **error);
+void dnn_cl_free_state(DnnState *state);

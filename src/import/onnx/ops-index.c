@@ -85,22 +85,15 @@ static DnnTensor *read_nonzero(DnnOnnxNode *node) {
     return as_list(node, dnn_lower_gather(b, table, flat, 1), 1, count);
 }
 
-static DnnTensor *corners_of(DnnBuilder *b, DnnTensor *boxes) {
-    DnnTensor *centres = dnn_lower_take(b, boxes, -1, 0, 2);
-    DnnTensor *halves = dnn_build_affine(b, dnn_lower_take(b, boxes, -1, 2, 2), 0.5f, 0);
-    return dnn_lower_concat(b, -1,
-                            (DnnTensor *[]){dnn_build_binary(b, DNN_BINARY_SUB, centres, halves),
-                                            dnn_build_binary(b, DNN_BINARY_ADD, centres, halves)},
-                            2);
-}
-
 static DnnTensor *read_nms(DnnOnnxNode *node) {
     DnnBuilder *b = node->b;
     DnnNms nms = {dnn_list_int(dnn_onnx_list(node, NULL, 2), 0, 0),
                   dnn_list_float(dnn_onnx_list(node, NULL, 4), 0, -INFINITY),
                   dnn_list_float(dnn_onnx_list(node, NULL, 3), 0, 0)};
-    DnnTensor *boxes =
-        dnn_onnx_int(node, "center_point_box", 0) ? corners_of(b, node->in[0]) : node->in[0];
+    DnnTensor *boxes = node->in[0];
+    if (dnn_onnx_int(node, "center_point_box", 0))
+        boxes = dnn_lower_corners(b, dnn_lower_take(b, boxes, -1, 0, 2),
+                                  dnn_lower_take(b, boxes, -1, 2, 2));
     DnnTensor *count = NULL, *results = dnn_lower_nms(b, boxes, node->in[1], nms, &count);
     return as_list(node, results, 0, count);
 }

@@ -43,3 +43,8 @@ static inline int dnn_flat_int(DnnFlatTable table, int field, int fallback) {
 static inline int dnn_flat_byte(DnnFlatTable table, int field) {
     return (int)dnn_flat_number(table, field, 1, 0);
 }
+
+/* A number or a truth value in a FlexBuffer whose root is a map, as a custom operator's options
+ * are.
+ */
+double dnn_flex_number(DnnFlatVector buffer, const char *key, double fallback);

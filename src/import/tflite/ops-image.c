@@ -218,5 +218,6 @@ const DnnTfliteOperator dnn_tflite_image_operators[] = {
     {"SPACE_TO_DEPTH", 1, .read = read_space_to_depth},
     {"TRANSPOSE_CONV", 3, .read = read_transposed_conv},
     {"custom:Convolution2DTransposeBias", 3, .read = read_mediapipe_transposed_conv},
+    {"custom:TFLite_Detection_PostProcess", 3, .read = dnn_tflite_read_detections},
     {0},
 };

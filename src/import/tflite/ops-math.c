@@ -105,6 +105,13 @@ static DnnTensor *read_top_k(DnnTfliteNode *node) {
     return dnn_lower_gather_elements(node->b, node->in[0], node->out[1], -1);
 }
 
+static DnnTensor *read_cumsum(DnnTfliteNode *node) {
+    enum { EXCLUSIVE, REVERSE };
+    return dnn_lower_cumsum(node->b, node->in[0], dnn_list_int(dnn_tflite_list(node, 1), 0, 0),
+                            dnn_flat_byte(node->options, EXCLUSIVE),
+                            dnn_flat_byte(node->options, REVERSE));
+}
+
 /* Fields 0 and 1 say whether that input is transposed. */
 static DnnTensor *read_matmul(DnnTfliteNode *node) {
     for (int i = 0; i < 2; i++)
@@ -124,6 +131,7 @@ const DnnTfliteOperator dnn_tflite_math_operators[] = {
     {"CEIL", 1, read_unary, .unary = dnn_lower_ceil},
     {"COS", 1, read_unary, .function.kind = DNN_UNARY_COS},
     {"DENSIFY", 1, .read = read_unary},
+    {"CUMSUM", 2, .read = read_cumsum},
     {"DEQUANTIZE", 1, .read = read_unary},
     {"DIV", 2, read_arithmetic, .variant = DNN_BINARY_DIV},
     {"ELU", 1, read_unary, .function = {DNN_UNARY_ELU, 1, 0}},

@@ -172,7 +172,8 @@ static DnnTensor *densify(DnnBuilder *b, DnnFlatTable sparsity, const DnnShape *
 }
 
 /* Large models keep their data after the FlatBuffer, at an offset from the start of the file. */
-static DnnFlatVector buffer_bytes(DnnFlatTable buffer) {
+DnnFlatVector dnn_tflite_buffer(DnnFlatVector buffers, int index) {
+    DnnFlatTable buffer = dnn_flat_table_at(buffers, index);
     DnnFlatFile *file = buffer.file;
     guint64 offset = dnn_flat_number(buffer, BUFFER_OFFSET, 8, 0);
     guint64 size = dnn_flat_number(buffer, BUFFER_SIZE, 8, 0);
@@ -183,8 +184,7 @@ static DnnFlatVector buffer_bytes(DnnFlatTable buffer) {
 }
 
 DnnTensor *dnn_tflite_constant(DnnBuilder *b, DnnFlatTable tensor, DnnFlatVector buffers) {
-    DnnFlatVector bytes =
-        buffer_bytes(dnn_flat_table_at(buffers, dnn_flat_int(tensor, TFLITE_TENSOR_BUFFER, 0)));
+    DnnFlatVector bytes = dnn_tflite_buffer(buffers, dnn_flat_int(tensor, TFLITE_TENSOR_BUFFER, 0));
     DnnFlatTable sparsity = dnn_flat_table(tensor, TFLITE_TENSOR_SPARSITY);
     DnnShape shape = dnn_tflite_shape(b, tensor, TFLITE_TENSOR_SHAPE);
     DnnNumber type = dnn_tflite_type(b, tensor);

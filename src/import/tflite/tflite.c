@@ -21,7 +21,8 @@ enum {
 
 typedef struct {
     DnnTensor *tensor;
-    bool is_lost; /* it depends on an unsupported operator */
+    bool is_lost;     /* it depends on an unsupported operator */
+    const char *role; /* of a result of the detection operator: its key in the metadata */
 } Value;
 
 typedef struct {
@@ -30,6 +31,9 @@ typedef struct {
     DnnFlatVector codes, buffers, tensors;
     Value *values; /* by tensor index, and one more for indices out of range */
 } Reader;
+
+static const char *const roles[DNN_TFLITE_N_DETECTION_RESULTS] = {"output.boxes", "output.classes",
+                                                                  "output.scores", "output.count"};
 
 static void list_operators(GHashTable *rows) {
     dnn_import_index_rows(rows, dnn_tflite_image_operators, sizeof(DnnTfliteOperator));
@@ -130,7 +134,9 @@ static void translate(Reader *reader, DnnFlatTable entry, const DnnTfliteOperato
                                     node.n_outputs, i);
         if (may_leave_range(out[i]) || is_requantized(b, first_input, table))
             out[i] = clamp_to_range(b, table, out[i]);
-        *value_at(reader, dnn_flat_int_at(outputs, i)) = (Value){out[i], false};
+        *value_at(reader, dnn_flat_int_at(outputs, i)) =
+            (Value){.tensor = out[i],
+                    .role = row->read == dnn_tflite_read_detections && !b->error ? roles[i] : NULL};
     }
 }
 
@@ -163,7 +169,7 @@ static void read_operator(Reader *reader, DnnFlatTable entry) {
             return;
     }
     for (guint32 i = 0; i < outputs.length; i++)
-        *value_at(reader, dnn_flat_int_at(outputs, i)) = (Value){NULL, true};
+        *value_at(reader, dnn_flat_int_at(outputs, i)) = (Value){.is_lost = true};
 }
 
 static void describe_quantization(DnnBuilder *b, DnnFlatTable table, GArray *ports) {
@@ -190,8 +196,10 @@ static void read_input(Reader *reader, int index) {
 
     DnnType type = dnn_number_port_type(dnn_tflite_type(b, table));
     DnnTensor *x = dnn_import_add_input(reader->import, name, type, shape);
-    if (b->error)
+    if (b->error || x->data) {
+        value_at(reader, index)->tensor = x;
         return;
+    }
     describe_quantization(b, table, b->graph->inputs);
     const DnnPort *port = dnn_graph_input(b->graph, b->graph->inputs->len - 1);
     b->name = port->name;
@@ -208,6 +216,9 @@ static void read_output(Reader *reader, int index) {
     DnnType type = dnn_number_port_type(dnn_tflite_type(b, table));
     dnn_graph_add_output(b->graph, name, type, find_tensor(reader, index));
     describe_quantization(b, table, b->graph->outputs);
+    if (value_at(reader, index)->role)
+        g_hash_table_insert(b->graph->metadata, g_strdup(value_at(reader, index)->role),
+                            g_strdup_printf("%u", b->graph->outputs->len - 1));
 }
 
 /* Operators can share one list of operands, so the file's size does not bound these. */
@@ -262,8 +273,10 @@ static void read_model(DnnImport *import) {
                      tensors,
                      values};
     read_subgraph(&reader, subgraph);
-    if (!file.damaged)
+    if (!file.damaged) {
+        dnn_tflite_read_metadata(import, model, reader.buffers);
         return;
+    }
     /* Whatever else went wrong followed from this. */
     g_clear_error(&import->b.error);
     g_ptr_array_set_size(import->refused, 0);

@@ -23,6 +23,7 @@ DnnShape dnn_tflite_shape(DnnBuilder *b, DnnFlatTable tensor, int field);
 /* FALSE for a tensor that is not quantised. */
 gboolean dnn_tflite_quantization(DnnBuilder *b, DnnFlatTable tensor, float *scale,
                                  float *zero_point);
+DnnFlatVector dnn_tflite_buffer(DnnFlatVector buffers, int index);
 /* NULL for a tensor without stored values. */
 DnnTensor *dnn_tflite_constant(DnnBuilder *b, DnnFlatTable tensor, DnnFlatVector buffers);
 
@@ -57,6 +58,12 @@ struct DnnTfliteOperator {
 /* Each ends with an empty row. */
 extern const DnnTfliteOperator dnn_tflite_math_operators[], dnn_tflite_image_operators[],
     dnn_tflite_shape_operators[];
+
+#define DNN_TFLITE_N_DETECTION_RESULTS 4
+DnnTensor *dnn_tflite_read_detections(DnnTfliteNode *node);
+
+/* metadata.c: adds what the file says about itself to the graph's metadata. */
+void dnn_tflite_read_metadata(DnnImport *import, DnnFlatTable model, DnnFlatVector buffers);
 
 /* The name of a built-in operator, or NULL for a number that we do not know. */
 const char *dnn_tflite_builtin_name(int code);

@@ -237,6 +237,8 @@ static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error)
         !bind_extras(self, graph, error) || !settle_classes(self, graph, error))
         return FALSE;
     settle_scores(self, graph);
+    decoder->gives_frame_pixels = decoder->knows_frame_size && !self->anchors.n_grids &&
+                                  self->coordinates != DNN_COORDINATES_NORMALIZED;
     return TRUE;
 }
 
@@ -297,7 +299,7 @@ static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, f
                     class - (self->background >= 0 && class > self->background), scores[column]);
         }
     }
-    if (!self->anchors.n_grids)
+    if (!self->anchors.n_grids && !decoder->gives_frame_pixels)
         dnn_coordinates_settle(self->coordinates, decoder, objects);
 }
 

@@ -54,11 +54,10 @@ DnnCoordinates dnn_coordinates_read(DnnKeys *keys) {
     return dnn_keys_choice(keys, "coordinates", names, DNN_COORDINATES_AUTO);
 }
 
-static bool looks_normalized(const DnnDecoder *decoder, const GPtrArray *objects) {
+static bool looks_normalized(const GPtrArray *objects, int n_keypoints) {
     for (guint i = 0; i < objects->len; i++) {
         const DnnObject *object = g_ptr_array_index(objects, i);
-        DnnBox box = decoder->type->finds_boxes ? object->box
-                                                : dnn_keypoint_bounds(object, decoder->n_keypoints);
+        DnnBox box = n_keypoints ? dnn_keypoint_bounds(object, n_keypoints) : object->box;
         float reach = fmaxf(box.x1, box.y1);
         if (reach > LARGEST_NORMALIZED && isfinite(reach))
             return false;
@@ -66,14 +65,35 @@ static bool looks_normalized(const DnnDecoder *decoder, const GPtrArray *objects
     return true;
 }
 
+/* Some tables have their boxes in one unit and their keypoints in the other. */
+static void scale_objects(GPtrArray *objects, DnnPoint for_boxes, DnnPoint for_points) {
+    for (guint i = 0; i < objects->len; i++) {
+        DnnObject *object = g_ptr_array_index(objects, i);
+        DnnBox box = object->box;
+        dnn_object_transform(object, for_points.x, for_points.y, 0, 0);
+        object->box = (DnnBox){box.x0 * for_boxes.x, box.y0 * for_boxes.y, box.x1 * for_boxes.x,
+                               box.y1 * for_boxes.y};
+    }
+}
+
 void dnn_coordinates_settle(DnnCoordinates coordinates, const DnnDecoder *decoder,
                             GPtrArray *objects) {
-    if (coordinates == DNN_COORDINATES_PIXELS ||
-        (coordinates == DNN_COORDINATES_AUTO && !looks_normalized(decoder, objects)))
+    const DnnPoint size = {(float)decoder->width, (float)decoder->height}, one = {1, 1};
+    if (coordinates == DNN_COORDINATES_PIXELS)
         return;
-    for (guint i = 0; i < objects->len; i++)
-        dnn_object_transform(g_ptr_array_index(objects, i), (float)decoder->width,
-                             (float)decoder->height, 0, 0);
+    bool is_stated = coordinates == DNN_COORDINATES_NORMALIZED;
+    bool scales_points = is_stated || looks_normalized(objects, decoder->n_keypoints);
+    bool scales_boxes =
+        decoder->type->finds_boxes ? is_stated || looks_normalized(objects, 0) : scales_points;
+    scale_objects(objects, scales_boxes ? size : one, scales_points ? size : one);
+}
+
+void dnn_coordinates_from_frame(const DnnDecoder *decoder, GPtrArray *objects, float width,
+                                float height) {
+    DnnPoint scale = {(float)decoder->width, (float)decoder->height};
+    if (!looks_normalized(objects, 0))
+        scale = (DnnPoint){scale.x / width, scale.y / height};
+    scale_objects(objects, scale, scale);
 }
 
 DnnObject *dnn_decoder_add(const DnnDecoder *decoder, GPtrArray *objects, int label_id,

@@ -45,6 +45,10 @@ DnnCoordinates dnn_coordinates_read(DnnKeys *keys);
 void dnn_coordinates_settle(DnnCoordinates coordinates, const DnnDecoder *decoder,
                             GPtrArray *objects);
 
+/* The same for a network that was told the region's size, and has scaled its boxes to that. */
+void dnn_coordinates_from_frame(const DnnDecoder *decoder, GPtrArray *objects, float width,
+                                float height);
+
 /* Appends an object, with zeroed keypoints if the decoder has any. */
 DnnObject *dnn_decoder_add(const DnnDecoder *decoder, GPtrArray *objects, int label_id,
                            float confidence, DnnBox box);

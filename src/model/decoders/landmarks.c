@@ -7,6 +7,8 @@
 #include "src/model/labels.h"
 
 #define MAX_ATTRIBUTES 16
+/* The default for a network without a presence output, whose best point decides in its place. */
+#define BEST_POINT_THRESHOLD 0.3f
 
 typedef struct {
     const char *name;
@@ -122,6 +124,8 @@ static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error)
         return dnn_decoder_reject(decoder, graph, error, "four values for the box's offsets");
     decoder->box_origin = self->box_offsets.count ? DNN_BOX_DECODED : DNN_BOX_OF_KEYPOINTS;
     decoder->n_classes = 1;
+    if (!self->presence.count)
+        decoder->default_threshold = BEST_POINT_THRESHOLD;
     for (int i = 0; i < self->n_attributes; i++)
         if (!bind_attribute(decoder, &self->attributes[i], graph, error))
             return FALSE;
@@ -187,6 +191,13 @@ static float decode_presence(const Landmarks *self, const DnnCandidates *candida
     return probabilities[count - 1];
 }
 
+static bool has_point_from(const DnnDecoder *decoder, const DnnObject *object, float threshold) {
+    for (int i = 0; i < decoder->n_keypoints; i++)
+        if (object->keypoints[i].confidence >= threshold)
+            return true;
+    return false;
+}
+
 static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, float threshold,
                    GPtrArray *objects) {
     const Landmarks *self = (const Landmarks *)decoder;
@@ -196,6 +207,10 @@ static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, f
 
     DnnObject *object = dnn_decoder_add(decoder, objects, 0, presence, (DnnBox){0});
     decode_points(self, dnn_output_values(&self->points, candidates), object);
+    if (!self->presence.count && !has_point_from(decoder, object, threshold)) {
+        g_ptr_array_remove(objects, object);
+        return;
+    }
     dnn_coordinates_settle(self->coordinates, decoder, objects);
     for (int i = 0; i < self->refinement.map.channels; i++)
         refine(self, dnn_output_values(&self->refinement.output, candidates), i,

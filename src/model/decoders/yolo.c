@@ -166,10 +166,22 @@ static bool exported_end_to_end(const Yolo *self, const DnnGraph *graph) {
            !fills_grids(&self->base, table.rows, 1);
 }
 
+/* A table has two long axes, and a head has one for the grid's rows and one for its columns. */
+static bool is_one_head(const DnnShape *shape) {
+    int long_axes = 0;
+    for (int i = 0; i < shape->rank; i++)
+        long_axes += shape->dims[i] > 1;
+    return long_axes > 2;
+}
+
 static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
     Yolo *self = (Yolo *)decoder;
     if (!bind_outputs(self, graph, error))
         return FALSE;
+    if (is_one_head(&dnn_graph_output(graph, self->output.index)->shape))
+        return dnn_decoder_reject(
+            decoder, graph, error,
+            "one table; for heads that are not yet decoded, use the grid decoder");
     settle_keypoints(self, graph);
     self->end_to_end = self->end_to_end || exported_end_to_end(self, graph);
     DnnTable table;

@@ -9,7 +9,7 @@
 #define BLEND_GROUP 64
 #define PATCH_WORDS 5
 
-G_STATIC_ASSERT(sizeof(DnnSampling) == 17 * sizeof(cl_int)); /* as `Sampling` in sample.cl */
+G_STATIC_ASSERT(sizeof(DnnSampling) == 19 * sizeof(cl_int)); /* as `Sampling` in sample.cl */
 
 static float site(int shift, bool cosited) {
     return cosited ? 0.5f : (float)(1 << shift) / 2;

@@ -27,6 +27,7 @@ opencl_files = files(
   'ops/attention.cl',
   'ops/general.cl',
   'ops/index.cl',
+  'ops/nms.cl',
   'ops/norm.cl',
   'ops/points.cl',
   'ops/recurrent.cl',

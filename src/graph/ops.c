@@ -159,7 +159,7 @@ static const struct {
     [DNN_OP_TOP_K] = {"top-k", 1, dnn_rule_top_k, run_top_k, ANY_ORDER | CHOOSES, .exact = SLOT(0)},
     [DNN_OP_GATHER] = {"gather", 2, dnn_rule_gather, run_gather, MOVES, .exact = SLOT(1)},
     [DNN_OP_SCATTER] = {"scatter", 3, dnn_rule_scatter, run_scatter, .exact = SLOT(1)},
-    [DNN_OP_NMS] = {"nms", 2, dnn_rule_nms, run_nms, .traits = CHOOSES | HOST},
+    [DNN_OP_NMS] = {"nms", 2, dnn_rule_nms, run_nms, .traits = CHOOSES, .exact = SLOT(0) | SLOT(1)},
     [DNN_OP_SUPPRESS] = {"suppress", 3, dnn_rule_suppress, run_suppress, .traits = CHOOSES | HOST},
 };
 /* clang-format on */
@@ -183,6 +183,8 @@ bool dnn_op_needs_exact(DnnOp op, int slot) {
 bool dnn_node_needs_host(const DnnNode *node) {
     if (node->op == DNN_OP_TOP_K)
         return node->params.top_k.count > DNN_MAX_DEVICE_TOP_K;
+    if (node->op == DNN_OP_NMS)
+        return node->inputs[0]->shape.dims[1] > DNN_MAX_DEVICE_NMS_BOXES;
     if (node->op == DNN_OP_RECURRENT)
         return node->inputs[DNN_RECURRENT_WEIGHTS]->shape.dims[0] > DNN_MAX_DEVICE_CELLS;
     return dnn_op_has(node->op, DNN_TRAIT_HOST);

@@ -22,6 +22,8 @@ bool dnn_op_needs_exact(DnnOp op, int slot);
 
 /* The most that a device's top-k kernel can rank in its local memory. */
 #define DNN_MAX_DEVICE_TOP_K 2048
+/* The most boxes that its suppression can keep a bit for there. */
+#define DNN_MAX_DEVICE_NMS_BOXES 65536
 /* The same for the state of a recurrent layer. */
 #define DNN_MAX_DEVICE_CELLS 1024
 

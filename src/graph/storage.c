@@ -52,7 +52,7 @@ DnnStorage *dnn_choose_storage(const DnnGraph *graph, DnnStorage narrow) {
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnNode *node = dnn_graph_node(graph, n);
         Use *use = &uses[node->output->index];
-        use->is_exact |= node->op == DNN_OP_TOP_K;
+        use->is_exact |= node->op == DNN_OP_TOP_K || node->op == DNN_OP_NMS;
         use->is_large = !use->is_conv_input &&
                         (makes_large_values(node) ||
                          (keeps_magnitude(node) && uses[node->inputs[0]->index].is_large));

@@ -268,7 +268,7 @@ static int tflite_detector_graph(GString *file, bool is_regular) {
                             results, flat_list(file, WORDS(reshape, detect))));
 }
 
-GString *tflite_detector(bool is_regular) {
+GString *tflite_bare_detector(bool is_regular) {
     enum { RESHAPE = 22, CUSTOM = 32, METADATA_BUFFER = 4 };
     static const int new_shape[] = {1, 2, 3};
     static const float offsets[] = {0, 0, 0, 0, 0, 1, 0, 0},
@@ -286,7 +286,11 @@ GString *tflite_detector(bool is_regular) {
     int model =
         flat_table(file, WORDS(3, kinds, subgraphs, 0, buffers, 0, flat_list(file, WORDS(entry))));
     prepend_words(g_string_prepend(file, "TFL3"), &model, 1);
-    return put_zip(file, "labels.txt", g_string_new("cat\r\ndog\r\n"));
+    return file;
+}
+
+GString *tflite_detector(bool is_regular) {
+    return put_zip(tflite_bare_detector(is_regular), "labels.txt", g_string_new("cat\r\ndog\r\n"));
 }
 
 static la_ssize_t append_block(G_GNUC_UNUSED struct archive *archive, void *file, const void *data,

@@ -55,6 +55,8 @@ GString *tflite_repeats(int n_operators, int n_operands);
  * scores of a cat and a dog at one of two boxes that overlap. `is_regular` suppresses in each
  * class. */
 GString *tflite_detector(bool is_regular);
+/* The same without the archive, in which its metadata looks for "labels.txt". */
+GString *tflite_bare_detector(bool is_regular);
 
 /* Appends a zip archive of the one member, and frees `content`. */
 GString *put_zip(GString *file, const char *member, GString *content);

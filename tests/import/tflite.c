@@ -103,6 +103,23 @@ static void test_detections(void) {
     assert_survives_changes("ssd.tflite", tflite_detector(false), NULL);
 }
 
+static void assert_notes(GString *file, const char *key, const char *value) {
+    g_autoptr(DnnGraph) graph = dnn_import(file_save("ssd.tflite", file), NULL, NULL);
+    g_assert_true(g_pattern_match_simple(value, g_hash_table_lookup(graph->metadata, key)));
+}
+
+static void test_metadata(void) {
+    static const char dictionary[] =
+        "{'author': 'x', 'task': 'pose', 'imgsz': [1, 2], 'names': {0: 'a}', 1: \"b's\"}}";
+    static const char *const entries[][2] = {
+        {"task", "pose"}, {"imgsz", "[1, 2]"}, {"names", "{0: 'a}', 1: \"b's\"}"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+        assert_notes(put_zip(tflite_bare_detector(false), "labels.txt", g_string_new(dictionary)),
+                     entries[i][0], entries[i][1]);
+    assert_notes(tflite_bare_detector(false), "metadata.fault", "labels.txt: *");
+    assert_notes(tflite_detector(false), "input.std", "[255*]");
+}
+
 static void test_archive(void) {
     const char *path =
         file_save("bundle.task", put_zip(g_string_new(""), "net.tflite", conv_model(2)));
@@ -126,6 +143,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/tflite/damage", test_damage);
     g_test_add_func("/tflite/not-a-model", test_not_a_model);
     g_test_add_func("/tflite/detections", test_detections);
+    g_test_add_func("/tflite/metadata", test_metadata);
     g_test_add_func("/tflite/archive", test_archive);
     return g_test_run();
 }

@@ -134,6 +134,8 @@ static const Case cases[] = {
     {"cumsum/short", DNN_OP_CUMSUM, {.axis = 0}, {{3, {2, 7, 5}}}},
     {"cumsum/long", DNN_OP_CUMSUM, {.axis = 0}, {{3, {2, 601, 1}}}},
     {"nms/classes", DNN_OP_NMS, {.nms = {9, -0.5F, 0.3F}}, {{3, {2, 40, 4}}, {3, {2, 3, 40}}}},
+    {"nms/long", DNN_OP_NMS, {.nms = {600, -0.2F, 0.7F}}, {{3, {1, 1100, 4}}, {3, {1, 2, 1100}}}},
+    {"nms/none", DNN_OP_NMS, {.nms = {1, 99, 0.5F}}, {{3, {1, 3, 4}}, {3, {1, 1, 3}}}},
 
     {"reduce/mean-image", REDUCE(MEAN, 1, 2), {{4, {2, 17, 19, 72}}}},
     {"reduce/sum-rows", REDUCE(SUM, 1, 1), {{4, {2, 5, 3, 17}}}},

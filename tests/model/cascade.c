@@ -1,6 +1,7 @@
 /* Stages on small generated graphs. */
 #include "config.h"
 #include "src/graph/build.h"
+#include "src/graph/ops.h"
 #include "src/runtime/backend-choice.h"
 #include "tests/model/fixture.h"
 
@@ -207,7 +208,11 @@ static void test_host_operators(void) {
     DnnTensor *scores = dnn_build_reshape(
         &b, dnn_build_reduce(&b, DNN_REDUCE_MAX, dnn_graph_output(graph, 1)->tensor, ~0u),
         &(DnnShape){3, {1, 1, 1}});
-    DnnTensor *inputs[] = {dnn_build_constant(&b, &(DnnShape){3, {1, 1, 4}}, NULL), scores};
+    const int too_many = DNN_MAX_DEVICE_NMS_BOXES + 1;
+    DnnTensor *inputs[] = {
+        dnn_build_constant(&b, &(DnnShape){3, {1, too_many, 4}}, NULL),
+        dnn_build_binary(&b, DNN_BINARY_ADD, scores,
+                         dnn_build_constant(&b, &(DnnShape){1, {too_many}}, NULL))};
     DnnTensor *best = dnn_build_node(&b, DNN_OP_NMS, &(DnnParams){.nms.count = 1}, inputs, 2);
     g_assert_no_error(b.error);
     dnn_graph_add_output(graph, "best", DNN_TYPE_INT64, best);

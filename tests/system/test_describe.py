@@ -110,6 +110,12 @@ class Described(Case):
         ):
             self.assertLess(max(abs(a - b) for a, b in zip(box, expected, strict=True)), 8, box)
 
+    def test_a_manifest_without_labels_keeps_its_numbers(self):
+        path = self.real("zoo/models/mobilenet_v2_224_int8.tflite")
+        manifest = {"version": 1, "model": str(path), "decoder": {"type": "classify"}}
+        (self.scratch / "net.json").write_text(json.dumps(manifest))
+        self.assertEqual([self.find(name)[0][0].isdigit() for name in ("net.json", path)], [1, 0])
+
     def test_a_face_bundle(self):
         picture = f"filesrc location={self.real('zoo/media/face.jpg')} ! jpegdec"
         bundle = self.real("recent/face_landmarker.task")

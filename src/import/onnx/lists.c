@@ -152,21 +152,23 @@ static bool keeps_positions(DnnOnnxNode *node, const DnnTensor *result, int axis
                           "Range RoiAlign Split Squeeze Tile Transpose Unsqueeze");
 }
 
+static bool pads_at_end(DnnOnnxNode *node, int axis) {
+    const char *mode = dnn_onnx_text(node, "mode");
+    return (!*mode || strcmp(mode, "constant") == 0) && !dnn_onnx_optional(node, 3) &&
+           dnn_list_int(dnn_onnx_list(node, "pads", 1), axis, 0) == 0;
+}
+
 /* The result has one size, whatever the list's length. */
 static void end_list(DnnOnnxNode *node, DnnOnnxValue *result, DnnOnnxList list) {
-    if (!is_list(&node->values[0])) {
-        refuse(node);
-    } else if (is_among(node, "Slice") && list.run == 1 &&
-               slices_from_start(node, result->tensor)) {
+    bool reads_list = is_list(&node->values[0]);
+    if (reads_list && is_among(node, "Slice") && list.run == 1 &&
+        slices_from_start(node, result->tensor)) {
         list.capacity = result->tensor->shape.dims[list.axis];
         list.count = dnn_build_clamp(node->b, list.count, 0, (float)list.capacity);
         result->list = list;
-    } else if (is_among(node, "Pad")) {
-        const char *mode = dnn_onnx_text(node, "mode");
-        if ((*mode && strcmp(mode, "constant") != 0) || dnn_onnx_optional(node, 3) ||
-            dnn_list_int(dnn_onnx_list(node, "pads", 1), list.axis, 0) != 0)
-            refuse(node);
-    } else if (!is_among(node, "ReduceMax ReduceMin ReduceSum")) {
+    } else if (!reads_list ||
+               !(is_among(node, "Pad") ? pads_at_end(node, list.axis)
+                                       : is_among(node, "ReduceMax ReduceMin ReduceSum"))) {
         refuse(node);
     }
 }

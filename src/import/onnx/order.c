@@ -15,6 +15,8 @@ static void list_branch_reads(DnnBuilder *b, const Onnx__Attribute *attribute, G
         (graph = dnn_protobuf_unpack(b, &onnx__graph__descriptor, attribute->graph.data,
                                      attribute->graph.len, "a subgraph")))
         g_hash_table_insert(branches, (gpointer)attribute, graph);
+    if (!graph)
+        return;
     for (size_t i = 0; !b->error && i < graph->n_nodes; i++)
         list_reads(b, graph->nodes[i], branches, depth + 1, names);
     for (size_t i = 0; !b->error && i < graph->n_outputs; i++)

@@ -50,6 +50,20 @@ static char *read_text(DnnImport *import, const char *member, GError **error) {
     return g_utf8_make_valid(g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text, -1);
 }
 
+/* Older exports of Ultralytics have a Python dictionary in the place of the labels. */
+static bool note_dictionary(DnnImport *import, const char *text) {
+    g_autoptr(GRegex) entry = g_regex_new(
+        "'(task|imgsz|kpt_shape|names)': (?|'(\\w+)'|(\\[[^]]*])|(\\{.*?['\"]}))", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (*text != '{' || !g_regex_match(entry, text, 0, &match))
+        return false;
+    do {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        note(import, parts[1], parts[2]);
+    } while (g_match_info_next(match, NULL));
+    return true;
+}
+
 static void note_labels(DnnImport *import, const char *member) {
     g_autoptr(GError) error = NULL;
     g_autofree char *text = read_text(import, member, &error);
@@ -58,6 +72,8 @@ static void note_labels(DnnImport *import, const char *member) {
         note(import, "metadata.fault", error->message);
         return;
     }
+    if (note_dictionary(import, text))
+        return;
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
     g_autoptr(JsonArray) labels = json_array_new();
     for (char **line = lines; *line; line++)
@@ -136,4 +152,5 @@ void dnn_tflite_read_metadata(DnnImport *import, DnnFlatTable model, DnnFlatVect
         }
     }
     read_export(import);
+    note(import, "format", "TFLite");
 }

@@ -145,6 +145,7 @@ static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
     [DNN_OP_ROI_ALIGN] = dnn_cl_add_roi_align,
     [DNN_OP_CUMSUM] = dnn_cl_add_cumsum,
     [DNN_OP_TOP_K] = dnn_cl_add_top_k,
+    [DNN_OP_NMS] = dnn_cl_add_nms,
     [DNN_OP_GATHER] = dnn_cl_add_gather,
     [DNN_OP_SCATTER] = dnn_cl_add_scatter,
 };

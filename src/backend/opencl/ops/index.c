@@ -97,3 +97,23 @@ void dnn_cl_add_top_k(const DnnClOperands *o) {
     dnn_cl_step_add(step, cl_int, top_k->count);
     dnn_cl_step_cover(step, (size_t)lines * (is_few ? 1 : step->group));
 }
+
+void dnn_cl_add_nms(const DnnClOperands *o) {
+    const DnnNms *nms = &o->node->params.nms;
+    const int *scores = o->node->inputs[1]->shape.dims;
+    DnnClStep *step = dnn_cl_operands_add_step(o, "ops/nms.cl", "nms_lines", LINE_GROUP, 1);
+    dnn_cl_step_define(step, "MOST_BOXES", DNN_MAX_DEVICE_NMS_BOXES);
+    dnn_cl_operands_add_inputs(o, step);
+    dnn_cl_step_add(step, cl_int, scores[1]);
+    dnn_cl_step_add(step, cl_int, scores[2]);
+    dnn_cl_step_add(step, cl_int, nms->count);
+    dnn_cl_step_add(step, cl_float, nms->threshold);
+    dnn_cl_step_add(step, cl_float, nms->iou_threshold);
+    dnn_cl_step_cover(step, (size_t)scores[0] * scores[1] * step->group);
+
+    step = dnn_cl_operands_add_step(o, "ops/nms.cl", "nms_pack", LINE_GROUP, 1);
+    dnn_cl_step_add(step, cl_int, scores[0] * scores[1]);
+    dnn_cl_step_add(step, cl_int, scores[1]);
+    dnn_cl_step_add(step, cl_int, nms->count);
+    dnn_cl_step_cover(step, 1);
+}

@@ -9,6 +9,7 @@ typedef struct {
 } Part;
 
 typedef struct {
+    const DnnGraph *whole;
     Part trunk, tail;
     GError **error;
 } Split;
@@ -41,13 +42,23 @@ static DnnTensor *import_tensor(Split *split, Part *part, const DnnTensor *whole
     return *own;
 }
 
+/* Caffe's suppression trusts its ranking, so the two stay together. */
+static bool ranks_for_host(const DnnGraph *graph, const DnnNode *node) {
+    for (guint i = 0; node->op == DNN_OP_TOP_K && i < graph->nodes->len; i++) {
+        const DnnNode *reader = dnn_graph_node(graph, i);
+        if (reader->op == DNN_OP_SUPPRESS && reader->inputs[2] == node->output)
+            return true;
+    }
+    return false;
+}
+
 static bool belongs_to_tail(const Split *split, const DnnNode *node) {
     for (int slot = 0; slot < node->n_inputs; slot++) {
         const DnnTensor *input = node->inputs[slot];
         if (input && !input->data && !split->trunk.tensors[input->index])
             return true;
     }
-    return dnn_node_needs_host(node);
+    return dnn_node_needs_host(node) || ranks_for_host(split->whole, node);
 }
 
 static gboolean copy_node(Split *split, const DnnNode *node) {
@@ -62,7 +73,8 @@ static gboolean copy_node(Split *split, const DnnNode *node) {
     return output != NULL;
 }
 
-static gboolean copy_graph(Split *split, const DnnGraph *graph) {
+static gboolean copy_graph(Split *split) {
+    const DnnGraph *graph = split->whole;
     for (guint i = 0; i < graph->inputs->len; i++) {
         const DnnPort *port = dnn_graph_input(graph, i);
         DnnTensor *input = dnn_graph_add_input(split->trunk.graph, port->name, port->type,
@@ -97,8 +109,8 @@ gboolean dnn_graph_split(DnnGraph *graph, DnnGraph **trunk, DnnGraph **tail, GEr
     g_autoptr(DnnGraph) first = new_part(graph);
     g_autoptr(DnnGraph) second = new_part(graph);
     g_autofree DnnTensor **tensors = g_new0(DnnTensor *, 2 * (gsize)graph->tensors->len);
-    Split split = {{first, tensors}, {second, tensors + graph->tensors->len}, error};
-    if (!copy_graph(&split, graph))
+    Split split = {graph, {first, tensors}, {second, tensors + graph->tensors->len}, error};
+    if (!copy_graph(&split))
         return FALSE;
     *trunk = g_steal_pointer(&first);
     *tail = g_steal_pointer(&second);

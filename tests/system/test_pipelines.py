@@ -17,7 +17,7 @@ from test_own_model import EXPORT, detector
 FRAMES = 3
 ENDLESS = {"v4l2src", "handtestsrc", "videotestsrc"}
 LOCAL = ENDLESS | {"filesrc", "filesink", "fakesink", "autovideosink"}
-READERS_MODELS = {"model.json", "yolo11n.onnx"}
+READERS_MODELS = {"model.json", "yolo11n.onnx", "detr/model.onnx"}
 PARSE = """
 import ctypes, sys
 gst = ctypes.CDLL("libgstreamer-1.0.so.0")
@@ -60,6 +60,7 @@ class Pipelines(Case):
         onnx = detector([32, 64], EXPORT | {"names": str({0: other, 1: first})})
         (self.scratch / "stand-in.onnx").write_bytes(onnx)
         manifest = {"version": 1, "model": "stand-in.onnx", "decoder": {"type": "yolov8"}}
+        (self.scratch / name).parent.mkdir(exist_ok=True)
         is_manifest = name.endswith(".json")
         (self.scratch / name).write_bytes(json.dumps(manifest).encode() if is_manifest else onnx)
 

@@ -1,5 +1,7 @@
 #include "src/model/describe/describe.h"
 
+#include <string.h>
+
 #include "src/model/describe/hugging-face.h"
 #include "src/model/export.h"
 
@@ -18,7 +20,8 @@ static DnnGraph *import_open_or_not(const char *path, DnnImportOptions options, 
     if (*was_open)
         graph = dnn_import(path, &options, &on_trial);
     if (!graph) {
-        bool got_further = on_trial && on_trial->code == DNN_ERROR_UNSUPPORTED;
+        bool got_further = on_trial && (on_trial->code == DNN_ERROR_UNSUPPORTED ||
+                                        strstr(on_trial->message, " is open "));
         g_propagate_error(error, g_error_copy(got_further ? on_trial : as_it_is));
     }
     return graph;

@@ -172,7 +172,8 @@ static void test_indices_stay_exact(void) {
     g_assert_cmpint(n_seen, ==, 1);
 }
 
-/* With `mixes`, the first image is also added to all, for which the batch has to be made whole again. */
+/* With `mixes`, the first image is also added to all, for which the batch has to be made whole
+ * again. */
 static DnnGraph *network_for(int batch, bool mixes) {
     DnnBuilder b = sample_builder();
     DnnTensor *x =

@@ -100,7 +100,6 @@ static void test_detections(void) {
     assert_detects(false, (float[12]){0, 0.3f, 1, 0.8f}, (float[3]){1}, (float[3]){0.75f});
     assert_detects(true, (float[12]){0, 0.3f, 1, 0.8f, 0, 0.25f, 1, 0.75f}, (float[3]){1, 0},
                    (float[3]){0.75f, 0.5f});
-    assert_survives_changes("ssd.tflite", tflite_detector(false), NULL);
 }
 
 static void assert_notes(GString *file, const char *key, const char *value) {

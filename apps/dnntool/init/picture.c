@@ -7,8 +7,8 @@
 
 /* The decoders of BMP and some other formats need the whole file in one buffer. */
 #define PIPELINE                                                                                   \
-    "filesrc name=source blocksize=67108864 ! queue ! decodebin ! videoconvert ! videoflip video-direction=auto "             \
-    "! video/x-raw,format=RGB ! fakesink name=sink"
+    "filesrc name=source blocksize=67108864 ! queue ! decodebin ! videoconvert "                   \
+    "! videoflip video-direction=auto ! video/x-raw,format=RGB ! fakesink name=sink"
 #define TIME_LIMIT (60 * GST_SECOND)
 
 static gboolean preroll(GstElement *pipeline, GError **error) {

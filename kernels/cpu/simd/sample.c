@@ -142,13 +142,15 @@ static void sample_chunk(const DnnPicture *picture, const DnnSampling *sampling,
     const bool covered = locate(picture, sampling, u, v, &points);
 
     Chunk values[3] = {0};
-    for (int c = 0; covered && c < picture->n_components; c++)
-        if (sampling->bicubic || sampling->antialias)
-            LEVEL(filter)
-            (picture, sampling, &picture->components[c], points.x.vectors, points.y.vectors,
-             points.count, values[c].vectors);
-        else
-            interpolate(picture, &picture->components[c], &points, &values[c]);
+    for (int c = 0; covered && c < picture->n_components; c++) {
+        const DnnComponent *component = &picture->components[c];
+        if (sampling->bicubic || sampling->antialias) {
+            (LEVEL(filter))(picture, sampling, component, points.x.vectors, points.y.vectors,
+                            points.count, values[c].vectors);
+        } else {
+            interpolate(picture, component, &points, &values[c]);
+        }
+    }
     for (int i = 0; i < points.count; i++)
         convert(picture, sampling, points.coverage.vectors[i], values, i);
 

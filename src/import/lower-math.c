@@ -199,7 +199,7 @@ static DnnTensor *match_batch(DnnBuilder *b, DnnTensor *x, const DnnTensor *othe
 
 static DnnTensor *multiply_matrices(DnnBuilder *b, DnnTensor *x, DnnTensor *y) {
     int last = y->shape.rank - 1;
-    if (y->data && y->shape.rank <= x->shape.rank &&
+    if (!b->error && y->data && y->shape.rank <= x->shape.rank &&
         dnn_list_length(y) == y->shape.dims[last - 1] * y->shape.dims[last])
         return dnn_lower_dense(b, x, dnn_lower_swap(b, dnn_lower_merge(b, y, 0, last), 0, 1), NULL);
     x = match_batch(b, x, y);

@@ -312,3 +312,12 @@ DnnKeys *dnn_keys_element(DnnKeys *keys, const char *key, int index) {
     return to_object(keys, name,
                      json_array_get_element(json_node_get_array(member(keys, key)), index));
 }
+
+bool dnn_keys_channels(DnnKeys *keys, const char *key, float values[3]) {
+    int count = dnn_keys_floats(keys, key, values, 1, 3);
+    if (count == 2)
+        dnn_keys_fail(keys, key, "has 2 numbers; expected 1 or 3");
+    if (count == 1)
+        values[1] = values[2] = values[0];
+    return count > 0;
+}

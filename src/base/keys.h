@@ -47,6 +47,9 @@ int dnn_keys_floats(DnnKeys *keys, const char *key, float *values, int least, in
 int dnn_keys_ints(DnnKeys *keys, const char *key, int *values, int least, int most, int min,
                   int max);
 
+/* An array with a number for each channel, or one for all three. Returns whether it is there. */
+bool dnn_keys_channels(DnnKeys *keys, const char *key, float values[3]);
+
 /* An array of `least` to `most` pairs [x, y] of numbers from `min` to `max`, stored in a row. */
 int dnn_keys_points(DnnKeys *keys, const char *key, float *values, int least, int most, double min,
                     double max);

@@ -24,16 +24,6 @@ static void read_source(DnnSource *source, DnnKeys *keys) {
         dnn_keys_require(keys, "member");
 }
 
-/* One value stands for all three channels. */
-static bool read_channels(DnnKeys *keys, const char *key, float values[3]) {
-    int count = dnn_keys_floats(keys, key, values, 1, 3);
-    if (count == 2)
-        dnn_keys_fail(keys, key, "has 2 numbers; expected 1 or 3");
-    if (count == 1)
-        values[1] = values[2] = values[0];
-    return count > 0;
-}
-
 static void read_input(DnnInputRule *input, DnnKeys *keys) {
     static const char *const fits[] = {"stretch", "letterbox", "crop", "none", NULL};
     static const char *const alignments[] = {"center", "top-left", NULL};
@@ -54,8 +44,8 @@ static void read_input(DnnInputRule *input, DnnKeys *keys) {
     input->antialias = dnn_keys_bool(keys, "antialias", false);
     input->bicubic = dnn_keys_choice(keys, "interpolation", interpolations, 0);
     input->center_crop = (float)dnn_keys_number(keys, "center-crop", 1, 0.01, 1);
-    bool has_mean = read_channels(keys, "mean", input->mean);
-    input->normalizes = read_channels(keys, "std", input->std) || has_mean;
+    bool has_mean = dnn_keys_channels(keys, "mean", input->mean);
+    input->normalizes = dnn_keys_channels(keys, "std", input->std) || has_mean;
     if (input->std[0] == 0 || input->std[1] == 0 || input->std[2] == 0)
         dnn_keys_fail(keys, "std", "holds a zero, which cannot be divided by");
 }

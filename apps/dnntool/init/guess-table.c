@@ -106,7 +106,6 @@ static bool has_objectness(const DnnEvidence *evidence, DnnTable table, int end)
     DnnRange first = dnn_range_of_columns(evidence, table, DNN_BOX_VALUES, 1);
     if (end < DNN_BOX_VALUES + 2)
         return false;
-    table.width = table.transposed ? end : table.width;
     return fills_grids(evidence, table.rows, 3) || first.least == 1 ||
            (!table.transposed && first.mean < 0.1f && end == table.width &&
             dnn_share_of_peaks(evidence, table, DNN_BOX_VALUES + 1, 0.05f, -1) > 0.9f &&

@@ -81,23 +81,18 @@ static void read_geometry(DnnImageProcessor *self, DnnKeys *keys) {
                  size.is_bound ? DNN_FIT_LETTERBOX : DNN_FIT_STRETCH, 1);
 }
 
-static void read_channels(DnnKeys *keys, const char *key, double values[3]) {
-    float numbers[3] = {0};
-    int count = 1;
+static void read_channels(DnnKeys *keys, const char *key, float values[3]) {
     dnn_keys_require(keys, key);
     if (dnn_keys_is_array(keys, key))
-        count = dnn_keys_floats(keys, key, numbers, 1, 3);
+        dnn_keys_channels(keys, key, values);
     else
-        numbers[0] = (float)dnn_keys_number(keys, key, 0, -G_MAXFLOAT, G_MAXFLOAT);
-    if (count == 2)
-        dnn_keys_fail(keys, key, "has 2 numbers; expected 1 or 3");
-    for (int c = 0; c < 3; c++)
-        values[c] = numbers[count == 3 ? c : 0];
+        values[0] = values[1] = values[2] =
+            (float)dnn_keys_number(keys, key, 0, -G_MAXFLOAT, G_MAXFLOAT);
 }
 
 /* The last two keys are EfficientNet's: it subtracts 1 after scaling, and divides twice. */
 static void read_scaling(DnnImageProcessor *self, DnnKeys *keys) {
-    double mean[3] = {0, 0, 0}, std[3] = {1, 1, 1};
+    float mean[3] = {0, 0, 0}, std[3] = {1, 1, 1};
     bool rescales = dnn_keys_bool(keys, "do_rescale", true);
     double factor = rescales ? dnn_keys_number(keys, "rescale_factor", 1 / 255.0, 1e-9, 1e9) : 1;
     if (dnn_keys_bool(keys, "do_normalize",
@@ -111,8 +106,8 @@ static void read_scaling(DnnImageProcessor *self, DnnKeys *keys) {
         int from = self->is_bgr ? 2 - c : c;
         if (std[from] == 0)
             dnn_keys_fail(keys, "image_std", "holds a zero, which cannot be divided by");
-        self->mean[c] = (mean[from] + offset) / factor;
-        self->std[c] = std[from] * (divides_twice ? std[from] : 1) / factor;
+        self->mean[c] = ((double)mean[from] + offset) / factor;
+        self->std[c] = (double)std[from] * (divides_twice ? std[from] : 1) / factor;
     }
 }
 

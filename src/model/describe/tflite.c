@@ -13,9 +13,10 @@ static gboolean read_channels(const DnnGraph *graph, const char *key, double val
     g_autofree char *text = g_strdup_printf("{\"%s\": %s}", key, entry(graph, key));
     g_autoptr(DnnKeys) keys = dnn_keys_parse(graph->name, text, error);
     float numbers[3] = {0};
-    int count = keys ? dnn_keys_floats(keys, key, numbers, 1, 3) : 0;
+    if (keys)
+        dnn_keys_channels(keys, key, numbers);
     for (int c = 0; c < 3; c++)
-        values[c] = numbers[count == 3 ? c : 0];
+        values[c] = numbers[c];
     return keys && dnn_keys_finish(keys, error);
 }
 

@@ -18,6 +18,7 @@
 typedef struct {
     const DnnGraph *graph;
     const DnnBackendInfo *info;
+    int batch;
     guint64 device_memory;
     GArray *times; /* milliseconds, rising */
     GArray *steps; /* DnnStepTime; NULL without --layers */
@@ -47,7 +48,7 @@ static gboolean time_runs(DnnSession *session, guint runs, double duration, GArr
     g_array_set_size(times, 0);
     for (double end = now_ms() + duration; times->len < runs || now_ms() < end;) {
         double start = now_ms();
-        if (!dnn_request_run(session->request, 1, error) ||
+        if (!dnn_request_run(session->request, dnn_session_batch(session), error) ||
             !dnn_request_wait(session->request, error))
             return FALSE;
         double elapsed = now_ms() - start;
@@ -89,6 +90,7 @@ static void print_json(const Report *report) {
     json_object_set_string_member(object, "device", report->info->device);
     json_object_set_string_member(object, "precision", precision_name(report));
     json_object_set_int_member(object, "threads", report->info->options.threads);
+    json_object_set_int_member(object, "batch", report->batch);
     json_object_set_int_member(object, "device_memory", (gint64)report->device_memory);
     json_object_set_int_member(object, "runs", report->times->len);
     json_object_set_double_member(object, "median_ms", percentile(report, 50));
@@ -134,6 +136,9 @@ static void print_text(const Report *report) {
     printf("%s on %s, %s: median %.3f ms (least %.3f, 90%% within %.3f, %u runs)\n",
            report->info->name, report->info->device, precision_name(report), percentile(report, 50),
            percentile(report, 0), percentile(report, 90), report->times->len);
+    if (report->batch > 1)
+        printf("That is for a batch of %d: %.0f inputs a second.\n", report->batch,
+               1000 * report->batch / percentile(report, 50));
 }
 
 static gboolean measure(DnnSession *session, int runs, gboolean layers, Report *report,
@@ -145,7 +150,7 @@ static gboolean measure(DnnSession *session, int runs, gboolean layers, Report *
         return FALSE;
     g_array_sort(report->times, compare_times);
     if (layers)
-        report->steps = dnn_request_profile(session->request,
+        report->steps = dnn_request_profile(session->request, dnn_session_batch(session),
                                             (int)MIN(report->times->len, MOST_PROFILE_RUNS), error);
     return !layers || report->steps;
 }
@@ -156,6 +161,7 @@ int dnn_command_bench(int argc, char **argv) {
     int runs = 0;
     const GOptionEntry entries[] = {
         DNN_SHAPE_OPTION(&shapes),
+        DNN_BATCH_OPTION,
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON object", NULL},
         {"layers", 0, 0, G_OPTION_ARG_NONE, &layers, "Also time each step", NULL},
         {"runs", 0, 0, G_OPTION_ARG_INT, &runs, "How many runs to time; 0: as many as fit 1.5 s",
@@ -173,7 +179,7 @@ int dnn_command_bench(int argc, char **argv) {
     if (graph)
         graph->keeps_inputs = true;
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
-    Report report = {.graph = graph, .times = times};
+    Report report = {.graph = graph, .batch = dnn_session_batch(&session), .times = times};
     if (!graph || !dnn_session_open(&session, graph, &error) ||
         !measure(&session, runs, layers, &report, &error))
         return dnn_tool_fail(error);

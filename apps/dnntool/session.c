@@ -35,14 +35,25 @@ static gboolean set_precision(const char *option, const char *value, gpointer da
     return choice >= 0;
 }
 
-static gboolean set_threads(const char *option, const char *value, gpointer data, GError **error) {
-    gint64 threads = 0;
-    gboolean valid = g_ascii_string_to_signed(value, 10, 0, MAX_THREADS, &threads, NULL);
+static gboolean read_count(const char *option, const char *value, int least, int most, int *count,
+                           GError **error) {
+    gint64 number = 0;
+    gboolean valid = g_ascii_string_to_signed(value, 10, least, most, &number, NULL);
     if (!valid)
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s is '%s'; expected 0 to %d",
-                    option, value, MAX_THREADS);
-    ((DnnSession *)data)->options.threads = (int)threads;
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "%s is '%s'; expected %d to %d", option, value, least, most);
+    *count = (int)number;
     return valid;
+}
+
+static gboolean set_threads(const char *option, const char *value, gpointer data, GError **error) {
+    return read_count(option, value, 0, MAX_THREADS, &((DnnSession *)data)->options.threads, error);
+}
+
+gboolean dnn_session_set_batch(const char *option, const char *value, gpointer session,
+                               GError **error) {
+    return read_count(option, value, 1, DNN_MAX_BATCH,
+                      &((DnnSession *)session)->options.usual_batch, error);
 }
 
 static gboolean set_low_memory(G_GNUC_UNUSED const char *option, G_GNUC_UNUSED const char *value,
@@ -109,14 +120,15 @@ gboolean dnn_session_open(DnnSession *session, DnnGraph *graph, GError **error) 
     if (!network)
         return FALSE;
     session->backend = dnn_backend_ref(dnn_network_backend(network));
-    session->request = dnn_request_new(network, 1, error);
+    session->request = dnn_request_new(network, dnn_session_batch(session), error);
     return session->request != NULL;
 }
 
 gboolean dnn_session_write(DnnSession *session, const GPtrArray *inputs, GError **error) {
-    for (guint i = 0; i < inputs->len; i++)
-        if (!dnn_request_write(session->request, 0, (int)i, inputs->pdata[i], error))
-            return FALSE;
+    for (int slot = 0; slot < dnn_session_batch(session); slot++)
+        for (guint i = 0; i < inputs->len; i++)
+            if (!dnn_request_write(session->request, slot, (int)i, inputs->pdata[i], error))
+                return FALSE;
     return TRUE;
 }
 

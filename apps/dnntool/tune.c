@@ -11,7 +11,7 @@ static void show_progress(int done, int total) {
 
 int dnn_command_tune(int argc, char **argv) {
     g_auto(GStrv) shapes = NULL;
-    const GOptionEntry entries[] = {DNN_SHAPE_OPTION(&shapes), {0}};
+    const GOptionEntry entries[] = {DNN_SHAPE_OPTION(&shapes), DNN_BATCH_OPTION, {0}};
     g_auto(DnnSession) session = {.kind = DNN_BACKEND_OPENCL, .options.busy_wait = true};
     g_autoptr(GError) error = NULL;
     g_autoptr(GOptionContext) context = dnn_session_new_context(&session, entries);

@@ -205,10 +205,10 @@ static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-GArray *dnn_request_profile(DnnRequest *request, int repeats, GError **error) {
-    g_return_val_if_fail(repeats > 0, NULL);
+GArray *dnn_request_profile(DnnRequest *request, int count, int repeats, GError **error) {
+    g_return_val_if_fail(count > 0 && count <= request->n_slots && repeats > 0, NULL);
     g_autoptr(GArray) steps = g_array_new(FALSE, TRUE, sizeof(DnnStepTime));
-    request->count = 1;
+    request->count = count;
     for (int i = 0; i < repeats; i++)
         if (!table_of(request)->profile(request, steps, error))
             return NULL;

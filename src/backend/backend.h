@@ -89,11 +89,13 @@ void dnn_state_free(DnnState *state);
 gboolean dnn_request_select(DnnRequest *request, const DnnSelection *selections, int n_selections,
                             DnnCandidates *candidates, GError **error);
 
-/* Runs slot 0 repeatedly and returns each step's median time, as an array of DnnStepTime. */
-GArray *dnn_request_profile(DnnRequest *request, int repeats, GError **error);
+/* Runs slots 0 to count - 1 repeatedly and returns each step's median time for all of them, as an
+ * array of DnnStepTime. */
+GArray *dnn_request_profile(DnnRequest *request, int count, int repeats, GError **error);
 
 /* Times the kernel variants on the graph's layers and caches the fastest, for every network that is
- * prepared on this device from then on. Nothing else may use the backend meanwhile. */
+ * prepared on this device with the same options from then on. Nothing else may use the backend
+ * meanwhile. */
 gboolean dnn_backend_tune(DnnBackend *backend, DnnGraph *graph, DnnTuneProgress progress,
                           GError **error);
 

@@ -57,7 +57,7 @@ static gboolean run_and_profile(DnnBackendKind kind, GError **error) {
         return FALSE;
     for (guint i = 0; i < G_N_ELEMENTS(output); i++)
         assert_near(output[i], input[i], 1e-5);
-    g_autoptr(GArray) steps = dnn_request_profile(request, 1, error);
+    g_autoptr(GArray) steps = dnn_request_profile(request, 1, 1, error);
     return steps != NULL;
 }
 

@@ -65,7 +65,7 @@ static gboolean run(DnnRequest *request, int n_slots, const Case *test, GError *
 }
 
 static char *list_kernels(DnnRequest *request) {
-    g_autoptr(GArray) steps = dnn_request_profile(request, 1, NULL);
+    g_autoptr(GArray) steps = dnn_request_profile(request, 1, 1, NULL);
     GString *list = g_string_new(NULL);
     for (guint i = 0; steps && i < steps->len; i++)
         g_string_append_printf(list, " %s", g_array_index(steps, DnnStepTime, i).kernel);

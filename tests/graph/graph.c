@@ -123,7 +123,7 @@ static void test_tail(void) {
     g_assert_true(dnn_request_read(request, 1, 1, sizes, NULL));
     sample_assert_close(sizes, (float[]){1, 9, 3, 4, 0, 4}, SHAPE(6));
 
-    g_autoptr(GArray) steps = dnn_request_profile(request, 3, NULL);
+    g_autoptr(GArray) steps = dnn_request_profile(request, 1, 3, NULL);
     g_assert_cmpuint(steps->len, ==, 6);
 }
 

@@ -129,7 +129,7 @@ static void test_vit_block_launches(void) {
             optimized(&b, vit_block(&b, sample_input(&b, SHAPE(1, 17, 32)), form));
         g_autofree float *input = sample_values(graph);
         g_autoptr(DnnRequest) request = request_on_device(graph, DNN_PRECISION_FP32, input);
-        g_autoptr(GArray) steps = request ? dnn_request_profile(request, 1, NULL) : NULL;
+        g_autoptr(GArray) steps = request ? dnn_request_profile(request, 1, 1, NULL) : NULL;
         g_assert_true(!steps || steps->len == 7);
     }
 }

@@ -156,7 +156,7 @@ static float *evaluate_batch(const DnnGraph *graph, const GPtrArray *inputs) {
 
 static void note_steps(const Check *check, DnnRequest *request, bool timed) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) steps = dnn_request_profile(request, timed ? BENCH_REPEATS : 1, &error);
+    g_autoptr(GArray) steps = dnn_request_profile(request, 1, timed ? BENCH_REPEATS : 1, &error);
     check_succeeded(error);
     for (guint i = 0; i < steps->len; i++) {
         const DnnStepTime *step = &g_array_index(steps, DnnStepTime, i);

@@ -118,6 +118,18 @@ static void test_bench(void) {
                   "GMAC/s");
 }
 
+static void test_bench_batch(void) {
+    file_save("model", onnx_sample_model());
+    g_autofree char *output =
+        call(0, "bench model --shape 1x3x8x8 --backend cpu --batch 5 --runs 1 --json --layers");
+    g_autoptr(JsonNode) root = json_from_string(output, NULL);
+    JsonObject *report = json_node_get_object(root);
+    g_assert_cmpint(json_object_get_int_member(report, "batch"), ==, 5);
+    JsonObject *layer =
+        json_array_get_object_element(json_object_get_array_member(report, "layers"), 0);
+    g_assert_cmpint(json_object_get_int_member(layer, "multiply_adds"), ==, 5 * 3 * 8 * 8);
+}
+
 static void test_wrong_calls(void) {
     static const char *const calls[][2] = {
         {"dance", "no command 'dance'"},
@@ -125,6 +137,8 @@ static void test_wrong_calls(void) {
         {"inspect model --shape 1x0", "--shape is '1x0'"},
         {"bench model --backend tpu", "expected auto, opencl or cpu"},
         {"bench model --threads -1", "--threads is '-1'"},
+        {"bench model --batch 0", "--batch is '0'; expected 1 to 64"},
+        {"tune model --batch 65", "--batch is '65'; expected 1 to 64"},
         {"bench model --fast", "--fast"},
         {"run model --input x.npy", "--output-dir is missing"},
     };
@@ -141,6 +155,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/dnntool/bad-arrays", test_bad_arrays);
     g_test_add_func("/dnntool/inspect", test_inspect);
     g_test_add_func("/dnntool/bench", test_bench);
+    g_test_add_func("/dnntool/bench-batch", test_bench_batch);
     g_test_add_func("/dnntool/wrong-calls", test_wrong_calls);
     return g_test_run();
 }

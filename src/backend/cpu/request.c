@@ -179,9 +179,11 @@ gboolean dnn_cpu_request_profile(DnnRequest *request, GArray *steps, GError **er
         g_strlcpy(time.kernel, step->kernel, sizeof time.kernel);
         for (int k = 0; k + 1 < step->n_convs; k++)
             time.multiply_adds += dnn_node_multiply_adds(step->convs[k].node);
+        time.multiply_adds *= request->count;
 
         const double start = milliseconds_now();
-        run_step_together(self, 0, i);
+        for (int slot = 0; slot < request->count; slot++)
+            run_step_together(self, slot, i);
         time.milliseconds = milliseconds_now() - start;
         g_array_append_val(steps, time);
     }

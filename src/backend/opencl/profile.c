@@ -6,13 +6,13 @@
 /* Some 20 us on a fast GPU: longer than the host takes to queue a step. */
 #define DELAY_ROUNDS_PER_STEP 10000
 
-static DnnStepTime time_of(const DnnClStep *step, cl_event event) {
+static DnnStepTime time_of(const DnnClStep *step, int n_slots, cl_event event) {
     cl_ulong start = 0;
     cl_ulong end = 0;
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
     clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
     DnnStepTime time = {.node = step->node,
-                        .multiply_adds = step->multiply_adds,
+                        .multiply_adds = step->multiply_adds * n_slots,
                         .milliseconds = (double)(end - start) * 1e-6};
     g_strlcpy(time.kernel, step->label, sizeof time.kernel);
     return time;
@@ -50,10 +50,11 @@ gboolean dnn_cl_profile(DnnRequest *base, GArray *times, GError **error) {
         dnn_cl_buffer_new(request->network->backend->context, sizeof(float), NULL, NULL);
     cl_int status = result ? hold_queue(request, queue, result) : CL_MEM_OBJECT_ALLOCATION_FAILURE;
     for (guint i = 0; i < count && status == CL_SUCCESS; i++)
-        status = dnn_cl_step_launch(steps->pdata[i], request->kernels[i], queue, 1, &events[i]);
+        status = dnn_cl_step_launch(steps->pdata[i], request->kernels[i], queue, base->count,
+                                    &events[i]);
     cl_int finished = clFinish(queue);
     for (guint i = 0; i < count && events[i]; i++) {
-        DnnStepTime time = time_of(steps->pdata[i], events[i]);
+        DnnStepTime time = time_of(steps->pdata[i], base->count, events[i]);
         g_array_append_val(times, time);
         clReleaseEvent(events[i]);
     }

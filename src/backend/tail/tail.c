@@ -129,8 +129,8 @@ static gboolean select_rows(DnnRequest *base, const DnnSelection *selections, in
            dnn_request_select(((Request *)base)->tail, selections, n_selections, candidates, error);
 }
 
-static gboolean profile_part(DnnRequest *part, GArray *steps, GError **error) {
-    g_autoptr(GArray) own = dnn_request_profile(part, 1, error);
+static gboolean profile_part(DnnRequest *part, int count, GArray *steps, GError **error) {
+    g_autoptr(GArray) own = dnn_request_profile(part, count, 1, error);
     if (own)
         g_array_append_vals(steps, own->data, own->len);
     return own != NULL;
@@ -139,8 +139,8 @@ static gboolean profile_part(DnnRequest *part, GArray *steps, GError **error) {
 static gboolean profile(DnnRequest *base, GArray *steps, GError **error) {
     Request *request = (Request *)base;
     request->tail_is_due = false;
-    return profile_part(request->trunk, steps, error) && fill_tail(request, error) &&
-           profile_part(request->tail, steps, error);
+    return profile_part(request->trunk, base->count, steps, error) && fill_tail(request, error) &&
+           profile_part(request->tail, base->count, steps, error);
 }
 
 static const DnnBackendTable table = {

@@ -32,8 +32,9 @@ static gboolean fill_inputs(DnnRequest *request, const DnnGraph *graph, GError *
         g_autofree float *values = g_new(float, count);
         for (size_t v = 0; v < count; v++)
             values[v] = (float)g_rand_double(random);
-        if (!dnn_request_write(request, 0, (int)i, values, error))
-            return FALSE;
+        for (int slot = 0; slot < request->n_slots; slot++)
+            if (!dnn_request_write(request, slot, (int)i, values, error))
+                return FALSE;
     }
     return TRUE;
 }
@@ -78,11 +79,12 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
 
 /* A variant that the driver cannot build or run is not an error. It is never chosen. */
 static void try_variant(DnnBackend *backend, DnnGraph *graph, Best *best) {
+    int n_slots = backend->info.options.usual_batch;
     g_autoptr(GError) error = NULL;
     g_autoptr(DnnNetwork) network = dnn_network_new(backend, graph, &error);
-    g_autoptr(DnnRequest) request = network ? dnn_request_new(network, 1, &error) : NULL;
+    g_autoptr(DnnRequest) request = network ? dnn_request_new(network, n_slots, &error) : NULL;
     g_autoptr(GArray) steps = request && fill_inputs(request, graph, &error)
-                                  ? dnn_request_profile(request, REPEATS, &error)
+                                  ? dnn_request_profile(request, n_slots, REPEATS, &error)
                                   : NULL;
     if (steps)
         record((const DnnClNetwork *)network, steps, best);

@@ -214,6 +214,59 @@ static void test_fixed_batch(void) {
     }
 }
 
+static DnnTensor *roll(DnnBuilder *b, DnnTensor *x, int axis, int first) {
+    DnnSlice head = dnn_whole_slice(&x->shape), tail = head;
+    head.count[axis] = tail.start[axis] = first;
+    tail.count[axis] -= first;
+    DnnTensor *parts[] = {dnn_build_slice(b, x, &tail), dnn_build_slice(b, x, &head)};
+    return dnn_lower_concat(b, axis, parts, 2);
+}
+
+/* Swin's way into windows of 2 by 3 tokens and back, with a dense layer in place of attention. */
+static DnnTensor *in_windows(DnnBuilder *b, DnnTensor *x, int shift, int shift_back) {
+    static const int swap[] = {0, 1, 3, 2, 4, 5};
+    DnnTensor *y = spelled_norm(b, x, 3, 0);
+    y = shift ? roll(b, roll(b, y, 1, shift), 2, shift) : y;
+    y = dnn_build_transpose(b, dnn_build_reshape(b, y, SHAPE(2, 2, 2, 3, 3, 16)), swap);
+    y = spelled_dense(b, dnn_build_reshape(b, y, SHAPE(12, 6, 16)), 16);
+    y = dnn_build_transpose(b, dnn_build_reshape(b, y, SHAPE(2, 2, 3, 2, 3, 16)), swap);
+    y = dnn_build_reshape(b, y, &x->shape);
+    y = shift ? roll(b, roll(b, y, 1, 4 - shift_back), 2, 9 - shift_back) : y;
+    return dnn_build_binary(b, DNN_BINARY_ADD, x, y);
+}
+
+static void test_windows(void) {
+    static const struct {
+        int shift, shift_back;
+        const char *operators;
+    } cases[] = {{0, 0, "gather norm conv gather"},
+                 {1, 1, "gather norm conv gather"},
+                 {1, 2, "gather norm conv gather binary"}};
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        DnnBuilder b = sample_builder();
+        DnnTensor *x = sample_input(&b, SHAPE(2, 4, 9, 16));
+        g_autoptr(DnnGraph) graph =
+            optimized(&b, in_windows(&b, x, cases[i].shift, cases[i].shift_back));
+        assert_operators(graph, cases[i].operators);
+    }
+}
+
+/* Rows that run backwards, come twice, or are themselves cut. */
+static void test_other_rearrangements(void) {
+    for (int axis = 0; axis < 3; axis++) {
+        DnnBuilder b = sample_builder();
+        DnnTensor *x = sample_input(&b, SHAPE(4, 6, 16));
+        DnnSlice backwards = dnn_whole_slice(&x->shape), half = backwards;
+        backwards.start[axis] = x->shape.dims[axis] - 1;
+        backwards.step[axis] = -1;
+        half.count[1] = 3;
+        DnnTensor *part = dnn_build_slice(&b, dnn_build_slice(&b, x, &backwards), &half);
+        DnnTensor *twice = dnn_lower_concat(&b, 1, (DnnTensor *[]){part, part}, 2);
+        g_autoptr(DnnGraph) graph = optimized(&b, roll(&b, twice, 0, 1));
+        assert_operators(graph, axis < 2 ? "gather" : "concat concat");
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/patterns/gelu", test_gelu);
@@ -222,6 +275,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/patterns/group-norm", test_group_norm);
     g_test_add_func("/patterns/attention", test_attention);
     g_test_add_func("/patterns/softmax-behind-logarithm", test_softmax_behind_logarithm);
+    g_test_add_func("/patterns/windows", test_windows);
+    g_test_add_func("/patterns/other-rearrangements", test_other_rearrangements);
     g_test_add_func("/patterns/vit-block-launches", test_vit_block_launches);
     g_test_add_data_func("/storage/outlier-in-a-norm", "norm", test_outlier_in_fp16);
     g_test_add_data_func("/storage/outlier-in-a-length", NULL, test_outlier_in_fp16);

@@ -8,6 +8,7 @@ engine_sources += files(
   'layout.c',
   'meaning.c',
   'passes.c',
+  'rearrange.c',
   'rewrite.c',
   'simplify.c',
   'tidy.c',

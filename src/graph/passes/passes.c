@@ -31,7 +31,16 @@ static DnnRewrite *const as_imported[] = {dnn_rewrite_reshapes,
                                           NULL};
 static DnnRewrite *const once_laid_out[] = {dnn_rewrite_channel_slice, dnn_rewrite_turned_operand,
                                             dnn_rewrite_wide_reduction, NULL};
-static DnnRewrite *const once_fused[] = {dnn_rewrite_reshapes, dnn_rewrite_projections, NULL};
+static DnnRewrite *const once_fused[] = {dnn_rewrite_rearrangement, dnn_rewrite_rearranged_sum,
+                                         NULL};
+static DnnRewrite *const at_last[] = {dnn_rewrite_reshapes, dnn_rewrite_projections, NULL};
+
+static gboolean rewrite_and_fuse(DnnGraph *graph, DnnRewrite *const *rules, GError **error) {
+    if (!dnn_graph_rewrite(graph, rules, error) || !dnn_graph_fuse(graph, error))
+        return FALSE;
+    dnn_graph_tidy(graph);
+    return TRUE;
+}
 
 gboolean dnn_graph_optimize(DnnGraph *graph, GError **error) {
     dnn_graph_tidy(graph);
@@ -43,10 +52,9 @@ gboolean dnn_graph_optimize(DnnGraph *graph, GError **error) {
     dnn_graph_tidy(graph);
     dnn_graph_simplify(graph);
     dnn_graph_tidy(graph);
-    if (!dnn_graph_rewrite(graph, once_laid_out, error) || !dnn_graph_fuse(graph, error))
-        return FALSE;
-    dnn_graph_tidy(graph);
-    if (!dnn_graph_rewrite(graph, once_fused, error) || !dnn_graph_separate_outputs(graph, error))
+    if (!rewrite_and_fuse(graph, once_laid_out, error) ||
+        !rewrite_and_fuse(graph, once_fused, error) || !dnn_graph_rewrite(graph, at_last, error) ||
+        !dnn_graph_separate_outputs(graph, error))
         return FALSE;
     dnn_graph_tidy(graph);
     return check_cost(graph, error);

@@ -16,7 +16,9 @@ DnnRewrite dnn_rewrite_reshapes, dnn_rewrite_scalars;
 DnnRewrite dnn_rewrite_gelu, dnn_rewrite_softmax, dnn_rewrite_norm, dnn_rewrite_attention;
 /* For the graph once its layout is settled. */
 DnnRewrite dnn_rewrite_channel_slice, dnn_rewrite_turned_operand, dnn_rewrite_wide_reduction;
-/* For the fused graph: the dense layers that one attention reads become one. */
+/* For the fused graph: chains that reorder rows become gathers. */
+DnnRewrite dnn_rewrite_rearrangement, dnn_rewrite_rearranged_sum;
+/* After those: the dense layers that one attention reads become one. */
 DnnRewrite dnn_rewrite_projections;
 
 /* The node that computes `tensor`, if it is that function and nothing more; else NULL. */

@@ -82,6 +82,13 @@ static JsonObject *step_to_json(const DnnStepTime *step) {
     return object;
 }
 
+static int count_launches(const GArray *steps) {
+    int count = 0;
+    for (guint i = 0; i < steps->len; i++)
+        count += !g_array_index(steps, DnnStepTime, i).shares_launch;
+    return count;
+}
+
 static void print_json(const Report *report) {
     g_autoptr(JsonObject) object = json_object_new();
     g_autofree char *model = g_filename_display_name(report->graph->name);
@@ -102,6 +109,7 @@ static void print_json(const Report *report) {
             json_array_add_object_element(
                 layers, step_to_json(&g_array_index(report->steps, DnnStepTime, i)));
         json_object_set_array_member(object, "layers", layers);
+        json_object_set_int_member(object, "launches", count_launches(report->steps));
     }
     g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
     g_autofree char *text = json_to_string(root, FALSE);
@@ -128,6 +136,9 @@ static void print_steps(const GArray *steps) {
                step->milliseconds > 0 ? millions / step->milliseconds : 0, shape, step->kernel,
                step->node->name);
     }
+    if (count_launches(steps) < (int)steps->len)
+        printf("These %u steps share their launches, %d in all, and some may overlap.\n",
+               steps->len, count_launches(steps));
 }
 
 static void print_text(const Report *report) {

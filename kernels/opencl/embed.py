@@ -7,11 +7,26 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
 INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+GUARD = re.compile(r"^#ifndef (\w+_CL)\n#define \1$", re.MULTILINE)
+MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
+FUNCTION = re.compile(r"^(?:INLINE|KERNEL) (?:__attribute__\S+ )?[^(]*?(\w+)\(", re.MULTILINE)
+TYPE = re.compile(r"^(?:\}|typedef [^{;]*?) (\w+);", re.MULTILINE)
+ENUM = re.compile(r"^enum \{(.*?)\}", re.MULTILINE | re.DOTALL)
 
 
-def expand(path: Path) -> str:
+def expand(path: Path, with_guarded: bool = True) -> str:
     """Resolves includes here, since a driver cannot find files that are not installed."""
-    return INCLUDE.sub(lambda match: expand(FOLDER / match[1]), path.read_text("ascii"))
+    text = path.read_text("ascii")
+    if not with_guarded and GUARD.search(text):
+        return ""
+    return INCLUDE.sub(lambda match: expand(FOLDER / match[1], with_guarded), text)
+
+
+def own_names(path: Path) -> tuple[set[str], set[str]]:
+    """Its macros, and its other names. Those of a file with an include guard are shared."""
+    text = expand(path, with_guarded=False)
+    constants = re.findall(r"\b[A-Z]\w+", " ".join(ENUM.findall(text)))
+    return set(MACRO.findall(text)), {*FUNCTION.findall(text), *TYPE.findall(text), *constants}
 
 
 def main() -> None:
@@ -22,8 +37,9 @@ def main() -> None:
         print(f"static const char text_{index}[] = {{{codes},0}};")
     print("const DnnClSource dnn_cl_sources[] = {")
     for index, path in enumerate(paths):
-        print(f'    {{"{path.relative_to(FOLDER)}", text_{index}}},')
-    print("    {0, 0}};")
+        macros, others = (" ".join(sorted(names)) for names in own_names(path))
+        print(f'    {{"{path.relative_to(FOLDER)}", text_{index}, "{macros}", "{others}"}},')
+    print("    {0, 0, 0, 0}};")
     digest = hashlib.sha256("".join(expand(path) for path in paths).encode()).hexdigest()
     print(f'const char dnn_cl_sources_digest[] = "{digest}";')
 

@@ -4,6 +4,8 @@
 typedef struct {
     const char *file; /* relative to this folder */
     const char *text;
+    /* What it defines, with spaces between: its macros, and its functions, types and constants. */
+    const char *macros, *names;
 } DnnClSource;
 
 /* Ends with a NULL file. */

@@ -17,6 +17,7 @@ typedef struct {
     int threads;            /* 0: the cores that the process may use */
     bool low_memory;        /* no scratch space and no enlarged weights */
     bool busy_wait;         /* spin while the device works: least latency, but it takes a core */
+    bool separate_launches; /* every step gets a launch of its own */
     int usual_batch;        /* the slots in a run that kernels are chosen for; 0: one */
 } DnnBackendOptions;
 
@@ -25,9 +26,10 @@ typedef struct {
     bool is_device;      /* frames must be uploaded to it, and it can fail or be lost */
     bool shares_threads; /* requests that run at once divide its threads: see dnn_backend_set_load()
                           */
-    int concurrent_runs; /* the most requests that are worth running at once */
-    int batch_slots;     /* the most slots that run faster together than in turn */
-    int batch_frames;    /* the most frames that are worth waiting for each other in a batch */
+    bool merges_launches; /* a network's steps may share launches */
+    int concurrent_runs;  /* the most requests that are worth running at once */
+    int batch_slots;      /* the most slots that run faster together than in turn */
+    int batch_frames;     /* the most frames that are worth waiting for each other in a batch */
 } DnnCapabilities;
 
 typedef struct {
@@ -70,12 +72,14 @@ typedef struct {
     int count, width;
 } DnnCandidates;
 
-/* One kernel launch, or one step of the CPU. */
+/* One kernel, or one step of the CPU. */
 typedef struct {
     const DnnNode *node; /* the last, if the step runs several */
     char kernel[64];
     guint64 multiply_adds;
+    /* In a shared launch, from the end of the steps that it waits for. Steps there may overlap. */
     double milliseconds;
+    bool shares_launch; /* with the step before */
 } DnnStepTime;
 
 typedef void (*DnnTuneProgress)(int done, int total);

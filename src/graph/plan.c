@@ -8,6 +8,7 @@
 #include "src/graph/views.h"
 
 #define HALF_WINDOW 32 /* steps */
+#define LINGERING_STEPS 32
 
 /* The memory of a tensor with its views, or a node's scratch. A step is named by its last node. */
 typedef struct {
@@ -36,7 +37,8 @@ static void use_tensor(Planner *planner, const DnnTensor *tensor, int step) {
     Piece *piece = &planner->pieces[owner];
     if (piece->bytes == 0) {
         guint64 count = dnn_shape_count(&dnn_graph_tensor(planner->graph, owner)->shape);
-        piece->bytes = aligned(planner, count * dnn_plan_element_size(planner->options, owner));
+        piece->place->size = count * dnn_plan_element_size(planner->options, owner);
+        piece->bytes = aligned(planner, piece->place->size);
         piece->first = piece->last = step;
     }
     piece->first = MIN(piece->first, step);
@@ -64,6 +66,7 @@ static void find_lifetimes(Planner *planner, DnnPlan *plan) {
         for (int slot = 0; slot < node->n_inputs; slot++)
             use_tensor(planner, node->inputs[slot], step);
         use_tensor(planner, node->output, step);
+        plan->scratch[i].size = scratch;
         planner->pieces[graph->tensors->len + i] =
             (Piece){aligned(planner, scratch), step, step, &plan->scratch[i]};
     }
@@ -83,6 +86,12 @@ static guint64 find_live_peak(const Planner *planner) {
         peak = MAX(peak, live);
     }
     return peak;
+}
+
+static void let_pieces_linger(Planner *planner) {
+    for (Piece *piece = planner->pieces; piece < planner->pieces + planner->n_pieces; piece++)
+        if (piece->bytes <= planner->options->most_lingering)
+            piece->last = MIN(piece->last + LINGERING_STEPS, (int)planner->graph->nodes->len);
 }
 
 static int compare_pieces(const void *left, const void *right) {
@@ -141,7 +150,7 @@ static void place_piece(DnnPlan *plan, const Placed *placed, guint64 max_block, 
         plan->blocks[block] = 0;
     }
     piece->place->block = block;
-    piece->place->offset = offset;
+    piece->place->offset = piece->place->start = offset;
     plan->blocks[block] = MAX(plan->blocks[block], offset + piece->bytes);
     insert_by_offset(placed->all, piece);
     for (int i = MAX(first - 1, 0); i <= last; i++)
@@ -212,6 +221,7 @@ DnnPlan *dnn_plan_new(const DnnGraph *graph, const DnnPlanOptions *options, GErr
         return NULL;
     }
     plan->live_peak = peak;
+    let_pieces_linger(&planner);
     if (!place_pieces(&planner, plan, error))
         return NULL;
     place_views(&planner, plan);

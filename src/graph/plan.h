@@ -15,9 +15,12 @@ typedef struct {
 } DnnNodeNeeds;
 
 typedef struct {
-    size_t alignment;          /* bytes; of every tensor that is not a view, and of scratch */
-    int view_alignment;        /* elements; of a view's offset and, unless it is dense, its pitch */
-    size_t max_block;          /* the largest single allocation; 0: no limit */
+    size_t alignment;   /* bytes; of every tensor that is not a view, and of scratch */
+    int view_alignment; /* elements; of a view's offset and, unless it is dense, its pitch */
+    size_t max_block;   /* the largest single allocation; 0: no limit */
+    /* Memory of up to this many bytes is not used again for the next few dozen nodes, so that it
+     * puts no order on branches that could run at the same time. */
+    size_t most_lingering;
     const DnnStorage *storage; /* by tensor index; NULL: all F32. A view keeps its type. */
     const DnnNodeNeeds *needs; /* by node index; NULL: none */
 } DnnPlanOptions;
@@ -26,6 +29,9 @@ typedef struct {
     int block;     /* -1: not in the arena */
     size_t offset; /* bytes */
     int pitch;     /* elements: see DnnView */
+    /* The offset and the exact bytes of the memory that it lies in: its own, unless it is a view.
+     */
+    size_t start, size;
 } DnnPlace;
 
 /* Input and output tensors are dense. An input's memory is reused like any other, so it must be

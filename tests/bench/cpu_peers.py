@@ -175,7 +175,7 @@ def model_path(name: str, folder: Path) -> Path:
     if file is None:
         from networks import write_network
 
-        write_network(name, folder / f"{name}.onnx")
+        write_network(name, folder)
         return folder / f"{name}.onnx"
     if "DNNINFER_TEST_DATA" not in os.environ:
         raise RuntimeError(f"set DNNINFER_TEST_DATA to the folder that holds {file}")

@@ -16,12 +16,8 @@ Exits with 1 if an output is out of tolerance.
 import argparse
 import json
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import cudnn
@@ -29,6 +25,7 @@ import numpy as np
 import onnxruntime
 from chart import write_chart
 from networks import write_network
+from timing import TOLERANCES, add_dnntool_options, dnntool, median_ms, our_outputs, worst_error
 
 SHAPES = {
     "openpose-hand": (1, 3, 368, 368),
@@ -45,25 +42,7 @@ FILES = {
     "yolox-nano": "zoo/models/yolox_nano.onnx",
 }
 RANGES = {"yolox-nano": 255}  # of the input that it was trained on; else 1
-TOLERANCES = {"fp32": 2e-4, "fp16": 1e-2}  # of the norm of each output
-SECONDS = 0.4  # to warm up, and again to measure
 RUNS = 300
-
-
-def median_ms(run: Callable[[], object]) -> float:
-    for _ in range(2):
-        times = []
-        end = time.perf_counter() + SECONDS
-        while len(times) < 3 or time.perf_counter() < end:
-            start = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
-
-
-def worst_error(found: list[np.ndarray], expected: list[np.ndarray]) -> float:
-    pairs = zip(found, expected, strict=True)
-    return float(np.max([np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs]))
 
 
 def time_opencv(model: Path, image: np.ndarray) -> str:
@@ -80,21 +59,6 @@ def time_opencv(model: Path, image: np.ndarray) -> str:
     return f"{taken:.2f} ms on {cv2.ocl.Device.getDefault().name()}"
 
 
-def dnntool(options: argparse.Namespace, *arguments: object, **variables: str) -> str:
-    command = [*options.dnntool.split(), *map(str, arguments)]
-    return subprocess.check_output(command, text=True, env=os.environ | variables)
-
-
-def our_outputs(
-    options: argparse.Namespace, model: Path, image: np.ndarray, *flags: str, **variables: str
-) -> list[np.ndarray]:
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(source := Path(folder, "input.npy"), image)
-        files = ["--input", source, "--output-dir", folder]
-        dnntool(options, "run", model, *files, *flags, **variables)
-        return [np.load(path) for path in sorted(Path(folder).glob("[0-9]*.npy"))]
-
-
 def reference(options: argparse.Namespace, model: Path, image: np.ndarray) -> list[np.ndarray]:
     if model.suffix == ".tflite":
         flags = ["--backend=cpu", "--low-memory"]
@@ -106,9 +70,7 @@ def reference(options: argparse.Namespace, model: Path, image: np.ndarray) -> li
 def model_file(name: str, folder: Path) -> Path:
     if name in FILES:
         return Path(os.environ["DNNINFER_TEST_DATA"], FILES[name])
-    path = folder / f"{name}.onnx"
-    write_network(name, path)
-    return path
+    return write_network(name, folder)
 
 
 def measure(options: argparse.Namespace, name: str, folder: Path, speedups: dict) -> bool:
@@ -128,7 +90,7 @@ def measure(options: argparse.Namespace, name: str, folder: Path, speedups: dict
             (options.layers / f"{name}-{precision}.json").write_text(report)
         ours = json.loads(report)
         line = f"{name:15} {precision}  ours {ours['median_ms']:7.3f} ms"
-        line += f", {len(ours['layers']):3} launches, error {error:.1e}, on {ours['device']}"
+        line += f", {ours['launches']:3} launches, error {error:.1e}, on {ours['device']}"
         if "cudnn" in options.peers and name not in FILES:
             replay = cudnn.load(model, image, precision == "fp16")
             error = worst_error([replay().float().cpu().numpy()], expected)
@@ -145,9 +107,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    built = Path(__file__).resolve().parents[2] / "build/apps/dnntool/dnntool"
-    parser.add_argument("--dnntool", default=str(built), help="the command that starts it")
-    parser.add_argument("--device", default="NVIDIA")
+    add_dnntool_options(parser)
     parser.add_argument("--networks", nargs="+", choices=SHAPES, default=list(SHAPES))
     peers = ["cudnn", "opencv"]
     parser.add_argument("--peers", nargs="*", choices=peers, default=peers)

@@ -1,6 +1,7 @@
-"""Well-known networks as ONNX files with seeded random weights, for timing only."""
+"""Well-known networks and random chains as ONNX files with seeded weights, for timing only."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,10 +121,42 @@ def squeezenet(b: Builder, x: Value) -> Value:
     return b.node("Flatten", [x.name], 1000)
 
 
+def some_width(b: Builder, base: int, most: float) -> int:
+    factors = [f for f in (0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4) if f <= most]
+    return max(16, int(base * b.random.choice(factors)) // 8 * 8)
+
+
+def dense_chain(b: Builder, x: Value, base: int, stages: int, sizes: tuple[int, ...]) -> Value:
+    for _ in range(stages):
+        for _ in range(9):
+            size = int(b.random.choice(sizes)) if x.channels <= 1.5 * base else 1
+            x = b.relu(b.conv(x, some_width(b, base, 1.5 if size > 1 else 4), size))
+        x = b.relu(b.conv(b.relu(b.conv(x, base, 1)), base * 3 // 2, max(sizes), 2))
+        base *= 2
+    return x
+
+
+def depthwise_chain(b: Builder, x: Value) -> Value:
+    for base in (16, 28, 49, 85, 148):
+        for stride in (1, 1, 2):
+            x = b.relu(b.conv(x, 4 * some_width(b, base, 1.5), 1))
+            x = b.relu(
+                b.conv(x, x.channels, int(b.random.choice((3, 3, 5, 7))), stride, x.channels)
+            )
+            x = b.conv(x, some_width(b, base, 1.5), 1, gain=1)
+    return x
+
+
+def stem_chain(b: Builder, x: Value) -> Value:
+    for layer in [(32, 3, 2), (16, 3, 1), (64, 7, 2), (24, 5, 1), (48, 3, 1), (32, 3, 2)]:
+        x = b.conv(b.relu(b.conv(x, *layer)), 3, 1, gain=1)
+    return x
+
+
 class Recipe(NamedTuple):
     build: Callable[[Builder, Value], Value]
     side: int
-    output_shape: list[int]
+    output_shape: list[int] | None = None
 
 
 RECIPES = {
@@ -132,10 +165,17 @@ RECIPES = {
     "squeezenet-1.1": Recipe(squeezenet, 224, [1, 1000]),
     "openpose-hand": Recipe(openpose_hand, 368, [1, 22, 46, 46]),
 }
+CHAINS = {
+    "windows": Recipe(partial(dense_chain, base=32, stages=5, sizes=(1, 3, 3)), 120),
+    "narrow-windows": Recipe(partial(dense_chain, base=16, stages=5, sizes=(1, 3, 3)), 176),
+    "tokens": Recipe(partial(dense_chain, base=128, stages=4, sizes=(1,)), 60),
+    "depthwise": Recipe(depthwise_chain, 104),
+    "stems": Recipe(stem_chain, 384),
+}
 
 
-def write_network(name: str, path: Path) -> None:
-    recipe = RECIPES[name]
+def write_network(name: str, folder: Path) -> Path:
+    recipe = (RECIPES | CHAINS)[name]
     builder = Builder()
     output = recipe.build(builder, Value("image", 3))
     input_shape = [1, 3, recipe.side, recipe.side]
@@ -147,4 +187,6 @@ def write_network(name: str, path: Path) -> None:
         builder.constants,
     )
     opsets = [helper.make_opsetid("", 13)]
+    path = folder / f"{name}.onnx"
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=7), path)
+    return path

@@ -61,7 +61,7 @@ static gboolean print_programs(DnnClContext *context, DnnGraph *graph, DnnPrecis
     base->info.options.precision = precision;
     backend->forced = forced;
     backend->has_fp16_math = precision == DNN_PRECISION_FP16;
-    DnnClNetwork *network = dnn_cl_network_plan(backend, graph, LARGEST_GROUP, error);
+    DnnClNetwork *network = dnn_cl_network_plan(backend, graph, LARGEST_GROUP, false, error);
     if (!network)
         return FALSE;
     for (guint i = 0; i < network->steps->len; i++)

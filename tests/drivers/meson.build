@@ -11,3 +11,13 @@ foreach name : ['makers', 'trust']
     executable('drivers-' + name, name + '.c', link_with: [faults_lib, rig_lib], dependencies: faults_deps),
     suite: 'drivers', env: rig_env, depends: gstdnninfer_plugin, timeout: 1200)
 endforeach
+
+merged_test = executable('drivers-merged', 'merged.c', dependencies: [clshim_dep, samples_dep])
+if get_option('b_sanitize') == 'none'
+  test('drivers-merged', find_program('run-as-nvidia'),
+    args: merged_test, suite: 'drivers', env: test_env, timeout: 900)
+  test('kernels-merged', find_program('run-as-nvidia'),
+    args: [checker, '/opencl-merged-fp32/chain/tiny', '/opencl-merged-fp32/squeeze/odd',
+      '/opencl-merged-variant-tiled-8x4-*-split-k/square/3x3-tiny'],
+    suite: 'kernels', env: test_env, depends: clshim_lib, timeout: 900)
+endif

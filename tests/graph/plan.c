@@ -84,9 +84,10 @@ static void test_random_graphs(void) {
         g_autofree DnnNodeNeeds *needs = g_new0(DnnNodeNeeds, graph->nodes->len);
         for (guint i = 0; i < graph->nodes->len; i += 3)
             needs[i].scratch = 100 * (size_t)i;
-        run_in_arena(
-            graph,
-            &(DnnPlanOptions){.alignment = 64, .view_alignment = seed % 2 ? 4 : 1, .needs = needs});
+        run_in_arena(graph, &(DnnPlanOptions){.alignment = 64,
+                                              .view_alignment = seed % 2 ? 4 : 1,
+                                              .most_lingering = seed % 3 ? 0 : 2048,
+                                              .needs = needs});
     }
 }
 
@@ -105,6 +106,14 @@ static void test_reuses_memory(void) {
     g_assert_cmpint(plan->n_blocks, ==, 1);
     g_assert_cmpuint(plan->blocks[0], ==, 2048);
     g_assert_cmpuint(plan->live_peak, ==, 2048);
+}
+
+static void test_small_tensors_linger(void) {
+    g_autoptr(DnnGraph) graph = new_chain(9);
+    g_autoptr(DnnPlan) small = dnn_plan_new(graph, &(DnnPlanOptions){.most_lingering = 1024}, NULL);
+    g_assert_cmpuint(small->blocks[0], ==, 10240);
+    g_autoptr(DnnPlan) large = dnn_plan_new(graph, &(DnnPlanOptions){.most_lingering = 1023}, NULL);
+    g_assert_cmpuint(large->blocks[0], ==, 2048);
 }
 
 /* Tensors that live for a few steps, and for up to all of them. */
@@ -197,6 +206,7 @@ static void test_views(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/plan/reuses-memory", test_reuses_memory);
+    g_test_add_func("/plan/small-tensors-linger", test_small_tensors_linger);
     g_test_add_func("/plan/long-graph", test_long_graph);
     g_test_add_func("/plan/joined-nodes", test_joined_nodes);
     g_test_add_func("/plan/deferred-node", test_deferred_node);

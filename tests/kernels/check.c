@@ -149,6 +149,7 @@ int main(int argc, char **argv) {
 #endif
     for (guint i = 0; i < targets->len; i++) {
         const CheckTarget *target = g_ptr_array_index(targets, i);
+        check_add_blocks(target);
         check_add_convolutions(target);
         check_add_joins(target);
         check_add_operators(target);

@@ -28,6 +28,7 @@ void check_note_kernel(const Check *check, const char *kernel);
 void check_values(const Check *check, const char *what, const float *found, const float *expected,
                   size_t count, double tolerance);
 
+void check_add_blocks(const CheckTarget *target);
 void check_add_convolutions(const CheckTarget *target);
 void check_add_joins(const CheckTarget *target);
 void check_add_operators(const CheckTarget *target);

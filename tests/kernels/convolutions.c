@@ -40,6 +40,7 @@ typedef struct {
 
 static const DnnWindow unpadded = {{3, 3}, {1, 1}, {1, 1}, {0, 0}, {0, 0}};
 static const DnnWindow uneven = {{2, 4}, {3, 1}, {2, 1}, {0, 3}, {2, 1}};
+static const DnnWindow patches = {{4, 4}, {4, 4}, {1, 1}};
 static const DnnWindow row = {{1, 7}, {1, 2}, {1, 1}, {0, 3}, {0, 3}};
 static const DnnWindow padded_point = {{1, 1}, {1, 1}, {1, 1}, {1, 0}, {0, 2}};
 static const DnnWindow overpadded = {{3, 3}, {1, 1}, {1, 1}, {4, 11}, {5, 10}};
@@ -62,6 +63,8 @@ static const Case cases[] = {
     {"stem/3x3",                {1, 32, 46, 3},   ONE(24, 3, 2, CLIP)},
     {"stem/5x5",                {1, 21, 43, 3},   ONE(32, 5, 2, PRELU)},
     {"stem/7x7",                {2, 19, 37, 3},   ONE(64, 7, 2)},
+    {"stem/patches",            {2, 21, 24, 6},   ONE(40, .window = &patches)},
+    {"stem/patches-rgb",        {1, 12, 20, 3},   ONE(24, .window = &patches)},
     {"stem/gray",               {1, 9, 23, 1},    ONE(9, 3)},
     {"window/strided",          {1, 13, 15, 17},  ONE(33, 3, 2, SILU, .residual = 33)},
     {"window/dilated",          {1, 13, 21, 8},   ONE(12, 3, 1, 3)},

@@ -1,4 +1,5 @@
 checker_sources = files(
+  'blocks.c',
   'check.c',
   'convolutions.c',
   'graphs.c',

@@ -8,20 +8,33 @@ static DnnBackend *open_device(const CheckTarget *target, GError **error) {
     if (!context)
         return NULL;
     g_test_message("device: %s", context->device.name);
-    return dnn_cl_backend_new(context, &target->options, error);
+    /* Oclgrind in the guise of NVIDIA's driver would crash. */
+    if (g_getenv("DNNINFER_TEST_NVIDIA"))
+        context->device.builds_in_parallel = false;
+    g_autoptr(DnnBackend) backend = dnn_cl_backend_new(context, &target->options, error);
+    if (!backend || target->options.separate_launches)
+        return g_steal_pointer(&backend);
+    ((DnnClBackend *)backend)->always_merges = true;
+    if (dnn_backend_info(backend)->capabilities.merges_launches)
+        return g_steal_pointer(&backend);
+    g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND, "the device cannot merge launches");
+    return NULL;
 }
 
-static const CheckTarget opencl[] = {
-    {.name = "opencl-fp32",
-     .need = "opencl",
-     .open = open_device,
-     .options.precision = DNN_PRECISION_FP32,
-     .tolerance = 1e-4},
-    {.name = "opencl-fp16",
-     .need = "opencl",
-     .open = open_device,
-     .options.precision = DNN_PRECISION_FP16,
-     .tolerance = 1e-2},
+#define TARGET(target, needed, storage, error, separate)                                           \
+    {                                                                                              \
+        .name = target, .need = needed, .open = open_device, .tolerance = error, .options = {      \
+            .precision = DNN_PRECISION_##storage,                                                  \
+            .separate_launches = separate                                                          \
+        }                                                                                          \
+    }
+
+/* By whether they merge launches, and then by whether they are in fp16. */
+static const CheckTarget opencl[2][2] = {
+    {TARGET("opencl-fp32", "opencl", FP32, 1e-4, true),
+     TARGET("opencl-fp16", "opencl", FP16, 1e-2, true)},
+    {TARGET("opencl-merged-fp32", "merging", FP32, 1e-4, false),
+     TARGET("opencl-merged-fp16", "merging", FP16, 1e-2, false)},
 };
 
 /* Each program takes a CPU driver a second to build, so a variant gets only the cases that tell its
@@ -40,6 +53,16 @@ static const char *const winograd_cases[] = {
 static const char *const gemm_cases[] = {
     "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny", "square/large-sums",
     "matmul/turned",        "matmul/deep",      COVERAGE,          NULL};
+static const char *const tensor_core_cases[] = {"pointwise/256-to-108",
+                                                "square/3x3-small",
+                                                "square/3x3-tiny",
+                                                "square/large-sums",
+                                                "matmul/turned",
+                                                "matmul/deep",
+                                                "normed/layer",
+                                                "stem/patches",
+                                                COVERAGE,
+                                                NULL};
 
 typedef struct {
     CheckTarget target;
@@ -64,40 +87,47 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
     return g_steal_pointer(&backend);
 }
 
-static void describe_variant(VariantTarget *to, const DnnClVariant *variant) {
+static void describe_variant(VariantTarget *to, const DnnClVariant *variant, bool merges) {
     bool in_fp16 = variant->kind == DNN_CL_TENSOR_CORES || variant->fp16_math;
     dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
-    g_snprintf(to->name, sizeof to->name, "opencl-variant-%s-r%d%s", to->kernel, variant->registers,
-               variant->waves ? "-split-k" : "");
+    g_snprintf(to->name, sizeof to->name, "opencl-%svariant-%s-r%d%s", merges ? "merged-" : "",
+               to->kernel, variant->registers, variant->waves ? "-split-k" : "");
     to->kernels[0] = to->kernel;
     to->kernels[1] = variant->waves ? "reduce_split_k" : NULL;
-    to->target = opencl[in_fp16];
+    to->target = opencl[merges][in_fp16];
     to->target.name = to->name;
-    to->target.need = variant->kind == DNN_CL_TENSOR_CORES ? "tensor-cores"
-                      : variant->fp16_math                 ? "half-math"
-                      : variant->shares_loads              ? "sub-groups"
-                                                           : "opencl";
+    to->target.need = merges                                 ? "merging"
+                      : variant->kind == DNN_CL_TENSOR_CORES ? "tensor-cores"
+                      : variant->fp16_math                   ? "half-math"
+                      : variant->shares_loads                ? "sub-groups"
+                                                             : "opencl";
     to->target.open = open_variant;
     to->target.data = variant;
-    to->target.kernels = to->kernels;
+    /* A merged launch shrinks some variants, under other names, and cannot hold others. */
+    to->target.kernels = merges ? NULL : to->kernels;
     const char *const *cases[] = {depthwise_cases,  direct_cases, separable_cases,
-                                  bottleneck_cases, gemm_cases,   gemm_cases};
+                                  bottleneck_cases, gemm_cases,   tensor_core_cases};
     to->target.cases = variant->shares_loads ? exchange_cases
                        : variant->winograd   ? winograd_cases
                                              : cases[variant->kind];
 }
 
-void check_add_opencl_targets(GPtrArray *targets) {
-    static VariantTarget variants[128];
-    for (guint i = 0; i < G_N_ELEMENTS(opencl); i++)
-        g_ptr_array_add(targets, (gpointer)&opencl[i]);
+static void add_targets(GPtrArray *targets, bool merges) {
+    static VariantTarget variants[2][128];
+    for (guint i = 0; i < G_N_ELEMENTS(opencl[merges]); i++)
+        g_ptr_array_add(targets, (gpointer)&opencl[merges][i]);
     for (guint i = 0; dnn_cl_variants[i].pixels; i++) {
         const DnnClVariant *variant = &dnn_cl_variants[i];
-        g_assert_cmpuint(i, <, G_N_ELEMENTS(variants));
+        g_assert_cmpuint(i, <, G_N_ELEMENTS(variants[merges]));
         /* The number of waves changes no program: the most stands for them all. */
         if (variant->waves && variant[1].waves > variant->waves)
             continue;
-        describe_variant(&variants[i], variant);
-        g_ptr_array_add(targets, &variants[i].target);
+        describe_variant(&variants[merges][i], variant, merges);
+        g_ptr_array_add(targets, &variants[merges][i].target);
     }
+}
+
+void check_add_opencl_targets(GPtrArray *targets) {
+    add_targets(targets, false);
+    add_targets(targets, true);
 }

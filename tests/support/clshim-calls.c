@@ -146,7 +146,9 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status) {
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
                                      const size_t *lengths, cl_int *status) {
     test_cl.source_builds++;
-    return CREATE(HOST_STATUS(), clCreateProgramWithSource, context, count, texts, lengths);
+    cl_int failure = HOST_STATUS();
+    return failure ? refused(failure, status)
+                   : counted(shim_create_program(context, count, texts, lengths, status));
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint n_devices,
@@ -162,7 +164,7 @@ cl_int clBuildProgram(cl_program program, cl_uint n_devices, const cl_device_id 
     if (test_cl.builds_fail)
         return CL_BUILD_PROGRAM_FAILURE;
     return EITHER(EITHER(DEVICE_STATUS(CL_BUILD_PROGRAM_FAILURE), shim_check_build(options)),
-                  REAL(clBuildProgram)(program, n_devices, devices, options, notify, data));
+                  shim_build_program(program, n_devices, devices, options, notify, data));
 }
 
 /* Commands. */

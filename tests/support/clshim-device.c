@@ -82,6 +82,27 @@ static cl_int disguised_info(cl_device_id device, cl_device_info name, Question 
     }
 }
 
+static cl_int nvidia_info(cl_device_id device, cl_device_info name, Question question) {
+    switch (name) {
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+        return NUMBERS(cl_uint, 9);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:
+        return NUMBERS(cl_uint, 0);
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+        return NUMBERS(cl_uint, test_cl.nvidia.units);
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY:
+        return NUMBERS(cl_uint, 1980);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return NUMBERS(cl_ulong, 49152);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return NUMBERS(cl_bool, CL_FALSE);
+    case CL_DEVICE_EXTENSIONS:
+        return TEXT("");
+    default:
+        return disguised_info(device, name, question);
+    }
+}
+
 cl_int shim_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *value,
                           size_t *size) {
     const char *text = test_cl.identity.platform;
@@ -142,9 +163,10 @@ cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, v
     if (shim_is_decoy(device))
         return decoy_info(name, (Question){room, value, size});
     cl_int status =
-        test_cl.identity.name ? disguised_info(device, name, (Question){room, value, size})
-        : test_cl.small.group ? small_device_info(device, name, (Question){room, value, size})
-                              : REAL(clGetDeviceInfo)(device, name, room, value, size);
+        test_cl.nvidia.units    ? nvidia_info(device, name, (Question){room, value, size})
+        : test_cl.identity.name ? disguised_info(device, name, (Question){room, value, size})
+        : test_cl.small.group   ? small_device_info(device, name, (Question){room, value, size})
+                                : REAL(clGetDeviceInfo)(device, name, room, value, size);
     if (status != CL_SUCCESS || !value)
         return status;
     if (test_cl.cpu_driver && name == CL_DEVICE_TYPE)

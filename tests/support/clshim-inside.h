@@ -43,6 +43,12 @@ cl_int shim_check_build(const char *options);
 cl_int shim_check_launch(cl_kernel kernel, cl_uint n_dimensions, const size_t *global,
                          const size_t *local);
 
+/* clshim-nvidia.c */
+cl_program shim_create_program(cl_context context, cl_uint count, const char **texts,
+                               const size_t *lengths, cl_int *status);
+cl_int shim_build_program(cl_program program, cl_uint n_devices, const cl_device_id *devices,
+                          const char *options, void (*notify)(cl_program, void *), void *data);
+
 /* clshim-wrong.c */
 void shim_note_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value);
 /* Notes a launch, and says whether it is to do nothing. */

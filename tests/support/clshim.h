@@ -26,6 +26,11 @@ typedef struct {
     _Bool has_global_local_memory;
 } TestClIdentity;
 
+typedef struct {
+    unsigned units;     /* 0: NVIDIA's driver is not played */
+    const char *macros; /* lines before ptx-emulation.cl */
+} TestClNvidia;
+
 /* A driver that runs, and computes wrongly. */
 typedef struct {
     const char *kernel; /* the name of the kernel that it gets wrong; NULL: none */
@@ -66,6 +71,7 @@ typedef struct {
     /* Set these while no other thread calls OpenCL. */
     TestClSmallDevice small;
     TestClIdentity identity;
+    TestClNvidia nvidia;
     TestClWrongDriver wrong; /* DNNINFER_TEST_WRONG_KERNEL=NAME plays one under any program */
 } TestClShim;
 
@@ -92,6 +98,10 @@ typedef enum {
 } TestClFault;
 
 /* Call these while no other thread calls OpenCL. */
+
+/* Plays a GPU like the H100 with so many compute units, and emulates its instructions; 0 ends that.
+ * DNNINFER_TEST_NVIDIA=UNITS does so under any program. */
+void test_cl_play_nvidia(unsigned units, const char *macros);
 
 /* Starts to note the sites, afresh. */
 void test_cl_watch(void);

@@ -10,9 +10,10 @@ video_support_dep = declare_dependency(
 
 # Listed first among a program's dependencies, so that it comes before the loader.
 clshim_lib = shared_library('clshim', 'clshim-faults.c',
-  opencl_dep.found() ? ['clshim-calls.c', 'clshim-device.c', 'clshim-wrong.c'] : [],
+  opencl_dep.found() ? ['clshim-calls.c', 'clshim-device.c', 'clshim-nvidia.c', 'clshim-wrong.c'] : [],
+  c_args: '-DPTX_EMULATION="@0@"'.format(meson.current_source_dir() / 'ptx-emulation.cl'),
   include_directories: root_include,
-  dependencies: [opencl_dep, threads_dep, cc.find_library('dl', required: false)])
+  dependencies: [gio_dep, opencl_dep, threads_dep, cc.find_library('dl', required: false)])
 clshim_dep = declare_dependency(link_with: clshim_lib)
 hand_support = files('hands.c')
 tiny_models = files('tiny.c')

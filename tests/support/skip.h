@@ -1,5 +1,5 @@
 /* Tests that lack something are reported as skipped, under the name of what they need: data,
- * weights, opencl, tensor-cores, half-math, sub-groups, processor (a CPU level) or tools.
+ * weights, opencl, tensor-cores, half-math, sub-groups, merging, processor (a CPU level) or tools.
  * DNNINFER_TEST_REQUIRE may list such names, between commas, and then those tests fail instead. */
 #pragma once
 

@@ -1,15 +1,13 @@
 /* Shows whether a vendor's instructions compile and give the right answer here. */
 
 #ifdef TENSOR_CORES
+#include "driver/ptx.cl"
+
 /* One warp multiplies ones by twos, over 16 terms, so every sum must be 32. */
 __kernel void probe(__global float *sums) {
-    uint ones = 0x3C003C00, twos = 0x40004000;
-    float a = 0, b = 0, c = 0, d = 0;
-    __asm__("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-            "{%0, %1, %2, %3}, {%4, %4, %4, %4}, {%5, %5}, {%0, %1, %2, %3};"
-            : "+f"(a), "+f"(b), "+f"(c), "+f"(d)
-            : "r"(ones), "r"(twos));
-    sums[get_global_id(0)] = (a + b + c + d) / 4;
+    float products[4] = {0};
+    multiply_add(products, (uint4)pack_halves(1, 1), (uint2)saturate_halves(pack_halves(2, 2)));
+    sums[get_global_id(0)] = (products[0] + products[1] + products[2] + products[3]) / 4;
 }
 #endif
 

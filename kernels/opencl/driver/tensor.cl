@@ -1,24 +1,20 @@
 /* Tensors as kernel arguments. They are stored as float or half and always read as float.
  *
- * GROUP      work-items in a group, all along dimension 0
  * FP16_MASK  bit i is set if the kernel's i-th tensor is stored as half
  * LANES      4 if every access may be an aligned vector of four channels, else 1
+ * PTX        if defined, the device has the instructions of ptx.cl
  *
  * Dimension 2 of a launch counts the slots of the batch. */
 
-/* NVIDIA's compiler ignores a budget of registers for a kernel that states its group's size. */
-#ifdef HAS_REGISTER_BUDGET
-#define KERNEL __kernel void
-#else
-#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#include "driver/work-group.cl"
+#ifdef PTX
+#include "driver/ptx.cl"
 #endif
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
 
 /* The layout is (first byte, bytes between slots, pitch, channels). */
 #define TENSOR(name) __global char *name##_buffer, uint4 name##_layout
 #define OPEN(name, position)                                                                       \
-    open_tensor(name##_buffer, name##_layout, (FP16_MASK >> (position)) & 1)
+    open_tensor(name##_buffer, name##_layout, get_group_id(2), (FP16_MASK >> (position)) & 1)
 
 #define HALF_LARGEST 65504.0f
 
@@ -28,8 +24,8 @@ typedef struct {
     int is_half;
 } Tensor;
 
-INLINE Tensor open_tensor(__global char *buffer, uint4 layout, int is_half) {
-    Tensor tensor = {buffer + layout.x + get_global_id(2) * layout.y, layout.z, layout.w, is_half};
+INLINE Tensor open_tensor(__global char *buffer, uint4 layout, uint slot, int is_half) {
+    Tensor tensor = {buffer + layout.x + slot * layout.y, layout.z, layout.w, is_half};
     return tensor;
 }
 
@@ -58,14 +54,22 @@ INLINE void store1(Tensor t, int at, float value) {
         ((__global float *)t.data)[at] = value;
 }
 
-INLINE void store4(Tensor t, int at, float4 value) {
-    if (!t.is_half) {
-        *(__global float4 *)((__global float *)t.data + at) = value;
-        return;
-    }
+INLINE uint2 to_halves(float4 value) {
+#ifdef PTX
+    return (uint2)(saturate_halves(pack_halves(value.x, value.y)),
+                   saturate_halves(pack_halves(value.z, value.w)));
+#else
     ushort4 bits;
     vstore_half4(clamp(value, -HALF_LARGEST, HALF_LARGEST), 0, (half *)&bits);
-    *(__global ushort4 *)((__global ushort *)t.data + at) = bits;
+    return as_uint2(bits);
+#endif
+}
+
+INLINE void store4(Tensor t, int at, float4 value) {
+    if (t.is_half)
+        *(__global uint2 *)((__global ushort *)t.data + at) = to_halves(value);
+    else
+        *(__global float4 *)((__global float *)t.data + at) = value;
 }
 
 #if LANES == 4
@@ -88,6 +92,24 @@ INLINE float4 load_some(Tensor t, int at, int count) {
     return (float4)(count > 0 ? load1(t, at) : 0, count > 1 ? load1(t, at + 1) : 0,
                     count > 2 ? load1(t, at + 2) : 0, count > 3 ? load1(t, at + 3) : 0);
 #endif
+}
+
+/* Likewise from a valid place, but zeros if `mask` is 0 and not ~0. It takes fewer instructions. */
+INLINE float4 load_masked(Tensor t, int at, int count, uint mask) {
+#if LANES == 4
+    if (!t.is_half)
+        return as_float4(*(__global uint4 *)((__global float *)t.data + at) & mask);
+    uint2 bits = *(__global uint2 *)((__global ushort *)t.data + at) & mask;
+    return vload_half4(0, (half *)&bits);
+#else
+    return load_some(t, at, count & mask);
+#endif
+}
+
+/* The tensor from that element on. */
+INLINE Tensor starting_at(Tensor t, int at) {
+    t.data += (long)at * (t.is_half ? 2 : 4);
+    return t;
 }
 
 INLINE void store_some(Tensor t, int at, int count, float4 value) {

@@ -20,19 +20,24 @@
 /* Vectors of local memory for the reduction along K. */
 #define REDUCTION_SIZE (ITEMS_K > 1 ? GROUP * PIXELS * QUADS : 1)
 
+/* Along the pixels, and along the columns of all groups of channels. */
+#define THIS_TILE ((uint2)((uint)get_group_id(0), (uint)get_group_id(1)))
+
 typedef struct {
+    uint tile;         /* along the pixels */
     uint item, part;   /* its place among ITEMS_N * ITEMS_M, and along ITEMS_K */
     int group;         /* of the convolution's channels */
     int pixel, column; /* the first; the others follow ITEMS_M and ITEMS_N * 4 apart */
     float4 sums[PIXELS][QUADS];
 } Block;
 
-INLINE void start_block(Block *b, int first_pixel, Geometry g) {
+INLINE void start_block(Block *b, uint2 tile, int first_pixel, Geometry g) {
     uint tiles = g.columns / TILE_N;
     b->item = get_local_id(0) % (ITEMS_N * ITEMS_M);
     b->part = ITEMS_K > 1 ? get_local_id(0) / (ITEMS_N * ITEMS_M) : 0;
-    b->group = (uint)get_group_id(1) / tiles;
-    b->column = (uint)get_group_id(1) % tiles * TILE_N + b->item % ITEMS_N * 4;
+    b->tile = tile.x;
+    b->group = tile.y / tiles;
+    b->column = tile.y % tiles * TILE_N + b->item % ITEMS_N * 4;
     b->pixel = first_pixel + b->item / ITEMS_N;
     UNROLL for (int i = 0; i < PIXELS * QUADS; i++) b->sums[i / QUADS][i % QUADS] = 0;
 }
@@ -73,7 +78,7 @@ INLINE void finish_block(Epilogue e, Block *b, __local float4 *partial_sums, Geo
         quads[n].sum = b->sums[i / QUADS][i % QUADS];
 #endif
 #ifdef TILE_WIDTH
-        quads[n].pixel = pixel_in_tile(get_group_id(0), TILE_M / TILE_WIDTH, TILE_WIDTH,
+        quads[n].pixel = pixel_in_tile(b->tile, TILE_M / TILE_WIDTH, TILE_WIDTH,
                                        b->item / ITEMS_N + i / QUADS * ITEMS_M, g);
 #else
         quads[n].pixel = b->pixel + i / QUADS * ITEMS_M;

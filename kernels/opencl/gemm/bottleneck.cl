@@ -39,7 +39,7 @@ INLINE void expand_run(FusedLayer expansion, Tensor input, Halo halo, uint first
         }
     }
     UNROLL for (int p = 0; p < RUN; p++) {
-        float4 x = apply_bias(sums[p], expansion.bias + channel / 2, expansion.constants);
+        float4 x = apply_bias(expansion, sums[p], channel);
         x = EXPANSION_ACTIVATION(x, expansion.constants.z, expansion.constants.w);
         if (first_pixel + p < halo.count)
             halo.values[(first_pixel + p) * halo.quads + quad] = rows[p] < 0 ? (float4)0 : x;
@@ -61,7 +61,7 @@ INLINE float4 filter_quad(FusedLayer filter, Halo halo, uint pixel, uint quad) {
 }
 
 KERNEL bottleneck(PROJECTION_ARGUMENTS, FUSED_LAYER(expansion), uint quads_at_once) {
-    __local float4 filtered[CAPACITY];
+    LOCAL_ARRAY(float4, filtered, CAPACITY);
     FusedLayer filter = OPEN_FUSED_LAYER(filter, 4), expansion = OPEN_FUSED_LAYER(expansion, 5);
     Geometry f = filter.geometry;
     uint quads = g.group_inputs / 4;
@@ -86,5 +86,5 @@ KERNEL bottleneck(PROJECTION_ARGUMENTS, FUSED_LAYER(expansion), uint quads_at_on
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     Epilogue epilogue = OPEN_EPILOGUE;
-    project(epilogue, filtered, OPEN(weights, 3), g);
+    project(epilogue, filtered, OPEN(weights, 3), THIS_TILE, g);
 }

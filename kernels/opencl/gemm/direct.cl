@@ -86,12 +86,13 @@ INLINE void add_window(Block *b, Tensor input, Tensor weights, Geometry g) {
 }
 
 KERNEL direct(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights)) {
-    __local float4 partial_sums[REDUCTION_SIZE];
+    LOCAL_ARRAY(float4, partial_sums, REDUCTION_SIZE);
     Epilogue epilogue = OPEN_EPILOGUE;
     Block block;
     Tensor weights = OPEN(weights, 3);
-    int first_pixel = enter_tile(TILE_M, &g, &weights, g.group_inputs);
-    start_block(&block, first_pixel, g);
+    int first_pixel = enter_tile(get_group_id(0), TILE_M, &g, &weights, g.group_inputs);
+    start_block(&block, THIS_TILE, first_pixel, g);
+    WAIT_FOR_INPUTS();
     add_window(&block, OPEN(input, 2), weights, g);
     finish_block(epilogue, &block, partial_sums, g);
 }

@@ -3,13 +3,20 @@
  * Clamps and the leaky ReLUs are one function of run-time values, and so is the residual, so that a
  * network needs few programs.
  *
- * ACTIVATION  a further function from activation.cl
+ * PIECEWISE   the activation is that function, or there is none
+ * ACTIVATION  otherwise, a function from activation.cl
  * LANES       4 if output and residual take aligned vectors
  * BLOCK       vectors of four channels that a work-item finishes at once
- * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4 */
+ * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4
+ * STORE_RUN   8 if the vectors come in neighbouring pairs, and the output takes 8 aligned halves */
+
+#include "gemm/geometry.cl"
 
 #include "driver/activation.cl"
-#include "gemm/geometry.cl"
+
+#ifndef STORE_RUN
+#define STORE_RUN 4
+#endif
 
 /* The last three are added first, and come from two by two pixels of the residual. */
 enum {
@@ -28,7 +35,8 @@ typedef struct {
 } ResidualAccess;
 
 /* `bias` holds four biases, then four slopes, for every four columns of the packed weights.
- * `constants` are the clamp's bounds, then ACTIVATION's a and b. */
+ * `constants` are the clamp's bounds, then ACTIVATION's a and b; with PIECEWISE, a is 0 if every
+ * slope is 1. */
 #define EPILOGUE_ARGUMENTS                                                                         \
     TENSOR(output), TENSOR(residual), __global const float4 *restrict bias, float4 constants,      \
         ResidualAccess access, Geometry g
@@ -101,16 +109,18 @@ INLINE float4 sample_residual(Tensor residual, ResidualAccess access, Quad quad,
 }
 #endif
 
-/* `bias` points at the column's bias and slopes. */
-INLINE float4 apply_bias(float4 sum, __global const float4 *bias, float4 constants) {
-    float4 x = sum + bias[0];
-    x = x < 0.0f ? x * bias[1] : x;
-    return ACT_CLAMP(x, constants.x, constants.y);
+INLINE float4 apply_slopes(float4 x, float4 slopes) {
+    return x < 0.0f ? x * slopes : x;
 }
 
-/* Every load comes before the first store: the compiler cannot know that they do not overlap, and
- * would wait for each load in turn. */
-INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+/* The quad's biases, and after them its slopes. */
+INLINE __global const float4 *bias_of(Epilogue e, Quad quad, int group, Geometry g) {
+    return e.bias + (uint)(group * g.columns + quad.column) / 2;
+}
+
+/* Adds what comes before the activation: to the sums, or to the zeros that they start from. */
+INLINE void add_offsets(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+    UNROLL for (int i = 0; i < BLOCK; i++) quads[i].sum += *bias_of(e, quads[i], group, g);
     if (e.access.mode == RESIDUAL_FIRST)
         add_residual(e.residual, quads, group, g);
 #if SAMPLES && LANES == 4
@@ -120,15 +130,42 @@ INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
         }
     }
 #endif
-    UNROLL for (int i = 0; i < BLOCK; i++) {
-        float4 x = apply_bias(
-            quads[i].sum, e.bias + (uint)(group * g.columns + quads[i].column) / 2, e.constants);
-        quads[i].sum = ACTIVATION(x, e.constants.z, e.constants.w);
+}
+
+INLINE void activate(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+#if PIECEWISE
+    if (e.constants.z != 0) {
+        UNROLL for (int i = 0; i < BLOCK; i++) {
+            quads[i].sum = apply_slopes(quads[i].sum, bias_of(e, quads[i], group, g)[1]);
+        }
     }
+#endif
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        float4 x = quads[i].sum;
+        quads[i].sum = PIECEWISE ? ACT_CLAMP(x, e.constants.x, e.constants.y)
+                                 : ACTIVATION(x, e.constants.z, e.constants.w);
+    }
+}
+
+/* Every load comes before the first store: the compiler cannot know that they do not overlap, and
+ * would wait for each load in turn. */
+INLINE void activate_and_store(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+    activate(e, quads, group, g);
     if (e.access.mode == RESIDUAL_LAST)
         add_residual(e.residual, quads, group, g);
-    UNROLL for (int i = 0; i < BLOCK; i++) {
+    UNROLL for (int i = 0; i < BLOCK; i += STORE_RUN == 8 ? 2 : 1) {
         int at = quads[i].pixel * e.output.pitch + group * g.group_outputs + quads[i].column;
+#if STORE_RUN == 8
+        uint4 halves = (uint4)(to_halves(quads[i].sum), to_halves(quads[i + 1].sum));
+        if (channels_left(quads[i], g) > 0)
+            *(__global uint4 *)((__global ushort *)e.output.data + at) = halves;
+#else
         store_some(e.output, at, channels_left(quads[i], g), quads[i].sum);
+#endif
     }
+}
+
+INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+    add_offsets(e, quads, group, g);
+    activate_and_store(e, quads, group, g);
 }

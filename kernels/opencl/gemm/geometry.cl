@@ -12,17 +12,17 @@ typedef struct {
     int splits, steps_per_split;     /* see implicit-gemm.cl */
 } Geometry;
 
-/* The first pixel of this work-group's tile. With MATRICES, each image is a row of pixels with
+/* The first pixel of a tile. With MATRICES, each image is a row of pixels with
  * weights of its own, `terms` by `columns` of them: the tile then ends with its image, and
  * `weights` moves to that image's. */
-INLINE int enter_tile(int tile_m, Geometry *g, Tensor *weights, int terms) {
+INLINE int enter_tile(uint tile, int tile_m, Geometry *g, Tensor *weights, int terms) {
 #ifdef MATRICES
-    uint tiles = (g->out_width + tile_m - 1) / tile_m, matrix = get_group_id(0) / tiles;
+    uint tiles = (g->out_width + tile_m - 1) / tile_m, matrix = tile / tiles;
     g->pixels = (matrix + 1) * g->out_width;
     weights->data += matrix * terms * g->columns * (weights->is_half ? 2 : 4);
-    return matrix * g->out_width + get_group_id(0) % tiles * tile_m;
+    return matrix * g->out_width + tile % tiles * tile_m;
 #else
-    return get_group_id(0) * tile_m;
+    return tile * tile_m;
 #endif
 }
 
@@ -44,8 +44,8 @@ INLINE void find_corner(Corner *corner, int pixel, Geometry g) {
 }
 
 INLINE bool is_inside(Corner corner, int right, int down, Geometry g) {
-    return (uint)(corner.x + right) < (uint)g.in_width &&
-           (uint)(corner.y + down) < (uint)g.in_height;
+    return ((uint)(corner.x + right) < (uint)g.in_width) &
+           ((uint)(corner.y + down) < (uint)g.in_height);
 }
 
 /* The output is cut into rectangles, and both they and their pixels are counted row by row. Past

@@ -26,20 +26,28 @@ typedef struct {
 
 #define PROJECTION_ARGUMENTS EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), FUSED_LAYER(filter)
 
+/* The bias and the piecewise function of epilogue.cl, which changes nothing where there is another.
+ */
+INLINE float4 apply_bias(FusedLayer layer, float4 sum, int channel) {
+    __global const float4 *bias = layer.bias + channel / 2;
+    return ACT_CLAMP(apply_slopes(sum + bias[0], bias[1]), layer.constants.x, layer.constants.y);
+}
+
 INLINE float4 filter_tap(FusedLayer filter, int j, int i, int channel) {
     return load4(filter.weights, (j * SIZE_X + i) * filter.geometry.columns + channel);
 }
 
 INLINE float4 finish_filter(FusedLayer filter, float4 sum, int channel) {
-    sum = apply_bias(sum, filter.bias + channel / 2, filter.constants);
+    sum = apply_bias(filter, sum, channel);
     return FILTER_ACTIVATION(sum, filter.constants.z, filter.constants.w);
 }
 
 /* `filtered` is [pixel][channel], and a barrier must have followed the writes to it. */
-INLINE void project(Epilogue epilogue, __local float4 *filtered, Tensor weights, Geometry g) {
+INLINE void project(Epilogue epilogue, __local float4 *filtered, Tensor weights, uint2 tile,
+                    Geometry g) {
     uint quads = g.group_inputs / 4;
     Block block;
-    start_block(&block, get_group_id(0) * TILE_M, g);
+    start_block(&block, tile, tile.x * TILE_M, g);
 #pragma unroll STEPS_AT_ONCE
     for (uint q = block.part; q < quads; q += ITEMS_K) {
         float x[PIXELS][4];

@@ -20,7 +20,7 @@ INLINE float4 filter_quad(FusedLayer filter, Tensor input, int pixel, int channe
 }
 
 KERNEL separable(PROJECTION_ARGUMENTS) {
-    __local float4 filtered[CAPACITY];
+    LOCAL_ARRAY(float4, filtered, CAPACITY);
     FusedLayer filter = OPEN_FUSED_LAYER(filter, 4);
     uint quads = g.group_inputs / 4;
 #pragma unroll 1
@@ -29,5 +29,5 @@ KERNEL separable(PROJECTION_ARGUMENTS) {
                                   i % quads * 4);
     barrier(CLK_LOCAL_MEM_FENCE);
     Epilogue epilogue = OPEN_EPILOGUE;
-    project(epilogue, filtered, OPEN(weights, 3), g);
+    project(epilogue, filtered, OPEN(weights, 3), THIS_TILE, g);
 }

@@ -1,13 +1,16 @@
-/* The GEMM of implicit-gemm.cl on NVIDIA's tensor cores, from Ampere on, through inline PTX.
- * Input and weights are fp16; sums are floats.
+/* The GEMM of implicit-gemm.cl on NVIDIA's tensor cores. Input and weights are fp16; sums are
+ * floats.
  *
  * A group is ITEMS_M by ITEMS_N warps, each of which sums PIXELS pixels by QUADS times four
- * channels, in MMA fragments of 16 by 16. Tiles are copied to local memory STAGES - 1 steps ahead
- * of their use.
+ * channels, in fragments of 16 by 16. Tiles are copied to local memory up to STAGES steps ahead of
+ * their use, and fragments from there to registers one slice of 16 terms ahead.
  *
  * Weights are [column tile][step][column][term in the step], with zeros up to whole steps. An mma
- * leaves a work-item columns 2t and 2t + 1 of every 8, so the host shuffles each 16 columns such
- * that those are its channels 4t to 4t + 3. */
+ * leaves a work-item two columns of every 8, so the host shuffles the columns such that those are
+ * STORE_RUN neighbouring channels.
+ *
+ * EARLY_WEIGHTS  the weights are constant, and are fetched before the wait for the input
+ * NORMALIZES     see row-moments.cl */
 
 #define CHUNK 8
 #define TILE_M (ITEMS_M * PIXELS)
@@ -16,7 +19,9 @@
 #define FRAGMENTS_N (QUADS / 4)
 #define BLOCK (FRAGMENTS_M * FRAGMENTS_N * 2)
 #include "gemm/implicit-gemm.cl"
+#include "gemm/row-moments.cl"
 
+#define SLICES (TILE_K / 16)
 /* A stage is the input's rows and then the weights' columns, each TILE_K values long. */
 #define ROW_BYTES (TILE_K * 2)
 #define STAGE_BYTES ((TILE_M + TILE_N) * ROW_BYTES)
@@ -26,107 +31,178 @@ INLINE uint swizzled_offset(uint row, uint chunk) {
     return row * ROW_BYTES + (chunk ^ (row / (8 / CHUNKS) % CHUNKS)) * 16;
 }
 
-/* Starts to copy a chunk. With a `size` of 0 it writes zeros and reads nothing. */
-INLINE void copy_chunk(uint to, __global const char *from, uint size) {
-    __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(size)
-                     : "memory");
+/* Where this work-item's first chunk goes. */
+INLINE LocalAddress own_chunk(LocalAddress stage) {
+    return stage + swizzled_offset(get_local_id(0) / CHUNKS, get_local_id(0) % CHUNKS);
 }
 
-INLINE uint4 load_fragment(uint from) {
-    uint a, b, c, d;
-    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                     : "r"(from)
-                     : "memory");
-    return (uint4)(a, b, c, d);
-}
-
-/* 16 pixels by 8 columns, over 16 terms. */
-INLINE void multiply_add(float sums[4], uint4 x, uint2 w) {
-    __asm__("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-            "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-            : "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w), "r"(w.x), "r"(w.y));
-}
-
-/* `weights` points at this work-item's first chunk of the step. */
-INLINE void fetch(uint stage, Im2col *im2col, Tensor input, __global const char *weights,
-                  Geometry g) {
-    uint to = stage + swizzled_offset(get_local_id(0) / CHUNKS, get_local_id(0) % CHUNKS);
+INLINE void fetch_input(LocalAddress stage, Im2col *im2col, Tensor input, bool is_wanted,
+                        Geometry g) {
     UNROLL for (int f = 0; f < FETCHES; f++) {
-        int at = chunk_at(im2col, f, input.pitch, g);
-        copy_chunk(to + f * ROWS_APART * ROW_BYTES, input.data + (uint)max(at, 0) * 2,
-                   at < 0 ? 0 : 16);
+        LocalAddress to = own_chunk(stage) + f * ROWS_APART * ROW_BYTES;
+        __global const char *from = input.data + (long)chunk_at(im2col, f, input.pitch) * 2;
+        bool exists = is_wanted & chunk_exists(im2col, f, g);
+        /* A window's next taps read most of these pixels again. */
+        if (POINTWISE)
+            copy_or_clear_chunk(to, from, exists);
+        else
+            copy_or_clear_cached_chunk(to, from, exists);
     }
-    UNROLL for (int f = 0; f < TILE_N / ROWS_APART; f++) {
-        copy_chunk(to + (TILE_M + f * ROWS_APART) * ROW_BYTES, weights + f * GROUP * 16, 16);
-    }
-    advance_im2col(im2col, g);
+    advance_im2col(im2col, input.pitch, g);
 }
 
-INLINE void multiply(float sums[FRAGMENTS_M][FRAGMENTS_N][2][4], uint stage, uint first_row,
-                     uint first_column) {
+/* `weights` points at this work-item's first chunk of the first step. */
+INLINE void fetch_weights(LocalAddress stage, __global const char *weights, int step, Geometry g) {
+    UNROLL for (int f = 0; f < TILE_N / ROWS_APART; f++) {
+        copy_chunk(own_chunk(stage) + (TILE_M + f * ROWS_APART) * ROW_BYTES,
+                   weights + (size_t)step * TILE_N * ROW_BYTES + f * GROUP * 16,
+                   step < g.steps_per_split);
+    }
+}
+
+/* The first row and column of this warp, within the tile. */
+INLINE uint2 warp_corner(void) {
+    uint warp = get_local_id(0) / 32;
+    return (uint2)(warp / ITEMS_N * PIXELS, warp % ITEMS_N * QUADS * 4);
+}
+
+typedef struct {
+    uint4 input[FRAGMENTS_M], weights[FRAGMENTS_N];
+} Slice;
+
+INLINE void load_slice(Slice *slice, LocalAddress stage, uint index) {
     uint lane = get_local_id(0) % 32;
-    UNROLL for (int chunk = 0; chunk < CHUNKS; chunk += 2) {
-        uint rows = stage + swizzled_offset(first_row + lane % 16, chunk + lane / 16);
-        uint columns = stage + swizzled_offset(TILE_M + first_column + lane % 8 + lane / 16 * 8,
-                                               chunk + lane / 8 % 2);
-        uint4 x[FRAGMENTS_M], w[FRAGMENTS_N];
-        UNROLL for (int m = 0; m < FRAGMENTS_M; m++) x[m] =
-            load_fragment(rows + m * 16 * ROW_BYTES);
-        UNROLL for (int n = 0; n < FRAGMENTS_N; n++) w[n] =
-            load_fragment(columns + n * 16 * ROW_BYTES);
-        UNROLL for (int m = 0; m < FRAGMENTS_M; m++) {
-            UNROLL for (int n = 0; n < FRAGMENTS_N; n++) {
-                multiply_add(sums[m][n][0], x[m], w[n].xy);
-                multiply_add(sums[m][n][1], x[m], w[n].zw);
-            }
+    LocalAddress rows = stage + swizzled_offset(warp_corner().x + lane % 16, index * 2 + lane / 16);
+    LocalAddress columns =
+        stage + swizzled_offset(TILE_M + warp_corner().y + lane % 8 + lane / 16 * 8,
+                                index * 2 + lane / 8 % 2);
+    UNROLL for (int m = 0; m < FRAGMENTS_M; m++) {
+        slice->input[m] = load_fragment(rows + m * 16 * ROW_BYTES);
+    }
+    UNROLL for (int n = 0; n < FRAGMENTS_N; n++) {
+        slice->weights[n] = load_fragment(columns + n * 16 * ROW_BYTES);
+    }
+}
+
+typedef struct {
+    float products[FRAGMENTS_M][FRAGMENTS_N][2][4];
+    Moments moments[FRAGMENTS_M];
+} Sums;
+
+INLINE void multiply(Sums *sums, const Slice *slice) {
+    UNROLL for (int m = 0; m < FRAGMENTS_M; m++) {
+        UNROLL for (int n = 0; n < FRAGMENTS_N; n++) {
+            multiply_add(sums->products[m][n][0], slice->input[m], slice->weights[n].xy);
+            multiply_add(sums->products[m][n][1], slice->input[m], slice->weights[n].zw);
+        }
+        if (NORMALIZES)
+            add_moments(&sums->moments[m], slice->input[m]);
+    }
+}
+
+/* Value c of quad i. The quads are counted along the columns first, and then by 8 rows. */
+#define PRODUCT(sums, i, c)                                                                        \
+    (sums)->products[(i) / FRAGMENTS_N / 2][(i) % FRAGMENTS_N][(c) / 2]                            \
+                    [(i) / FRAGMENTS_N % 2 * 2 + (c) % 2]
+
+INLINE void to_quads(Quad quads[BLOCK], const Sums *sums, Tile tile) {
+    uint lane = get_local_id(0) % 32, run = STORE_RUN / 4;
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        uint n = i % FRAGMENTS_N;
+        set_quad(&quads[i],
+                 (float4)(PRODUCT(sums, i, 0), PRODUCT(sums, i, 1), PRODUCT(sums, i, 2),
+                          PRODUCT(sums, i, 3)),
+                 tile.pixel + warp_corner().x + i / FRAGMENTS_N * 8 + lane / 4,
+                 tile.column + warp_corner().y + n / run * run * 16 + lane % 4 * STORE_RUN +
+                     n % run * 4);
+    }
+}
+
+/* The biases and the residual are loaded while the first tiles are on their way. */
+INLINE void start_with_offsets(Sums *sums, Epilogue e, Tile tile, Geometry g) {
+    Quad quads[BLOCK];
+    to_quads(quads, sums, tile);
+    add_offsets(e, quads, 0, g);
+    UNROLL for (int i = 0; i < BLOCK; i++) {
+        PRODUCT(sums, i, 0) = quads[i].sum.x, PRODUCT(sums, i, 1) = quads[i].sum.y;
+        PRODUCT(sums, i, 2) = quads[i].sum.z, PRODUCT(sums, i, 3) = quads[i].sum.w;
+    }
+}
+
+/* The first STAGES steps have been fetched. A stage is free once its last slice is in registers. */
+INLINE void add_steps(Sums *sums, LocalAddress stages, Im2col *im2col, Tensor input,
+                      __global const char *weights, Geometry g) {
+    Slice slices[2];
+    uint current = 0;
+    wait_for_copies(STAGES - 1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    load_slice(&slices[0], stages, 0);
+#pragma unroll 1
+    for (int step = 0; step < g.steps_per_split; step++) {
+        UNROLL for (int s = 0; s < SLICES - 1; s++) {
+            load_slice(&slices[(s + 1) % 2], stages + current, s + 1);
+            multiply(sums, &slices[s % 2]);
+        }
+        LocalAddress freed = stages + current;
+        current = current == (STAGES - 1) * STAGE_BYTES ? 0 : current + STAGE_BYTES;
+        wait_for_copies(STAGES - 2);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        load_slice(&slices[0], stages + current, 0);
+        fetch_input(freed, im2col, input, step + STAGES < g.steps_per_split, g);
+        fetch_weights(freed, weights, step + STAGES, g);
+        commit_copies();
+        multiply(sums, &slices[1]);
+    }
+    /* Zeros for steps past the last are on their way, to memory that another kernel may get. */
+    wait_for_copies(0);
+}
+
+INLINE void normalize_quads(Quad quads[BLOCK], const Sums *sums, Epilogue e, float2 norm,
+                            Geometry g) {
+    UNROLL for (int row = 0; row < FRAGMENTS_M * 2; row++) {
+        float2 statistics = row_statistics(&sums->moments[row / 2], row % 2, norm, g.group_inputs);
+        UNROLL for (int i = row * FRAGMENTS_N; i < (row + 1) * FRAGMENTS_N; i++) {
+            quads[i].sum =
+                (quads[i].sum - statistics.x * bias_of(e, quads[i], 0, g)[1]) * statistics.y;
         }
     }
 }
 
-KERNEL tensor_cores(GEMM_ARGUMENTS) {
-    __local uint4 memory[STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
-    uint stages = (uint)(size_t)memory;
+KERNEL tensor_cores(GEMM_ARGUMENTS, float2 norm) {
+    LOCAL_ARRAY(uint4, memory, STAGES * STAGE_BYTES / 16);
+    LocalAddress stages = local_address(memory);
+    Epilogue epilogue = OPEN_EPILOGUE;
     Tensor input = OPEN(input, 2), packed = OPEN(weights, 3);
-    Tile tile = this_tile(&g, &packed);
-    uint lane = get_local_id(0) % 32, warp = get_local_id(0) / 32;
-    uint first_row = warp / ITEMS_N * PIXELS, first_column = warp % ITEMS_N * QUADS * 4;
-    float sums[FRAGMENTS_M][FRAGMENTS_N][2][4] = {0};
-
-    Im2col im2col;
-    start_im2col(&im2col, tile, g);
+    g.pixels *= slots;
+    Tile tile = find_tile(get_group_id(0), get_group_id(1), &g, &packed);
     uint first_step = (tile.column / TILE_N * g.splits + tile.split) * g.steps_per_split;
     __global const char *weights =
         packed.data + (size_t)first_step * TILE_N * ROW_BYTES + get_local_id(0) * 16;
-    UNROLL for (int step = 0; step < STAGES - 1; step++) {
-        if (step < g.steps_per_split)
-            fetch(stages + step * STAGE_BYTES, &im2col, input, weights, g);
-        __asm__ volatile("cp.async.commit_group;" ::: "memory");
-        weights += TILE_N * ROW_BYTES;
+    UNROLL for (int step = 0; step < (EARLY_WEIGHTS ? STAGES : 0); step++) {
+        fetch_weights(stages + step * STAGE_BYTES, weights, step, g);
     }
-    uint current = 0, freed = (STAGES - 1) * STAGE_BYTES;
-#pragma unroll 1
-    for (int step = 0; step < g.steps_per_split; step++) {
-        __asm__ volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (step + STAGES - 1 < g.steps_per_split)
-            fetch(stages + freed, &im2col, input, weights, g);
-        __asm__ volatile("cp.async.commit_group;" ::: "memory");
-        multiply(sums, stages + current, first_row, first_column);
-        weights += TILE_N * ROW_BYTES;
-        freed = current;
-        current = current == (STAGES - 1) * STAGE_BYTES ? 0 : current + STAGE_BYTES;
+    Im2col im2col;
+    start_im2col(&im2col, tile, input.pitch, g);
+    WAIT_FOR_INPUTS();
+    UNROLL for (int step = 0; step < STAGES; step++) {
+        fetch_input(stages + step * STAGE_BYTES, &im2col, input, step < g.steps_per_split, g);
+        if (!EARLY_WEIGHTS)
+            fetch_weights(stages + step * STAGE_BYTES, weights, step, g);
+        commit_copies();
     }
 
+    Sums sums = {0};
+    if (!NORMALIZES && g.splits == 1)
+        start_with_offsets(&sums, epilogue, tile, g);
+    add_steps(&sums, stages, &im2col, input, weights, g);
     Quad quads[BLOCK];
-    UNROLL for (int i = 0; i < BLOCK; i++) {
-        int m = i / 2 / FRAGMENTS_N, n = i / 2 % FRAGMENTS_N, lower = i % 2;
-        quads[i].sum = (float4)(sums[m][n][0][2 * lower], sums[m][n][0][2 * lower + 1],
-                                sums[m][n][1][2 * lower], sums[m][n][1][2 * lower + 1]);
-        quads[i].pixel = tile.pixel + first_row + m * 16 + lower * 8 + lane / 4;
-        quads[i].column = tile.column + first_column + n * 16 + lane % 4 * 4;
+    to_quads(quads, &sums, tile);
+    if (NORMALIZES) {
+        normalize_quads(quads, &sums, epilogue, norm, g);
+        add_offsets(epilogue, quads, 0, g);
     }
-    Epilogue epilogue = OPEN_EPILOGUE;
-    finish_split(epilogue, OPEN(partials, 4), quads, tile, g);
+    if (NORMALIZES || g.splits == 1)
+        activate_and_store(epilogue, quads, 0, g);
+    else
+        store_partials(OPEN(partials, 4), quads, tile, g);
 }

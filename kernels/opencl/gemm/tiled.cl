@@ -45,15 +45,14 @@ typedef struct {
 INLINE void fetch(Fetched *to, Im2col *im2col, Tensor input, Tensor weights, int first_weight,
                   Geometry g) {
     UNROLL for (int f = 0; f < FETCHES; f++) {
-        int at = chunk_at(im2col, f, input.pitch, g);
         to->input[f] = 0;
-        if (at >= 0)
-            to->input[f] = load_vector(input, at);
+        if (chunk_exists(im2col, f, g))
+            to->input[f] = load_vector(input, chunk_at(im2col, f, input.pitch));
     }
     UNROLL for (int f = 0; f < WEIGHT_FETCHES; f++) {
         to->weights[f] = load_vector(weights, first_weight + f * (GROUP / TILE_QUADS) * g.columns);
     }
-    advance_im2col(im2col, g);
+    advance_im2col(im2col, input.pitch, g);
 }
 
 INLINE void stage(__local Stage *to, const Fetched *from) {
@@ -102,9 +101,10 @@ INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int
 }
 
 KERNEL tiled(GEMM_ARGUMENTS) {
-    __local Stage stages[2];
+    LOCAL_ARRAY(Stage, stages, 2);
     Tensor input = OPEN(input, 2), weights = OPEN(weights, 3);
-    Tile tile = this_tile(&g, &weights);
+    g.pixels *= slots;
+    Tile tile = find_tile(get_group_id(0), get_group_id(1), &g, &weights);
     /* Neighbouring items form a patch eight across, which reads less than a whole row would. */
     uint item = get_local_id(0);
     int down = item / 8 % ITEMS_M, across = item / (8 * ITEMS_M) * 8 + item % 8;
@@ -113,7 +113,7 @@ KERNEL tiled(GEMM_ARGUMENTS) {
 
     Im2col im2col;
     Fetched fetched;
-    start_im2col(&im2col, tile, g);
+    start_im2col(&im2col, tile, input.pitch, g);
     int weight = (tile.split * g.steps_per_split * TILE_K + item / TILE_QUADS) * g.columns +
                  tile.column + item % TILE_QUADS * 4;
     fetch(&fetched, &im2col, input, weights, weight, g);
@@ -136,5 +136,8 @@ KERNEL tiled(GEMM_ARGUMENTS) {
                 load4(weights, g.splits * g.steps_per_split * TILE_K * g.columns + quads[i].column);
     }
     Epilogue epilogue = OPEN_EPILOGUE;
-    finish_split(epilogue, OPEN(partials, 4), quads, tile, g);
+    if (g.splits == 1)
+        finish(epilogue, quads, 0, g);
+    else
+        store_partials(OPEN(partials, 4), quads, tile, g);
 }

@@ -80,7 +80,7 @@ INLINE float4 load_bias(Tensor bias, int row, int4 keys) {
 /* `bias_size` is its matrices, and the rows in each. Dimension 1 counts the heads of all images. */
 KERNEL attention(TENSOR(output), TENSOR(queries), TENSOR(keys), TENSOR(values), TENSOR(bias),
                  int heads, int n_queries, int n_keys, int2 bias_size, float scale) {
-    __local Shared s;
+    LOCAL_ARRAY(Shared, s, 1);
     Tensor output = OPEN(output, 0), queries = OPEN(queries, 1), keys = OPEN(keys, 2),
            values = OPEN(values, 3);
     int image = get_group_id(1) / heads, head = get_group_id(1) % heads;
@@ -93,17 +93,17 @@ KERNEL attention(TENSOR(output), TENSOR(queries), TENSOR(keys), TENSOR(values), 
         total[r] = 0;
         UNROLL for (int q = 0; q < OWN_QUADS; q++) sums[r][q] = 0;
     }
-    stage(s.queries, TILE_Q, queries, (image * n_queries + first) * queries.pitch + head * DEPTH,
+    stage(s->queries, TILE_Q, queries, (image * n_queries + first) * queries.pitch + head * DEPTH,
           n_queries - first, DEPTH);
 
 #pragma unroll 1
     for (int key = 0; key < n_keys; key += TILE_K) {
         int row = image * n_keys + key;
-        stage(s.block, TILE_K, keys, row * keys.pitch + head * DEPTH, n_keys - key, DEPTH);
+        stage(s->block, TILE_K, keys, row * keys.pitch + head * DEPTH, n_keys - key, DEPTH);
         barrier(CLK_LOCAL_MEM_FENCE);
         float4 scores[ROWS];
         int4 own_keys = key + across + (int4)(0, 1, 2, 3) * ACROSS;
-        score(scores, &s, down, across);
+        score(scores, s, down, across);
         UNROLL for (int r = 0; r < ROWS; r++) {
             float4 x = scores[r] * scale;
 #if HAS_BIAS
@@ -113,33 +113,33 @@ KERNEL attention(TENSOR(output), TENSOR(queries), TENSOR(keys), TENSOR(values), 
                            own_keys);
 #endif
             scores[r] = x = own_keys < n_keys ? x : (float4)(-INFINITY);
-            s.partial[down + r * DOWN][across] = fmax(fmax(x.x, x.y), fmax(x.z, x.w));
+            s->partial[down + r * DOWN][across] = fmax(fmax(x.x, x.y), fmax(x.z, x.w));
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        stage(s.block, TILE_K, values, row * values.pitch + head * VALUE_DEPTH, n_keys - key,
+        stage(s->block, TILE_K, values, row * values.pitch + head * VALUE_DEPTH, n_keys - key,
               VALUE_DEPTH);
         UNROLL for (int r = 0; r < ROWS; r++) {
             float most = largest[r];
             UNROLL for (int i = 0; i < ACROSS; i++) most =
-                fmax(most, s.partial[down + r * DOWN][i]);
+                fmax(most, s->partial[down + r * DOWN][i]);
             float correction = exp(largest[r] - most);
             float4 w = exp(scores[r] - most);
-            s.weights[down + r * DOWN][across] = w;
+            s->weights[down + r * DOWN][across] = w;
             largest[r] = most;
             total[r] = total[r] * correction + (w.x + w.y) + (w.z + w.w);
             UNROLL for (int q = 0; q < OWN_QUADS; q++) sums[r][q] *= correction;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        add_values(sums, &s, down, across);
+        add_values(sums, s, down, across);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 
-    UNROLL for (int r = 0; r < ROWS; r++) s.partial[down + r * DOWN][across] = total[r];
+    UNROLL for (int r = 0; r < ROWS; r++) s->partial[down + r * DOWN][across] = total[r];
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (int r = 0; r < ROWS; r++) {
         int query = first + down + r * DOWN;
         float sum = 0;
-        UNROLL for (int i = 0; i < ACROSS; i++) sum += s.partial[down + r * DOWN][i];
+        UNROLL for (int i = 0; i < ACROSS; i++) sum += s->partial[down + r * DOWN][i];
         UNROLL for (int q = 0; q < OWN_QUADS; q++) {
             int channel = (across + q * ACROSS) * 4;
             store_some(output,

@@ -57,8 +57,8 @@ typedef struct {
     int image_row; /* where its image starts in the input */
 } Pixel;
 
-INLINE Pixel this_pixel(Tensor output, int4 sizes) {
-    uint index = get_global_id(0) * LANES;
+INLINE Pixel find_pixel(uint item, Tensor output, int4 sizes) {
+    uint index = item * LANES;
     uint row = index / output.channels;
     uint line = row / sizes.x;
     Pixel pixel = {row, index % output.channels, (int2)(row % sizes.x, line % sizes.y),
@@ -76,7 +76,7 @@ INLINE Lanes load_pixel(Tensor input, Pixel pixel, int4 sizes, int x, int y) {
 KERNEL pool(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 window, int2 stride,
             int2 dilation, int2 padding, int4 counted) {
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
-    Pixel pixel = this_pixel(output, sizes);
+    Pixel pixel = find_pixel(get_global_id(0), output, sizes);
     if (pixel.row >= rows)
         return;
     int2 corner = pixel.position * stride - padding;
@@ -104,7 +104,7 @@ KERNEL pool(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 window, in
 KERNEL resize(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 step, int2 start,
               int2 divisor) {
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
-    Pixel pixel = this_pixel(output, sizes);
+    Pixel pixel = find_pixel(get_global_id(0), output, sizes);
     if (pixel.row >= rows)
         return;
     int2 source = max(pixel.position * step + start, (int2)0);
@@ -133,8 +133,8 @@ typedef struct {
     int part;
 } Line;
 
-INLINE Line this_line(int lines, int length, int inner) {
-    int index = (get_group_id(0) * LINES + get_local_id(0) % LINES) * LANES;
+INLINE Line find_line(uint group, int lines, int length, int inner) {
+    int index = (group * LINES + get_local_id(0) % LINES) * LANES;
     int valid = min(index, lines - LANES);
     Line line = {index, valid / inner * length * inner + valid % inner, get_local_id(0) / LINES};
     return line;
@@ -158,9 +158,9 @@ INLINE Lanes combine(__local Lanes *shared, Lanes value, bool maximum) {
 #ifdef REDUCE
 /* MAXIMUM is 0 for the sum, which is then multiplied by `scale`. */
 KERNEL reduce(TENSOR(output), TENSOR(input), int lines, int length, int inner, float scale) {
-    __local Lanes shared[GROUP];
+    LOCAL_ARRAY(Lanes, shared, GROUP);
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
-    Line line = this_line(lines, length, inner);
+    Line line = find_line(get_group_id(0), lines, length, inner);
     Lanes result = MAXIMUM ? -INFINITY : 0.0f;
 #pragma unroll 4
     for (int i = line.part; i < length; i += SPLIT) {
@@ -175,9 +175,10 @@ KERNEL reduce(TENSOR(output), TENSOR(input), int lines, int length, int inner, f
 
 #ifdef SOFTMAX
 KERNEL softmax(TENSOR(output), TENSOR(input), int lines, int length, int inner) {
-    __local Lanes maxima[GROUP], sums[GROUP];
+    LOCAL_ARRAY(Lanes, maxima, 2 * GROUP);
+    __local Lanes *sums = maxima + GROUP;
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
-    Line line = this_line(lines, length, inner);
+    Line line = find_line(get_group_id(0), lines, length, inner);
     Lanes largest = -INFINITY, sum = 0;
     for (int i = line.part; i < length; i += SPLIT)
         largest = fmax(largest, load_lanes(input, locate(input, line.start + i * inner)));

@@ -39,7 +39,7 @@ KERNEL scatter(TENSOR(output), TENSOR(indices), TENSOR(updates), int count, int 
 #ifdef CUMSUM
 /* SPLIT work-items share a line. Each sums its own part, and then starts from the parts before. */
 KERNEL cumsum(TENSOR(output), TENSOR(input), int lines, int length) {
-    __local float totals[GROUP];
+    LOCAL_ARRAY(float, totals, GROUP);
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
     int line = get_global_id(0) / SPLIT, part = get_local_id(0) % SPLIT;
     int channel = line % input.channels, top = line / input.channels * length;

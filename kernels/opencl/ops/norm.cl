@@ -5,8 +5,9 @@
  * ONE_ROW      `rows` is 1
  * CENTERS      0 for an RMS norm */
 
-#include "driver/activation.cl"
 #include "driver/tensor.cl"
+
+#include "driver/activation.cl"
 
 /* The sum over all of a line's work-items and, unless they are apart, over the lanes. */
 INLINE Lanes line_sum(__local Lanes *shared, Lanes value) {
@@ -37,7 +38,8 @@ INLINE int2 place_of(uint index, int2 corner, uint vectors) {
 
 KERNEL norm(TENSOR(output), TENSOR(input), TENSOR(scale), TENSOR(offset), int lines, int rows,
             int width, float epsilon, float2 constants) {
-    __local Lanes sums[GROUP], squares[GROUP];
+    LOCAL_ARRAY(Lanes, sums, 2 * GROUP);
+    __local Lanes *squares = sums + GROUP;
     Tensor output = OPEN(output, 0), input = OPEN(input, 1);
     uint line = get_global_id(0) / SPLIT, part = get_local_id(0) % SPLIT;
     uint vectors = LANES_APART ? 1 : width / LANES, across = input.channels / (vectors * LANES);

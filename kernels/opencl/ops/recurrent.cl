@@ -1,8 +1,9 @@
 /* LSTM and GRU: see DnnCell, which CELL is. A work-group takes one sequence through all its steps,
  * with the state in local memory. SIZE is the number of cells. */
 
-#include "driver/activation.cl"
 #include "driver/tensor.cl"
+
+#include "driver/activation.cl"
 
 enum { LSTM, GRU, GRU_RESET_AFTER };
 

@@ -2,15 +2,16 @@
  * elements.
  *
  * RANK         axes at most, innermost first
- * N_OPS        operators in the chain, up to 4; 0 for `concatenate`
+ * N_OPS        operators in the chain, up to 4; 0 for the two kernels that only copy
  * OPERATORn    one of the OP_ macros, for the value so far and operator n's operand
  * ACTIVATIONn  what follows that
  * SWAPPED      bit n is set if operator n's operand comes first
  * SPREAD       bit i is set if tensor i has one value for all lanes */
 
+#include "driver/tensor.cl"
+
 #include "driver/activation.cl"
 #include "driver/operators.cl"
-#include "driver/tensor.cl"
 
 /* The output, the first input, and each operator's operand. */
 #define TENSORS (2 + N_OPS)
@@ -24,9 +25,9 @@ typedef struct {
     } strides[TENSORS];
 } Iteration;
 
-/* Sets where this work-item's element lies in each tensor; false if it has none. */
-INLINE bool find_element(Iteration iteration, int at[TENSORS]) {
-    uint index = get_global_id(0);
+/* Sets where a work-item's element lies in each tensor; false if it has none. */
+INLINE bool find_element(uint item, Iteration iteration, int at[TENSORS]) {
+    uint index = item;
     UNROLL for (int t = 0; t < TENSORS; t++) at[t] = iteration.strides[t].start;
     UNROLL for (int axis = 0; axis < RANK; axis++) {
         int position = axis == RANK - 1 ? index : index % iteration.dims[axis];
@@ -34,7 +35,7 @@ INLINE bool find_element(Iteration iteration, int at[TENSORS]) {
         UNROLL for (int t = 0; t < TENSORS; t++) at[t] +=
             position * iteration.strides[t].steps[axis];
     }
-    return get_global_id(0) < (uint)iteration.count;
+    return item < (uint)iteration.count;
 }
 
 #if N_OPS
@@ -60,7 +61,7 @@ KERNEL elementwise(TENSOR(output), TENSOR(first), FUSED_OP(0),
 #endif
                    Iteration iteration) {
     int at[TENSORS];
-    if (!find_element(iteration, at))
+    if (!find_element(get_global_id(0), iteration, at))
         return;
     Lanes x = READ(first, 1);
     APPLY(0);
@@ -75,10 +76,24 @@ KERNEL elementwise(TENSOR(output), TENSOR(first), FUSED_OP(0),
 #endif
     store_lanes(OPEN(output, 0), at[0], x);
 }
-#else
-INLINE void copy_part(int part, Tensor output, Tensor input, Iteration iteration) {
+#elif defined(TRANSPOSE)
+/* A work-item turns a block of 4 by 4. `steps` are between its vectors, in the output and input. */
+KERNEL transpose(TENSOR(output), TENSOR(input), Iteration iteration, int2 steps) {
+    Tensor output = OPEN(output, 0), input = OPEN(input, 1);
     int at[TENSORS];
-    if (get_group_id(1) == part && find_element(iteration, at))
+    if (!find_element(get_global_id(0), iteration, at))
+        return;
+    float4 v[4];
+    UNROLL for (int i = 0; i < 4; i++) v[i] = load4(input, at[1] + i * steps.y);
+    store4(output, at[0], (float4)(v[0].x, v[1].x, v[2].x, v[3].x));
+    store4(output, at[0] + steps.x, (float4)(v[0].y, v[1].y, v[2].y, v[3].y));
+    store4(output, at[0] + 2 * steps.x, (float4)(v[0].z, v[1].z, v[2].z, v[3].z));
+    store4(output, at[0] + 3 * steps.x, (float4)(v[0].w, v[1].w, v[2].w, v[3].w));
+}
+#else
+INLINE void copy_part(bool is_due, uint item, Tensor output, Tensor input, Iteration iteration) {
+    int at[TENSORS];
+    if (is_due && find_element(item, iteration, at))
         store_lanes(output, at[0], load_lanes(input, at[1]));
 }
 
@@ -86,9 +101,10 @@ INLINE void copy_part(int part, Tensor output, Tensor input, Iteration iteration
 KERNEL concatenate(TENSOR(output), TENSOR(a), Iteration iteration_a, TENSOR(b),
                    Iteration iteration_b, TENSOR(c), Iteration iteration_c, TENSOR(d),
                    Iteration iteration_d) {
-    copy_part(0, OPEN(output, 0), OPEN(a, 1), iteration_a);
-    copy_part(1, OPEN(output, 0), OPEN(b, 2), iteration_b);
-    copy_part(2, OPEN(output, 0), OPEN(c, 3), iteration_c);
-    copy_part(3, OPEN(output, 0), OPEN(d, 4), iteration_d);
+    uint part = get_group_id(1), item = get_global_id(0);
+    copy_part(part == 0, item, OPEN(output, 0), OPEN(a, 1), iteration_a);
+    copy_part(part == 1, item, OPEN(output, 0), OPEN(b, 2), iteration_b);
+    copy_part(part == 2, item, OPEN(output, 0), OPEN(c, 3), iteration_c);
+    copy_part(part == 3, item, OPEN(output, 0), OPEN(d, 4), iteration_d);
 }
 #endif

@@ -10,4 +10,5 @@ engine_sources += files('backend.c', 'network.c', 'profile.c', 'request.c', 'tra
 subdir('driver')
 subdir('frames')
 subdir('gemm')
+subdir('merged')
 subdir('ops')

@@ -6,13 +6,18 @@
 #include "src/backend/opencl/gemm/fusion.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/backend/opencl/gemm/selection.h"
+#include "src/backend/opencl/merged/limits.h"
+#include "src/backend/opencl/merged/merged.h"
 #include "src/backend/opencl/ops/general.h"
+#include "src/base/log.h"
 #include "src/base/shape.h"
 #include "src/graph/edit.h"
 
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
 #define ARENA_ALIGNMENT 256
+/* A layer with more output, over a whole batch, fills a GPU by itself. */
+#define MOST_LINGERING_BYTES ((size_t)1 << 20)
 
 /* Winograd's convolution holds up to four times the weights. They get a quarter of the device. */
 static bool may_enlarge_weights(const DnnClBackend *backend, const DnnGraph *graph) {
@@ -26,18 +31,29 @@ static bool may_enlarge_weights(const DnnClBackend *backend, const DnnGraph *gra
            4 * bytes <= backend->context->device.global_memory / 4;
 }
 
-static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
-    network->readers = dnn_graph_count_readers(graph);
-    network->layers = g_new0(DnnClLayer, graph->nodes->len);
+static void choose_layers(DnnClNetwork *network, const DnnGraph *graph) {
     for (guint n = 0; n < graph->nodes->len; n++)
         if (dnn_op_has(dnn_graph_node(graph, n)->op, DNN_TRAIT_PRODUCT))
             network->layers[n] = dnn_cl_layer_choose(network, dnn_graph_node(graph, n));
+}
+
+static size_t most_lingering(const DnnClNetwork *network) {
+    const DnnBackendOptions *options = &network->backend->base.info.options;
+    return network->merges && !options->low_memory ? MOST_LINGERING_BYTES / options->usual_batch
+                                                   : 0;
+}
+
+static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
+    network->readers = dnn_graph_count_readers(graph);
+    network->layers = g_new0(DnnClLayer, graph->nodes->len);
+    choose_layers(network, graph);
     network->needs = dnn_cl_fuse(network, graph);
     DnnPlanOptions options = {
         .alignment = ARENA_ALIGNMENT,
         .view_alignment = network->backend->has_tensor_cores ? 8 : 4,
         .needs = network->needs,
         .max_block = MIN(network->backend->context->device.max_allocation, G_MAXINT),
+        .most_lingering = most_lingering(network),
         .storage = network->storage,
     };
     network->plan = dnn_plan_new(graph, &options, error);
@@ -68,7 +84,8 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
  * less than the device's. */
 static gboolean build_step(DnnClContext *context, DnnClStep *step, bool *fits, GError **error) {
     g_autofree char *options = dnn_cl_step_options(step);
-    step->program = dnn_cl_program_get(context, step->file, options, error);
+    step->program = dnn_cl_program_get_named(
+        context, (DnnClProgramName){step->file, options, step->text}, error);
     cl_kernel kernel = step->program ? dnn_cl_kernel_new(step->program, step->kernel, error) : NULL;
     if (!kernel)
         return FALSE;
@@ -86,7 +103,7 @@ static void build_ahead(DnnClContext *context, const GPtrArray *steps) {
     for (guint i = 0; i < steps->len; i++) {
         const DnnClStep *step = g_ptr_array_index(steps, i);
         g_ptr_array_add(options, dnn_cl_step_options(step));
-        names[i] = (DnnClProgramName){step->file, g_ptr_array_index(options, i)};
+        names[i] = (DnnClProgramName){step->file, g_ptr_array_index(options, i), step->text};
     }
     dnn_cl_programs_build_ahead(context, names, (int)steps->len);
 }
@@ -94,7 +111,11 @@ static void build_ahead(DnnClContext *context, const GPtrArray *steps) {
 static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
     DnnClContext *context = network->backend->context;
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
-    g_ptr_array_extend(steps, network->steps, NULL, NULL);
+    for (guint i = 0; i < network->steps->len; i++) {
+        DnnClStep *step = network->steps->pdata[i];
+        if (!step->merged || step->merged->first == i)
+            g_ptr_array_add(steps, step->merged ? step->merged->launch : step);
+    }
     g_ptr_array_add(steps, network->sample);
     g_ptr_array_add(steps, network->select);
     build_ahead(context, steps);
@@ -105,36 +126,57 @@ static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
 }
 
 DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, int max_group,
-                                  GError **error) {
+                                  bool merges, GError **error) {
     DnnClNetwork *network = g_new0(DnnClNetwork, 1);
     network->backend = backend;
-    network->max_group = max_group;
+    network->merges = merges;
+    network->max_group = merges ? DNN_CL_MERGED_GROUP : max_group;
     network->may_enlarge_weights = may_enlarge_weights(backend, graph);
     network->storage = dnn_choose_storage(graph, dnn_cl_narrow_storage(backend));
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
+    network->merged = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_merged_free);
     network->buffers = g_ptr_array_new();
-    if (plan_arena(network, graph, error) && add_steps(network, graph, error))
+    if (plan_arena(network, graph, error) && add_steps(network, graph, error) &&
+        (!merges || dnn_cl_merge_steps(network, error)))
         return network;
     dnn_cl_network_free(&network->base);
     return NULL;
 }
 
 static DnnClNetwork *prepare(DnnClBackend *backend, const DnnGraph *graph, int max_group,
-                             bool *fits, GError **error) {
-    DnnClNetwork *network = dnn_cl_network_plan(backend, graph, max_group, error);
+                             bool merges, bool *fits, GError **error) {
+    DnnClNetwork *network = dnn_cl_network_plan(backend, graph, max_group, merges, error);
     if (!network || build_steps(network, fits, error))
         return network;
     dnn_cl_network_free(&network->base);
     return NULL;
 }
 
+static DnnClNetwork *prepare_merged(DnnClBackend *backend, const DnnGraph *graph, GError **error) {
+    bool fits = true;
+    DnnClNetwork *network = prepare(backend, graph, DNN_CL_MERGED_GROUP, true, &fits, error);
+    if (!fits)
+        g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "a kernel needs too many registers");
+    return network;
+}
+
 DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error) {
     DnnClBackend *backend = (DnnClBackend *)base;
+    if (backend->always_merges)
+        return (DnnNetwork *)prepare_merged(backend, graph, error);
+    if (backend->merged_groups) {
+        g_autoptr(GError) failure = NULL;
+        DnnClNetwork *network = prepare_merged(backend, graph, &failure);
+        if (network)
+            return &network->base;
+        dnn_log(DNN_LOG_INFO, "the layers of %s get separate launches: %s", graph->name,
+                failure->message);
+    }
     for (int group = LARGEST_GROUP; group > 0; group /= 2) {
         if ((size_t)group > backend->context->device.max_group)
             continue;
         bool fits = true;
-        DnnClNetwork *network = prepare(backend, graph, group, &fits, error);
+        DnnClNetwork *network = prepare(backend, graph, group, false, &fits, error);
         if (fits)
             return (DnnNetwork *)network;
     }
@@ -148,6 +190,7 @@ void dnn_cl_network_free(DnnNetwork *base) {
     for (guint i = 0; i < network->buffers->len; i++)
         dnn_cl_backend_free_buffer(network->backend, g_ptr_array_index(network->buffers, i));
     g_ptr_array_unref(network->buffers);
+    g_ptr_array_unref(network->merged);
     g_ptr_array_unref(network->steps);
     g_clear_pointer(&network->sample, dnn_cl_step_free);
     g_clear_pointer(&network->select, dnn_cl_step_free);

@@ -2,6 +2,7 @@
 
 #include "src/backend/opencl/driver/program.h"
 #include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/merged/launches.h"
 #include "src/backend/opencl/ops/select.h"
 #include "src/base/shape.h"
 
@@ -32,12 +33,13 @@ static gboolean allocate_arena(DnnClRequest *request, int n_slots, GError **erro
 static gboolean make_kernels(DnnClRequest *request, GError **error) {
     const DnnClNetwork *network = request->network;
     for (guint i = 0; i < network->steps->len; i++) {
-        request->kernels[i] = dnn_cl_step_bind(step_at(request, i), request, error);
-        if (!request->kernels[i])
+        const DnnClStep *step = step_at(request, i);
+        if (!step->merged && !(request->kernels[i] = dnn_cl_step_bind(step, request, error)))
             return FALSE;
     }
     cl_program select = network->select->program;
-    return (request->sample = dnn_cl_kernel_new(network->sample->program, "sample", error)) &&
+    return dnn_cl_merged_bind(request, error) &&
+           (request->sample = dnn_cl_kernel_new(network->sample->program, "sample", error)) &&
            (request->select_some = dnn_cl_kernel_new(select, "select_some", error)) &&
            (request->select_all = dnn_cl_kernel_new(select, "select_all", error));
 }
@@ -45,6 +47,7 @@ static gboolean make_kernels(DnnClRequest *request, GError **error) {
 DnnRequest *dnn_cl_request_new(DnnNetwork *base, int n_slots, GError **error) {
     DnnClNetwork *network = (DnnClNetwork *)base;
     DnnClRequest *request = g_new0(DnnClRequest, 1);
+    request->base.n_slots = n_slots;
     request->network = network;
     request->blocks = g_new0(cl_mem, network->plan->n_blocks);
     request->kernels = g_new0(cl_kernel, network->steps->len);
@@ -65,6 +68,7 @@ void dnn_cl_request_free(DnnRequest *base) {
         dnn_cl_readout_clear(request, &g_array_index(request->readouts, DnnClReadout, i));
     for (guint i = 0; i < network->steps->len; i++)
         g_clear_pointer(&request->kernels[i], clReleaseKernel);
+    dnn_cl_merged_unbind(request);
     for (int b = 0; b < network->plan->n_blocks; b++)
         dnn_cl_backend_free_buffer(network->backend, request->blocks[b]);
     g_clear_pointer(&request->sample, clReleaseKernel);
@@ -80,10 +84,6 @@ void dnn_cl_request_free(DnnRequest *base) {
     g_free(request);
 }
 
-static size_t offset_in_slot(const DnnClRequest *request, const DnnClTensor *tensor, int slot) {
-    return tensor->place.offset + slot * request->network->plan->blocks[tensor->place.block];
-}
-
 gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
     const DnnPort *port = dnn_graph_input(base->network->graph, input);
@@ -97,20 +97,32 @@ gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values
     /* A blocking write may return before the device has the data, which a benchmark would then
      * count as the network's time. */
     return dnn_cl_check(clEnqueueWriteBuffer(request->queue, request->blocks[tensor.place.block],
-                                             CL_TRUE, offset_in_slot(request, &tensor, slot),
+                                             CL_TRUE, dnn_cl_tensor_offset(&tensor, request, slot),
                                              count * tensor.element_size,
                                              fp16 ? (const void *)fp16 : values, 0, NULL, NULL),
                         "writing an input", error) &&
            dnn_cl_request_wait(base, error);
 }
 
+cl_int dnn_cl_launch_alone(DnnClRequest *request, guint index, int n_slots, cl_command_queue queue,
+                           cl_event *done) {
+    const DnnClStep *step = step_at(request, index);
+    return step->merged ? dnn_cl_merged_launch_step(request, step, n_slots, queue, done)
+                        : dnn_cl_step_launch(step, request->kernels[index], queue, n_slots, done);
+}
+
 gboolean dnn_cl_run(DnnRequest *base, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
-    bool flushes = request->network->backend->context->device.unified_memory;
+    const DnnClContext *context = request->network->backend->context;
+    bool flushes = context->device.unified_memory, shares = !context->waits_fail;
     cl_int status = CL_SUCCESS;
+    dnn_cl_merged_start_run(request);
     for (guint i = 0; i < request->network->steps->len && status == CL_SUCCESS; i++) {
-        status = dnn_cl_step_launch(step_at(request, i), request->kernels[i], request->queue,
-                                    base->count, NULL);
+        const DnnClMerged *merged = shares ? step_at(request, i)->merged : NULL;
+        if (!merged)
+            status = dnn_cl_launch_alone(request, i, base->count, request->queue, NULL);
+        else if (merged->first == i)
+            status = dnn_cl_merged_launch(request, merged, base->count);
         if (status == CL_SUCCESS && flushes && (i + 1) % STEPS_PER_FLUSH == 0)
             status = clFlush(request->queue);
     }
@@ -124,10 +136,10 @@ gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GErr
     size_t size = dnn_shape_count(&port->shape) * sizeof(float);
     base->network->backend->downloaded += size;
     /* Wait first, asleep: a blocking read would spin. */
-    return dnn_cl_request_wait(base, error) &&
+    return dnn_cl_request_wait_for_results(request, error) &&
            dnn_cl_check(clEnqueueReadBuffer(request->queue, request->blocks[tensor.place.block],
-                                            CL_TRUE, offset_in_slot(request, &tensor, slot), size,
-                                            values, 0, NULL, NULL),
+                                            CL_TRUE, dnn_cl_tensor_offset(&tensor, request, slot),
+                                            size, values, 0, NULL, NULL),
                         "reading an output", error);
 }
 
@@ -135,7 +147,7 @@ static gboolean copy_state(DnnClRequest *request, int slot, const DnnPort *port,
                            const DnnState *state, bool saves, GError **error) {
     DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
     cl_mem buffers[] = {state->buffer, request->blocks[tensor.place.block]};
-    size_t offsets[] = {0, offset_in_slot(request, &tensor, slot)};
+    size_t offsets[] = {0, dnn_cl_tensor_offset(&tensor, request, slot)};
     return dnn_cl_check(clEnqueueCopyBuffer(request->queue, buffers[saves], buffers[!saves],
                                             offsets[saves], offsets[!saves],
                                             state->count * sizeof(float), 0, NULL, NULL),

@@ -12,3 +12,7 @@ gboolean dnn_cl_save(DnnRequest *base, int slot, int output, DnnState *state, GE
 gboolean dnn_cl_restore(DnnRequest *base, int slot, int input, const DnnState *state,
                         GError **error);
 void dnn_cl_free_state(DnnState *state);
+
+/* Launches one of the network's steps by itself, even if it could share a launch. */
+cl_int dnn_cl_launch_alone(DnnClRequest *request, guint index, int n_slots, cl_command_queue queue,
+                           cl_event *done);

@@ -4,6 +4,8 @@
 
 #include "kernels/opencl/sources.h"
 #include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/merged/merged.h"
+#include "src/backend/opencl/request.h"
 #include "src/base/half.h"
 #include "src/base/shape.h"
 
@@ -38,8 +40,8 @@ static gboolean report_tensor(Trace *trace, const DnnTensor *source, const char 
         return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu values", count);
     if (!dnn_cl_request_wait(&request->base, error) ||
         !dnn_cl_check(clEnqueueReadBuffer(request->queue, request->blocks[tensor.place.block],
-                                          CL_TRUE, tensor.place.offset, size, stored, 0, NULL,
-                                          NULL),
+                                          CL_TRUE, dnn_cl_tensor_offset(&tensor, request, 0), size,
+                                          stored, 0, NULL, NULL),
                       "reading a tensor", error))
         return FALSE;
     unpack(&tensor, stored, rows, values);
@@ -54,7 +56,7 @@ static gboolean trace_steps(Trace *trace, GError **error) {
     g_autoptr(GString) kernels = g_string_new(NULL);
     for (guint i = 0; i < steps->len && !trace->is_stopped; i++) {
         const DnnClStep *step = steps->pdata[i];
-        if (!dnn_cl_check(dnn_cl_step_launch(step, request->kernels[i], request->queue, 1, NULL),
+        if (!dnn_cl_check(dnn_cl_launch_alone(request, i, 1, request->queue, NULL),
                           "launching a kernel", error))
             return FALSE;
         if (!strstr(kernels->str, step->label))
@@ -88,7 +90,7 @@ void dnn_cl_identify(const DnnBackend *base, const DnnNetwork *network, GString 
     for (guint i = 0; steps && i < steps->len; i++) {
         const DnnClStep *step = steps->pdata[i];
         g_autofree char *options = dnn_cl_step_options(step);
-        g_string_append_printf(text, "%s%s %zu %zu\n", step->kernel, options, step->groups[0],
-                               step->groups[1]);
+        g_string_append_printf(text, "%s%s %zu %zu %d\n", step->kernel, options, step->groups[0],
+                               step->groups[1], step->merged ? (int)step->merged->index : -1);
     }
 }

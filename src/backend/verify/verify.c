@@ -80,12 +80,14 @@ typedef struct {
     DnnBackend *backend;
     GPtrArray *networks;
     char *fault;
+    char *merging_fault; /* why its steps have separate launches, if that was not planned */
 } Attempt;
 
 static void clear_attempt(Attempt *attempt) {
     g_clear_pointer(&attempt->networks, g_ptr_array_unref);
     g_clear_pointer(&attempt->backend, dnn_backend_unref);
     g_clear_pointer(&attempt->fault, g_free);
+    g_clear_pointer(&attempt->merging_fault, g_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, clear_attempt)
 
@@ -95,9 +97,9 @@ static char *describe_fault(const DnnGraph *graph, const DnnVerdict *verdict) {
     return g_strdup_printf("in %s, %s", file, fault);
 }
 
-static gboolean make_attempt(Attempt *attempt, DnnClContext *context,
-                             const DnnBackendOptions *options, const DnnWorkload *workload,
-                             GError **error) {
+static gboolean try_options(Attempt *attempt, DnnClContext *context,
+                            const DnnBackendOptions *options, const DnnWorkload *workload,
+                            GError **error) {
     attempt->networks = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_network_unref);
     if (!(attempt->backend = dnn_cl_backend_new(context, options, error)))
         return FALSE;
@@ -115,6 +117,26 @@ static gboolean make_attempt(Attempt *attempt, DnnClContext *context,
             attempt->fault = describe_fault(network->graph, &verdict);
     }
     return TRUE;
+}
+
+/* Merged launches rely on more than OpenCL promises, so a failure is first blamed on them. */
+static gboolean make_attempt(Attempt *attempt, DnnClContext *context,
+                             const DnnBackendOptions *options, const DnnWorkload *workload,
+                             GError **error) {
+    g_autoptr(GError) failure = NULL;
+    gboolean ok = try_options(attempt, context, options, workload, &failure);
+    bool has_merged = attempt->backend && attempt->backend->info.capabilities.merges_launches;
+    if (!has_merged || (ok ? !attempt->fault : failure->code != DNN_ERROR_DEVICE)) {
+        if (!ok)
+            g_propagate_error(error, g_steal_pointer(&failure));
+        return ok;
+    }
+    char *reason = g_strdup(ok ? attempt->fault : failure->message);
+    clear_attempt(attempt);
+    attempt->merging_fault = reason;
+    DnnBackendOptions separately = *options;
+    separately.separate_launches = true;
+    return try_options(attempt, context, &separately, workload, error);
 }
 
 static char *describe_rejection(const DnnBackend *backend, const char *fault) {
@@ -135,9 +157,13 @@ GPtrArray *dnn_prepare_verified(DnnClContext *context, const DnnBackendOptions *
     g_auto(Attempt) first = {0};
     if (!make_attempt(&first, context, options, workload, error))
         return NULL;
+    const DnnBackendInfo *info = &first.backend->info;
+    if (!first.fault && first.merging_fault)
+        *warning = g_strdup_printf("layers cannot share a launch on %s with the driver %s: %s. "
+                                   "Each gets its own, which is slower",
+                                   info->device, info->driver, first.merging_fault);
     if (!first.fault)
         return g_steal_pointer(&first.networks);
-    const DnnBackendInfo *info = &first.backend->info;
     if (info->options.precision != DNN_PRECISION_FP16) {
         reject(first.backend, first.fault, error);
         return NULL;

@@ -14,6 +14,8 @@ struct DnnClContext {
     /* Work that the driver had taken has failed. Some drivers go on taking commands that they will
      * never run, so from then on no frame has its only copy on the device. */
     _Atomic bool has_failed;
+    /* A wait within a merged launch has timed out, so each step now gets a launch of its own. */
+    _Atomic bool waits_fail;
     GMutex programs_lock; /* held while building, so that nothing is built twice */
     GHashTable *programs; /* file and options -> cl_program */
 };

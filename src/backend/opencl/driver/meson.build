@@ -8,4 +8,5 @@ engine_sources += files(
   'probe.c',
   'program.c',
   'step.c',
+  'tensor.c',
 )

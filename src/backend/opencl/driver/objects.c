@@ -1,6 +1,6 @@
 #include "src/backend/opencl/driver/objects.h"
 
-static size_t buffer_size(cl_mem buffer) {
+size_t dnn_cl_buffer_size(cl_mem buffer) {
     size_t size = 0;
     clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
     return size;
@@ -17,7 +17,7 @@ cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *d
 void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer) {
     if (!buffer)
         return;
-    backend->base.device_memory -= buffer_size(buffer);
+    backend->base.device_memory -= dnn_cl_buffer_size(buffer);
     clReleaseMemObject(buffer);
 }
 

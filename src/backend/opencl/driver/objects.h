@@ -10,7 +10,9 @@ typedef struct {
     DnnBackend base;
     DnnClContext *context;
     bool has_tensor_cores, has_fp16_math, has_sub_groups;
+    int merged_groups; /* that a compute unit holds of a merged launch; 0: there are none */
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
+    bool always_merges;                /* for the checker: even one step, and with no fallback */
     GMutex lock;
     GQueue spare_frames;                              /* upload.c's; under the lock */
     cl_kernel blend_kernel, blur_measure, blur_paint; /* made at first use; under the lock */
@@ -21,12 +23,14 @@ typedef struct {
     DnnClBackend *backend;
     int max_group; /* work-items; a power of two */
     bool may_enlarge_weights;
+    bool merges;               /* its steps are laid out to share launches: see merged.h */
     DnnStorage *storage;       /* by tensor index */
     int *readers;              /* by tensor index: the nodes and ports that read it */
     struct DnnClLayer *layers; /* by node index; products only */
     DnnNodeNeeds *needs;       /* by node index: see fusion.h */
     DnnPlan *plan;
     GPtrArray *steps;   /* DnnClStep, in order */
+    GPtrArray *merged;  /* DnnClMerged: runs of those steps */
     GPtrArray *buffers; /* cl_mem: weights and other constants */
     struct DnnClStep *sample, *select;
 } DnnClNetwork;
@@ -45,8 +49,9 @@ typedef struct {
     DnnRequest base;
     DnnClNetwork *network;
     cl_command_queue queue;
-    cl_mem *blocks;     /* the arena; each holds all slots, one after the other */
-    cl_kernel *kernels; /* one per step, with its arguments set */
+    cl_mem *blocks;     /* the arena: see dnn_cl_tensor_offset() */
+    cl_kernel *kernels; /* by step, with their arguments set; NULL for a merged step */
+    struct DnnClMergedLaunches *merged;
     cl_kernel sample, select_some, select_all;
     GArray *readouts; /* DnnClReadout */
 } DnnClRequest;
@@ -61,6 +66,8 @@ static inline DnnStorage dnn_cl_narrow_storage(const DnnClBackend *backend) {
 cl_mem dnn_cl_backend_allocate(DnnClBackend *backend, size_t size, const void *data,
                                GError **error);
 void dnn_cl_backend_free_buffer(DnnClBackend *backend, cl_mem buffer);
+/* 0 if the driver withholds it. */
+size_t dnn_cl_buffer_size(cl_mem buffer);
 
 /* Waits for all that has been queued for the request. */
 gboolean dnn_cl_request_wait(DnnRequest *base, GError **error);

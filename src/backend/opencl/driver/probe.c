@@ -1,11 +1,15 @@
 #include "src/backend/opencl/driver/probe.h"
 
+#include <CL/cl_ext.h>
 #include <string.h>
 
 #include "src/backend/opencl/driver/objects.h"
 #include "src/backend/opencl/driver/program.h"
 
 #define WARP 32
+/* Compute capabilities. */
+#define AMPERE 8
+#define CONSUMER_BLACKWELL 12
 #define EXPECTED_SUM 32.0f
 
 static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem buffer) {
@@ -37,6 +41,16 @@ static bool lists_extension(const DnnClContext *context, const char *name) {
     return strstr(dnn_cl_device_text(context->device.id, CL_DEVICE_EXTENSIONS), name) != NULL;
 }
 
+/* A merged launch needs the instructions of Ampere. Its groups take all the local memory that they
+ * may, which the data centre's chips, x.0, hold three times over and the others twice. Whether it
+ * builds and is right shows with each network. */
+static int count_merged_groups(const DnnClDevice *device) {
+    cl_uint major = 0, minor = 0;
+    clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
+    clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof minor, &minor, NULL);
+    return major < AMPERE ? 0 : minor == 0 && major < CONSUMER_BLACKWELL ? 3 : 2;
+}
+
 void dnn_cl_probe(DnnClBackend *backend) {
     DnnClContext *context = backend->context;
     bool in_fp16 = backend->base.info.options.precision == DNN_PRECISION_FP16;
@@ -44,6 +58,10 @@ void dnn_cl_probe(DnnClBackend *backend) {
     /* Other vendors' compilers are not shown PTX at all. */
     backend->has_tensor_cores =
         in_fp16 && !portable && context->device.nvidia && probe(context, " -DTENSOR_CORES");
+    if (!portable && context->device.nvidia && !context->waits_fail &&
+        !backend->base.info.options.separate_launches && !g_getenv("DNNINFER_SEPARATE_LAUNCHES"))
+        backend->merged_groups = count_merged_groups(&context->device);
+    backend->base.info.capabilities.merges_launches = backend->merged_groups > 0;
     /* NVIDIA computes in fp16 without listing it. Tensor cores leave that no use. */
     backend->has_fp16_math = in_fp16 && !backend->has_tensor_cores &&
                              (context->device.nvidia || lists_extension(context, "cl_khr_fp16")) &&

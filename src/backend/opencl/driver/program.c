@@ -2,18 +2,21 @@
 
 #include <string.h>
 
-#include "kernels/opencl/sources.h"
 #include "src/base/cache.h"
 #include "src/base/log.h"
 
 #define CACHE_KIND "programs"
 #define BUILD_HELPERS 3
 
-static const char *source_of(const char *file) {
+const DnnClSource *dnn_cl_source_of(const char *file) {
     const DnnClSource *source = dnn_cl_sources;
     while (source->file && strcmp(source->file, file) != 0)
         source++;
-    return source->text;
+    return source;
+}
+
+static const char *text_of(DnnClProgramName name) {
+    return name.text ? name.text : dnn_cl_source_of(name.file)->text;
 }
 
 static cl_program build_cached(DnnClContext *context, const char *key, const char *options) {
@@ -59,9 +62,9 @@ static char *build_log(DnnClContext *context, cl_program program) {
     return g_utf8_make_valid(g_strstrip(log), -1);
 }
 
-static cl_program build_source(DnnClContext *context, const char *file, const char *options,
+static cl_program build_source(DnnClContext *context, DnnClProgramName name, const char *options,
                                GError **error) {
-    const char *text = source_of(file);
+    const char *text = text_of(name);
     cl_int status = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(context->handle, 1, &text, NULL, &status);
     if (!dnn_cl_check(status, "creating a program", error))
@@ -71,38 +74,41 @@ static cl_program build_source(DnnClContext *context, const char *file, const ch
         return program;
     g_autofree char *log = build_log(context, program);
     g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s cannot build %s (OpenCL error %d)%s%s",
-                context->device.name, file, status, *log ? ":\n" : "", log);
+                context->device.name, name.file, status, *log ? ":\n" : "", log);
     clReleaseProgram(program);
     return NULL;
 }
 
-static cl_program build(DnnClContext *context, const char *file, const char *defines,
-                        GError **error) {
-    g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, defines, NULL);
-    g_autofree char *key = g_strjoin("\n", context->identity, options, source_of(file), NULL);
+static cl_program build(DnnClContext *context, DnnClProgramName name, GError **error) {
+    g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, name.defines, NULL);
+    g_autofree char *key = g_strjoin("\n", context->identity, options, text_of(name), NULL);
     cl_program program = build_cached(context, key, options);
     if (program)
         return program;
     gint64 start = g_get_monotonic_time();
-    if ((program = build_source(context, file, options, error)))
+    if ((program = build_source(context, name, options, error)))
         store_binary(context, program, key);
-    dnn_log(DNN_LOG_DEBUG, "compiled %s in %d ms:%s", file,
-            (int)((g_get_monotonic_time() - start) / 1000), defines);
+    dnn_log(DNN_LOG_DEBUG, "compiled %s in %d ms:%s", name.file,
+            (int)((g_get_monotonic_time() - start) / 1000), name.defines);
     return program;
 }
 
 static char *key_of(DnnClProgramName name) {
-    return g_strconcat(name.file, name.defines, NULL);
+    return g_strconcat(name.file, name.defines, name.text, NULL);
+}
+
+cl_program dnn_cl_program_get_named(DnnClContext *context, DnnClProgramName name, GError **error) {
+    g_autofree char *key = key_of(name);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
+    cl_program program = g_hash_table_lookup(context->programs, key);
+    if (!program && (program = build(context, name, error)))
+        g_hash_table_insert(context->programs, g_steal_pointer(&key), program);
+    return program;
 }
 
 cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,
                               GError **error) {
-    g_autofree char *name = key_of((DnnClProgramName){file, defines});
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->programs_lock);
-    cl_program program = g_hash_table_lookup(context->programs, name);
-    if (!program && (program = build(context, file, defines, error)))
-        g_hash_table_insert(context->programs, g_steal_pointer(&name), program);
-    return program;
+    return dnn_cl_program_get_named(context, (DnnClProgramName){file, defines, NULL}, error);
 }
 
 typedef struct {
@@ -120,7 +126,7 @@ static gpointer build_jobs(gpointer data) {
     Batch *batch = data;
     for (guint i; (i = batch->next++) < batch->jobs->len;) {
         Job *job = &g_array_index(batch->jobs, Job, i);
-        job->program = build(batch->context, job->name.file, job->name.defines, NULL);
+        job->program = build(batch->context, job->name, NULL);
     }
     return NULL;
 }

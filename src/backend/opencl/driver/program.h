@@ -1,6 +1,7 @@
 /* Builds the embedded .cl files, each once per context, and from a cached binary where one is. */
 #pragma once
 
+#include "kernels/opencl/sources.h"
 #include "src/backend/opencl/driver/context.h"
 
 /* Warnings are off because PoCL prints them on the application's terminal. */
@@ -12,7 +13,13 @@ cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const cha
 
 typedef struct {
     const char *file, *defines;
+    const char *text; /* optional: a source in place of the file's */
 } DnnClProgramName;
+
+cl_program dnn_cl_program_get_named(DnnClContext *context, DnnClProgramName name, GError **error);
+
+/* The file must exist. */
+const DnnClSource *dnn_cl_source_of(const char *file);
 
 /* Builds those that the context lacks on several threads, if its driver gains from that, and else
  * does nothing. A failure is left for dnn_cl_program_get() to report. Any thread. */

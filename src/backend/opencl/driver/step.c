@@ -1,18 +1,8 @@
 #include "src/backend/opencl/driver/step.h"
 
-#include <CL/cl_half.h>
 #include <string.h>
 
 #include "src/backend/opencl/driver/program.h"
-#include "src/base/shape.h"
-
-#define LARGEST_HALF 65504.0f
-
-typedef struct {
-    int tensor; /* an index into the step's tensors, or -1 for the bytes */
-    size_t size;
-    guint8 bytes[256];
-} Argument;
 
 DnnClStep *dnn_cl_step_new(const DnnNode *node, const char *file, const char *kernel, int group) {
     DnnClStep *step = g_new(DnnClStep, 1);
@@ -22,7 +12,7 @@ DnnClStep *dnn_cl_step_new(const DnnNode *node, const char *file, const char *ke
         .kernel = kernel,
         .defines = g_string_new(NULL),
         .tensors = g_array_new(FALSE, FALSE, sizeof(DnnClTensor)),
-        .arguments = g_array_new(FALSE, FALSE, sizeof(Argument)),
+        .arguments = g_array_new(FALSE, FALSE, sizeof(DnnClArgument)),
         .group = group,
         .groups = {1, 1},
     };
@@ -30,7 +20,17 @@ DnnClStep *dnn_cl_step_new(const DnnNode *node, const char *file, const char *ke
     return step;
 }
 
+DnnClStep *dnn_cl_step_append(DnnClNetwork *network, const DnnNode *node, const char *file,
+                              const char *kernel, int group) {
+    DnnClStep *step = dnn_cl_step_new(node, file, kernel, MIN(group, network->max_group));
+    if (network->backend->has_tensor_cores)
+        dnn_cl_step_define(step, "PTX", 1);
+    g_ptr_array_add(network->steps, step);
+    return step;
+}
+
 void dnn_cl_step_free(DnnClStep *step) {
+    g_free(step->text);
     g_string_free(step->defines, TRUE);
     g_array_unref(step->tensors);
     g_array_unref(step->arguments);
@@ -46,33 +46,48 @@ void dnn_cl_step_define_name(DnnClStep *step, const char *name, const char *valu
 }
 
 void dnn_cl_step_add_tensor(DnnClStep *step, DnnClTensor tensor) {
-    Argument argument = {.tensor = (int)step->tensors->len};
+    DnnClArgument argument = {DNN_CL_TENSOR, .tensor = (int)step->tensors->len};
     g_array_append_val(step->tensors, tensor);
     g_array_append_val(step->arguments, argument);
 }
 
 void dnn_cl_step_add_buffer(DnnClStep *step, cl_mem buffer) {
-    dnn_cl_step_add_bytes(step, &buffer, sizeof(cl_mem));
+    DnnClArgument argument = {DNN_CL_BUFFER, .buffer = buffer};
+    g_array_append_val(step->arguments, argument);
 }
 
-void dnn_cl_step_add_bytes(DnnClStep *step, const void *value, size_t size) {
-    Argument argument = {.tensor = -1, .size = size};
+void dnn_cl_step_add_value(DnnClStep *step, const char *type, const void *value, size_t size) {
+    DnnClArgument argument = {DNN_CL_VALUE, .type = type, .size = size};
     g_return_if_fail(size <= sizeof argument.bytes);
     memcpy(argument.bytes, value, size);
     g_array_append_val(step->arguments, argument);
+}
+
+void dnn_cl_step_add_slots(DnnClStep *step, DnnClFold fold) {
+    DnnClArgument argument = {.kind = DNN_CL_SLOTS};
+    g_array_append_val(step->arguments, argument);
+    for (guint i = 0; i < step->tensors->len; i++)
+        if (!dnn_cl_tensor_spans_slots(dnn_cl_step_tensor(step, i)))
+            return;
+    step->fold = fold;
 }
 
 void dnn_cl_step_cover(DnnClStep *step, size_t items) {
     step->groups[0] = dnn_cl_divide_up(items, step->group);
 }
 
-char *dnn_cl_step_options(const DnnClStep *step) {
+char *dnn_cl_step_defines(const DnnClStep *step) {
     guint fp16 = 0;
     for (guint i = 0; i < step->tensors->len; i++)
-        if (g_array_index(step->tensors, DnnClTensor, i).element_size == sizeof(cl_half))
+        if (dnn_cl_step_tensor(step, i)->element_size == sizeof(cl_half))
             fp16 |= 1U << i;
-    GString *options = g_string_new(step->defines->str);
-    g_string_append_printf(options, " -DGROUP=%d -DFP16_MASK=%u", step->group, fp16);
+    return g_strdup_printf("%s -DFP16_MASK=%u", step->defines->str, fp16);
+}
+
+char *dnn_cl_step_options(const DnnClStep *step) {
+    g_autofree char *defines = dnn_cl_step_defines(step);
+    GString *options = g_string_new(defines);
+    g_string_append_printf(options, " -DGROUP=%d", step->group);
     if (step->registers)
         g_string_append_printf(options, " -DHAS_REGISTER_BUDGET -cl-nv-maxrregcount=%d",
                                step->registers);
@@ -86,81 +101,44 @@ cl_kernel dnn_cl_step_bind(const DnnClStep *step, const DnnClRequest *request, G
     cl_int status = CL_SUCCESS;
     cl_uint index = 0;
     for (guint i = 0; i < step->arguments->len && status == CL_SUCCESS; i++) {
-        const Argument *argument = &g_array_index(step->arguments, Argument, i);
-        if (argument->tensor < 0) {
-            status = clSetKernelArg(kernel, index++, argument->size, argument->bytes);
-            continue;
-        }
-        status = dnn_cl_tensor_bind(&g_array_index(step->tensors, DnnClTensor, argument->tensor),
-                                    request, 0, kernel, index);
-        index += 2;
+        const DnnClArgument *argument = dnn_cl_step_argument(step, i);
+        if (argument->kind == DNN_CL_TENSOR)
+            status = dnn_cl_tensor_bind(dnn_cl_step_tensor(step, argument->tensor), request, 0,
+                                        kernel, index++);
+        else if (argument->kind == DNN_CL_BUFFER)
+            status = clSetKernelArg(kernel, index, sizeof(cl_mem), &argument->buffer);
+        else if (argument->kind == DNN_CL_VALUE)
+            status = clSetKernelArg(kernel, index, argument->size, argument->bytes);
+        else
+            status = clSetKernelArg(kernel, index, sizeof(cl_int), &(cl_int){1});
+        index++;
     }
     if (!dnn_cl_check(status, "setting a kernel's arguments", error))
         g_clear_pointer(&kernel, clReleaseKernel);
     return kernel;
 }
 
+static cl_int set_slots(const DnnClStep *step, cl_kernel kernel, cl_int n_slots) {
+    cl_uint index = 0;
+    for (guint i = 0; dnn_cl_step_argument(step, i)->kind != DNN_CL_SLOTS; i++)
+        index += dnn_cl_step_argument(step, i)->kind == DNN_CL_TENSOR ? 2 : 1;
+    return clSetKernelArg(kernel, index, sizeof n_slots, &n_slots);
+}
+
 cl_int dnn_cl_step_launch(const DnnClStep *step, cl_kernel kernel, cl_command_queue queue,
                           int n_slots, cl_event *done) {
+    const DnnClFold *fold = &step->fold;
     size_t local[3] = {step->group, 1, 1};
     size_t global[3] = {step->groups[0] * step->group, step->groups[1], n_slots};
-    return clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global, local, 0, NULL, done);
-}
-
-DnnClTensor dnn_cl_tensor_in_arena(const DnnClNetwork *network, const DnnTensor *tensor) {
-    return (DnnClTensor){.place = network->plan->tensors[tensor->index],
-                         .element_size = dnn_storage_size(network->storage[tensor->index]),
-                         .channels = dnn_shape_channels(&tensor->shape)};
-}
-
-gboolean dnn_cl_tensor_of(DnnClNetwork *network, const DnnTensor *tensor, DnnClTensor *result,
-                          GError **error) {
-    if (!tensor->data) {
-        *result = dnn_cl_tensor_in_arena(network, tensor);
-        return TRUE;
+    if (fold->per_group) {
+        cl_int status = set_slots(step, kernel, n_slots);
+        if (status != CL_SUCCESS)
+            return status;
+        global[0] = dnn_cl_divide_up((size_t)fold->items * n_slots, fold->per_group) *
+                    fold->across * step->group;
+        global[2] = 1;
     }
-    if (!dnn_cl_tensor_upload(network, tensor->data, dnn_shape_count(&tensor->shape), sizeof(float),
-                              result, error))
-        return FALSE;
-    result->channels = result->place.pitch = dnn_shape_channels(&tensor->shape);
-    return TRUE;
-}
-
-void dnn_cl_to_fp16(const float *values, cl_half *fp16, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        fp16[i] = cl_half_from_float(CLAMP(values[i], -LARGEST_HALF, LARGEST_HALF), CL_HALF_RTE);
-}
-
-gboolean dnn_cl_tensor_upload(DnnClNetwork *network, const float *values, size_t count,
-                              int element_size, DnnClTensor *result, GError **error) {
-    g_autofree cl_half *fp16 = element_size == sizeof(cl_half) ? g_new(cl_half, count) : NULL;
-    if (fp16)
-        dnn_cl_to_fp16(values, fp16, count);
-    cl_mem buffer = dnn_cl_backend_allocate(network->backend, count * element_size,
-                                            fp16 ? (const void *)fp16 : values, error);
-    *result = (DnnClTensor){.constant = buffer, .element_size = element_size};
-    if (buffer)
-        g_ptr_array_add(network->buffers, buffer);
-    return buffer != NULL;
-}
-
-bool dnn_cl_tensor_is_aligned(const DnnClTensor *tensor, int lanes) {
-    return tensor->channels % lanes == 0 && tensor->place.pitch % lanes == 0 &&
-           tensor->place.offset % ((size_t)lanes * tensor->element_size) == 0;
-}
-
-cl_int dnn_cl_tensor_bind(const DnnClTensor *tensor, const DnnClRequest *request, int first_slot,
-                          cl_kernel kernel, cl_uint index) {
-    int block = tensor->place.block;
-    cl_mem buffer = tensor->constant ? tensor->constant : request->blocks[block];
-    if (tensor->unused)
-        buffer = NULL;
-    size_t slot_size = tensor->constant ? 0 : request->network->plan->blocks[block];
-    cl_uint4 layout = {{tensor->place.offset + first_slot * slot_size, slot_size,
-                        tensor->place.pitch, tensor->channels}};
-    cl_int status = clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer);
-    return status != CL_SUCCESS ? status
-                                : clSetKernelArg(kernel, index + 1, sizeof layout, &layout);
+    return clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global, local, 0, NULL, done);
 }
 
 const char *dnn_cl_activation_name(DnnUnaryKind kind) {

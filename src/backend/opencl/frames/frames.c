@@ -61,8 +61,8 @@ gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
     const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
                                             {sizeof picture, &picture},
                                             {sizeof *sampling, sampling}};
-    cl_int status = dnn_cl_tensor_bind(&g_array_index(step->tensors, DnnClTensor, 0), request, slot,
-                                       request->sample, 0);
+    cl_int status =
+        dnn_cl_tensor_bind(dnn_cl_step_tensor(step, 0), request, slot, request->sample, 0);
     const DnnClFrameLaunch launch = {.kernel = request->sample,
                                      .arguments = arguments,
                                      .first_argument = 2,

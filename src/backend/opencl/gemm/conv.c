@@ -30,59 +30,46 @@ static gboolean upload_weights(Operands *o, GError **error) {
                                 error);
 }
 
-static float slope_of(const DnnNode *node, int channel) {
-    const DnnUnary *activation = &dnn_cl_params_of(node)->activation;
-    if (activation->kind == DNN_UNARY_PRELU)
-        return node->inputs[DNN_CONV_SLOPES]->data[channel];
-    return activation->kind == DNN_UNARY_LEAKY_RELU ? activation->a : 1;
-}
-
-/* The `bias` of epilogue.cl. */
 static gboolean upload_bias(Operands *o, GError **error) {
-    const DnnClGeometry *g = &o->layer->geometry;
-    size_t count = (size_t)o->layer->groups * g->columns * 2;
-    const DnnTensor *given = dnn_node_input(o->layer->node, DNN_CONV_BIAS);
-    g_autofree float *bias = g_new0(float, count);
-    for (int channel = 0; channel < o->layer->groups * g->group_outputs; channel++) {
-        size_t column =
-            (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
-        float *term = &bias[column / 4 * 8 + column % 4];
-        term[0] = given ? given->data[channel] : 0;
-        term[4] = slope_of(o->layer->node, channel);
-    }
+    size_t count = 0;
+    g_autofree float *bias = dnn_cl_layer_pack_bias(o->layer, &count);
     return dnn_cl_tensor_upload(o->network, bias, count, sizeof(float), &o->bias, error);
 }
 
 static DnnClStep *add_step(const Operands *o, const char *file, const char *kernel, int group) {
-    DnnClStep *step =
-        dnn_cl_step_new(o->layer->node, file, kernel, MIN(group, o->network->max_group));
-    g_ptr_array_add(o->network->steps, step);
-    return step;
+    return dnn_cl_step_append(o->network, o->layer->node, file, kernel, group);
+}
+
+static bool has_slopes(DnnUnaryKind kind) {
+    return kind == DNN_UNARY_LEAKY_RELU || kind == DNN_UNARY_PRELU;
 }
 
 /* Adds `bias` and `constants`, and defines the activation's macro under `name`. */
 static void add_activation(const Operands *o, DnnClStep *step, const char *name) {
     DnnUnary activation = dnn_cl_params_of(o->layer->node)->activation;
-    bool clamps = activation.kind == DNN_UNARY_CLAMP;
-    bool built_in =
-        clamps || activation.kind == DNN_UNARY_LEAKY_RELU || activation.kind == DNN_UNARY_PRELU;
-    dnn_cl_step_define_name(step, name,
-                            dnn_cl_activation_name(built_in ? DNN_UNARY_NONE : activation.kind));
+    DnnUnaryKind function = dnn_cl_activation_of(o->layer->node);
+    bool clamps = activation.kind == DNN_UNARY_CLAMP, piecewise = function == DNN_UNARY_NONE;
+    dnn_cl_step_define_name(step, name, dnn_cl_activation_name(function));
     dnn_cl_step_add_buffer(step, o->bias.constant);
     dnn_cl_step_add(step, cl_float4,
                     {clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY,
-                     activation.a, activation.b});
+                     piecewise ? (float)has_slopes(activation.kind) : activation.a, activation.b});
+}
+
+static void add_geometry(DnnClStep *step, const DnnClGeometry *geometry) {
+    dnn_cl_step_add_value(step, "Geometry", geometry, sizeof *geometry);
 }
 
 static void add_epilogue(const Operands *o, DnnClStep *step, const DnnClGeometry *geometry) {
     DnnClResidualAccess access = dnn_cl_residual_access(o->network, o->layer->node);
     bool aligned = geometry->group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
     dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
+    dnn_cl_step_define(step, "PIECEWISE", dnn_cl_activation_of(o->layer->node) == DNN_UNARY_NONE);
     dnn_cl_step_add_tensor(step, o->output);
     dnn_cl_step_add_tensor(step, o->residual);
     add_activation(o, step, "ACTIVATION");
-    dnn_cl_step_add_bytes(step, &access, sizeof access);
-    dnn_cl_step_add_bytes(step, geometry, sizeof *geometry);
+    dnn_cl_step_add_value(step, "ResidualAccess", &access, sizeof access);
+    add_geometry(step, geometry);
 }
 
 static DnnClStep *add_main_step(const Operands *o, const char *file, const char *kernel) {
@@ -102,6 +89,7 @@ static DnnClStep *add_main_step(const Operands *o, const char *file, const char 
 static void add_depthwise(const Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
     DnnClStep *step = add_main_step(o, "gemm/depthwise.cl", "depthwise");
+    step->waits_itself = true;
     dnn_cl_step_define(step, "SIZE_Y", g->size[0]);
     dnn_cl_step_define(step, "SIZE_X", g->size[1]);
     dnn_cl_step_define(step, "STRIDE_X", g->stride[1]);
@@ -136,6 +124,7 @@ static void add_direct(const Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
     bool is_stem = g->group_inputs < 4 && g->size[1] <= WIDEST_STEM;
     DnnClStep *step = add_register_step(o, "gemm/direct.cl", "direct");
+    step->waits_itself = true;
     dnn_cl_step_define(step, "STEM_WIDTH", is_stem ? g->size[1] : 0);
     dnn_cl_step_define(step, "SHARES_LOADS", o->layer->variant.shares_loads);
 }
@@ -149,7 +138,7 @@ static gboolean add_fused_layer(DnnClNetwork *network, DnnClStep *step, const Dn
     step->multiply_adds += dnn_node_multiply_adds(layer->node);
     dnn_cl_step_add_tensor(step, o.weights);
     add_activation(&o, step, activation);
-    dnn_cl_step_add_bytes(step, &layer->geometry, sizeof layer->geometry);
+    add_geometry(step, &layer->geometry);
     return TRUE;
 }
 
@@ -172,17 +161,16 @@ static gboolean add_projection(const Operands *o, GError **error) {
     return TRUE;
 }
 
-static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size, int channels) {
-    DnnPlace place = o->network->plan->scratch[o->layer->node->index];
-    return (DnnClTensor){.place = {place.block, place.offset + offset, channels},
-                         .element_size = element_size,
-                         .channels = channels};
+static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size, size_t rows,
+                              int channels) {
+    return dnn_cl_tensor_in_scratch(o->network, o->layer->node, offset, element_size, (int)rows,
+                                    channels);
 }
 
 static void add_channel_padding(Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
     size_t rows = (size_t)g->pixels / g->out_height / g->out_width * g->in_height * g->in_width;
-    DnnClTensor padded = in_scratch(o, 0, o->input.element_size, g->group_inputs);
+    DnnClTensor padded = in_scratch(o, 0, o->input.element_size, rows, g->group_inputs);
     DnnClStep *step = add_step(o, "gemm/pad-channels.cl", "pad_channels", HELPER_GROUP);
     dnn_cl_step_add_tensor(step, padded);
     dnn_cl_step_add_tensor(step, o->input);
@@ -198,9 +186,9 @@ static gboolean add_operand_packing(Operands *o, GError **error) {
     DnnClTensor right;
     if (!dnn_cl_tensor_of(o->network, layer->node->inputs[1], &right, error))
         return FALSE;
+    size_t count = layer->packed_bytes / o->input.element_size;
     o->weights = in_scratch(o, layer->padded_input_bytes + layer->partial_bytes,
-                            o->input.element_size, g->columns);
-    size_t count = layer->packed_bytes / o->weights.element_size;
+                            o->input.element_size, count / g->columns, g->columns);
     DnnClStep *step = add_step(o, "gemm/pack-operand.cl", "pack_operand", HELPER_GROUP);
     dnn_cl_step_define(step, "TURNED", layer->node->params.turns_right);
     if (layer->variant.kind == DNN_CL_TENSOR_CORES) {
@@ -219,31 +207,54 @@ static gboolean add_operand_packing(Operands *o, GError **error) {
 
 static DnnClTensor partials_of(const Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
-    return g->splits > 1 ? in_scratch(o, o->layer->padded_input_bytes, sizeof(float), g->columns)
+    return g->splits > 1 ? in_scratch(o, o->layer->padded_input_bytes, sizeof(float),
+                                      (size_t)g->splits * g->pixels, g->columns)
                          : (DnnClTensor){.unused = true};
 }
 
-static void add_multiplication(const Operands *o) {
+static void add_tensor_core_arguments(const Operands *o, DnnClStep *step) {
+    const DnnClLayer *layer = o->layer;
+    const DnnNorm *norm = layer->norm ? &layer->norm->params.norm : NULL;
+    step->waits_itself = true;
+    dnn_cl_step_define(step, "STORE_RUN", layer->store_run);
+    dnn_cl_step_define(step, "EARLY_WEIGHTS", o->network->merges && o->weights.constant);
+    dnn_cl_step_define(step, "NORMALIZES", norm != NULL);
+    dnn_cl_step_add(step, cl_float2, {norm ? norm->epsilon : 0, norm && norm->centers});
+}
+
+static DnnClStep *add_multiplication(const Operands *o) {
     const DnnClVariant *v = &o->layer->variant;
+    const DnnClGeometry *g = &o->layer->geometry;
     DnnClStep *step = v->kind == DNN_CL_TILED
                           ? add_blocked_step(o, "gemm/tiled.cl", "tiled", v->tile_k)
                           : add_blocked_step(o, "gemm/tensor-cores.cl", "tensor_cores", v->tile_k);
     dnn_cl_step_define(step, "STAGES", v->stages);
     dnn_cl_step_define(step, "FP16_MATH", v->fp16_math);
     dnn_cl_step_add_tensor(step, partials_of(o));
+    DnnClFold fold = {g->pixels, dnn_cl_variant_tile_m(v), g->columns / dnn_cl_variant_tile_n(v)};
+    dnn_cl_step_add_slots(step, dnn_cl_layer_folds(o->layer) ? fold : (DnnClFold){0});
+    if (v->kind == DNN_CL_TENSOR_CORES)
+        add_tensor_core_arguments(o, step);
+    return step;
 }
 
 static void add_gemm(Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
+    if (o->layer->merged_taps) {
+        o->input.rows /= o->layer->merged_taps;
+        o->input.place.pitch = o->input.channels *= o->layer->merged_taps;
+    }
     if (o->layer->padded_input_bytes)
         add_channel_padding(o);
-    add_multiplication(o);
+    bool is_folded = add_multiplication(o)->fold.per_group;
     if (g->splits == 1)
         return;
     DnnClStep *step = add_step(o, "gemm/split-k.cl", "reduce_split_k", HELPER_GROUP);
     add_epilogue(o, step, g);
     dnn_cl_step_add_tensor(step, partials_of(o));
-    dnn_cl_step_cover(step, (size_t)g->pixels * g->columns / 4);
+    int items = g->columns / 4 * g->pixels;
+    dnn_cl_step_add_slots(step, is_folded ? (DnnClFold){items, step->group, 1} : (DnnClFold){0});
+    dnn_cl_step_cover(step, items);
 }
 
 static DnnClStep *add_transform(const Operands *o, const char *kernel, size_t items) {
@@ -270,13 +281,13 @@ static void add_winograd(Operands *o) {
     size_t tiles = gemm->pixels;
     DnnClGeometry whole = dnn_cl_geometry_of(o->layer->node);
     whole.columns = gemm->columns;
-    DnnClTensor points = in_scratch(o, 0, sizeof(float), gemm->group_inputs);
+    DnnClTensor points = in_scratch(o, 0, sizeof(float), tiles, gemm->group_inputs);
 
     DnnClStep *step = add_transform(o, "winograd_input", tiles * gemm->group_inputs / gemm->splits);
     dnn_cl_step_add_tensor(step, points);
     dnn_cl_step_add_tensor(step, o->input);
     dnn_cl_step_add(step, cl_int, tiles);
-    dnn_cl_step_add_bytes(step, &whole, sizeof whole);
+    add_geometry(step, &whole);
     o->input = points;
     add_multiplication(o);
     step = add_transform(o, "winograd_output", tiles * gemm->columns / 4);
@@ -288,13 +299,14 @@ static void add_winograd(Operands *o) {
 gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **error) {
     const DnnTensor *residual = dnn_cl_residual_of(network, node);
     const DnnClLayer *layer = &network->layers[node->index];
-    const DnnClLayer *first = layer->expansion ? layer->expansion
-                              : layer->filter  ? layer->filter
-                                               : layer;
+    const DnnNode *first = layer->expansion ? layer->expansion->node
+                           : layer->filter  ? layer->filter->node
+                           : layer->norm    ? layer->norm
+                                            : node;
     Operands o = {.network = network,
                   .layer = layer,
                   .output = dnn_cl_tensor_in_arena(network, node->output)};
-    if (!dnn_cl_tensor_of(network, first->node->inputs[DNN_CONV_INPUT], &o.input, error) ||
+    if (!dnn_cl_tensor_of(network, first->inputs[0], &o.input, error) ||
         !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
         !(layer->packed_bytes ? add_operand_packing : upload_weights)(&o, error) ||
         !upload_bias(&o, error))

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "src/backend/opencl/gemm/fusion.h"
 #include "src/base/log.h"
-
-#include "src/backend/opencl/gemm/layer.h"
+#include "src/base/shape.h"
 
 #define WARP 32
 #define FITTED_LANES 128.0
@@ -15,27 +15,30 @@
 #define FP16_MATH_SHARE 0.75
 /* See bottleneck.cl. */
 #define EXPANSION_RUN 4
+/* The products that row-moments.cl adds to a warp's, as so many more columns. */
+#define MOMENT_COLUMNS 24
 
 typedef struct {
-    double launch_us;        /* of the kernel */
+    double launch_us;        /* of the kernel, or of a level in a merged launch */
     double helper_launch_us; /* of a kernel that pads the channels or reduces a split-K */
     /* Nanoseconds of a compute unit, for a warp. */
     double load_ns, multiply_ns, output_ns;
     double filter_tap_ns; /* a tap of the depthwise layer in a fused kernel */
     /* Nanoseconds that one work-item waits in each step; more if the window is not a pixel. */
     double step_wait_ns, window_wait_ns;
+    double task_ns;        /* for the first loads and the stores of a task in a merged launch */
     double serial_factor;  /* how much longer a warp's work takes when it runs alone */
     double helper_load_ns; /* for a compute unit to move 128 values */
 } Costs;
 
-static const Costs costs[] = {
-    [DNN_CL_DEPTHWISE] = {.launch_us = 7.2,
-                          .load_ns = 3.6,
-                          .multiply_ns = 0.14,
-                          .output_ns = 21,
-                          .step_wait_ns = 12,
-                          .window_wait_ns = 5,
-                          .serial_factor = 13},
+static const Costs separate_costs[] = {
+    [DNN_CL_DEPTHWISE] = {.launch_us = 7.55,
+                          .load_ns = 2.38,
+                          .multiply_ns = 0.101,
+                          .output_ns = 13.1,
+                          .step_wait_ns = 10.9,
+                          .window_wait_ns = 4.8,
+                          .serial_factor = 5.86},
     [DNN_CL_DIRECT] = {.launch_us = 7.8,
                        .load_ns = 1.8,
                        .multiply_ns = 0.21,
@@ -50,7 +53,7 @@ static const Costs costs[] = {
                           .filter_tap_ns = 10,
                           .step_wait_ns = 91,
                           .serial_factor = 1.3},
-    [DNN_CL_BOTTLENECK] = {.launch_us = 9.0,
+    [DNN_CL_BOTTLENECK] = {.launch_us = 9,
                            .load_ns = 1.9,
                            .multiply_ns = 0.15,
                            .output_ns = 1.5,
@@ -64,15 +67,68 @@ static const Costs costs[] = {
                       .output_ns = 14,
                       .step_wait_ns = 427,
                       .helper_load_ns = 24},
-    [DNN_CL_TENSOR_CORES] = {.launch_us = 8.2,
+    [DNN_CL_TENSOR_CORES] = {.launch_us = 8.46,
                              .helper_launch_us = 8.5,
-                             .load_ns = 4.1,
-                             .multiply_ns = 0.01,
-                             .output_ns = 17,
-                             .step_wait_ns = 120,
-                             .window_wait_ns = 115,
-                             .serial_factor = 2.2,
+                             .load_ns = 14,
+                             .multiply_ns = 0.000831,
+                             .output_ns = 14.5,
+                             .step_wait_ns = 371,
+                             .window_wait_ns = 0.37,
+                             .serial_factor = 0.00826,
                              .helper_load_ns = 11},
+};
+
+static const Costs merged_costs[] = {
+    [DNN_CL_DEPTHWISE] = {.launch_us = 0.244,
+                          .task_ns = 1010,
+                          .load_ns = 0.726,
+                          .multiply_ns = 0.42,
+                          .output_ns = 1.22,
+                          .step_wait_ns = 9.84,
+                          .window_wait_ns = 4.56,
+                          .serial_factor = 12.2},
+    [DNN_CL_DIRECT] = {.launch_us = 0.799,
+                       .task_ns = 1100,
+                       .load_ns = 0.557,
+                       .multiply_ns = 0.353,
+                       .output_ns = 8.46,
+                       .step_wait_ns = 64,
+                       .window_wait_ns = 41.5,
+                       .serial_factor = 2.61},
+    [DNN_CL_SEPARABLE] = {.launch_us = 1.02,
+                          .task_ns = 1230,
+                          .load_ns = 0.314,
+                          .multiply_ns = 0.069,
+                          .output_ns = 3.09,
+                          .filter_tap_ns = 8.13,
+                          .step_wait_ns = 162,
+                          .serial_factor = 7.06},
+    [DNN_CL_BOTTLENECK] = {.launch_us = 1.73,
+                           .task_ns = 2500,
+                           .load_ns = 1.35,
+                           .multiply_ns = 0.101,
+                           .output_ns = 2.5,
+                           .filter_tap_ns = 7.01,
+                           .step_wait_ns = 119,
+                           .serial_factor = 2.86},
+    [DNN_CL_TILED] = {.launch_us = 2.58,
+                      .task_ns = 222,
+                      .helper_launch_us = 2.7,
+                      .load_ns = 0.257,
+                      .multiply_ns = 0.339,
+                      .output_ns = 1.83,
+                      .step_wait_ns = 61.8,
+                      .helper_load_ns = 24},
+    [DNN_CL_TENSOR_CORES] = {.launch_us = 0.403,
+                             .task_ns = 1730,
+                             .helper_launch_us = 2.05,
+                             .load_ns = 8.2,
+                             .multiply_ns = 0.0105,
+                             .output_ns = 15.5,
+                             .step_wait_ns = 129,
+                             .window_wait_ns = 45,
+                             .serial_factor = 0.925,
+                             .helper_load_ns = 45},
 };
 
 /* What one work-item does. */
@@ -96,6 +152,8 @@ static Work work_of(const DnnClLayer *layer) {
         work.steps = g->steps_per_split;
         work.loads = v->tile_k * (rows + v->items_n * v->quads * 4) / group / chunk;
         work.multiplies = work.outputs * 4 * v->tile_k;
+        if (layer->norm)
+            work.multiplies += (double)v->pixels * MOMENT_COLUMNS / WARP * v->tile_k;
     } else {
         work.steps = g->size[0] * g->size[1] * ceil(g->group_inputs / chunk / v->items_k);
         work.loads = v->pixels * (chunk == 4 ? 1 : chunk) + chunk * v->quads;
@@ -125,35 +183,39 @@ static Work expansion_work(const DnnClLayer *layer) {
 typedef struct {
     double steps, loads, multiplies, outputs, filter_taps; /* of one work-item, in all */
     double windowed_steps;
+    double rounds;       /* tasks that a group of a merged launch takes in turn; else 1 */
     double warps;        /* for each compute unit, as if it were as wide as the fitted one */
     double helper_loads; /* likewise */
     double helpers;      /* launches */
     double launch_factor, clock_factor;
 } Terms;
 
-static Terms terms_of(const DnnClLayer *layer, const DnnClBackend *backend) {
+static Terms terms_of(const DnnClLayer *layer, const DnnClNetwork *network) {
+    const DnnClBackend *backend = network->backend;
     const DnnClDevice *device = &backend->context->device;
     const DnnClGeometry *g = &layer->geometry;
     double share = (double)backend->base.info.options.usual_batch / device->compute_units;
     double narrowness = FITTED_LANES / device->lanes;
     double speedup = layer->variant.fp16_math ? FP16_MATH_SHARE : 1;
-    size_t grid[2];
-    dnn_cl_layer_grid(layer, grid);
     Work own = work_of(layer), fused = expansion_work(layer);
     double steps = own.steps + fused.steps;
+    double groups =
+        ceil((double)dnn_cl_layer_count_groups(layer, backend->base.info.options.usual_batch) /
+             device->compute_units);
     return (Terms){
-        .steps = steps,
+        /* The loads of several steps are on their way at once. */
+        .steps = steps / MAX(layer->variant.stages - 1, 1),
         .loads = (own.steps * own.loads + fused.steps * fused.loads) * speedup,
         .multiplies = (own.steps * own.multiplies + fused.steps * fused.multiplies) * speedup,
         .outputs = (own.outputs + fused.outputs) * speedup,
         .filter_taps = own.filter_taps * speedup,
         .windowed_steps = g->size[0] * g->size[1] > 1 ? steps : 0,
-        .warps = ceil((double)(grid[0] * grid[1]) * share) * dnn_cl_layer_group(layer) / WARP *
-                 narrowness,
+        .rounds = network->merges ? ceil(groups / backend->merged_groups) : 1,
+        .warps = groups * dnn_cl_layer_group(layer) / WARP * narrowness,
         .helper_loads =
             (double)dnn_cl_layer_scratch(layer) / sizeof(float) / 128 * share * narrowness,
         .helpers = !!layer->partial_bytes + !!layer->padded_input_bytes,
-        .launch_factor = device->unified_memory ? INTEGRATED_LAUNCH_FACTOR : 1,
+        .launch_factor = device->unified_memory && !network->merges ? INTEGRATED_LAUNCH_FACTOR : 1,
         .clock_factor = FITTED_MEGAHERTZ / CLAMP(device->megahertz, 300, 3000),
     };
 }
@@ -162,29 +224,49 @@ static double microseconds_of(Terms t, const Costs *cost) {
     double warp = cost->load_ns * t.loads + cost->multiply_ns * t.multiplies +
                   cost->output_ns * t.outputs + cost->filter_tap_ns * t.filter_taps;
     double chain = cost->step_wait_ns * t.steps + cost->window_wait_ns * t.windowed_steps +
-                   cost->serial_factor * warp;
-    double nanoseconds = hypot(t.warps * warp, chain) + cost->helper_load_ns * t.helper_loads;
+                   cost->serial_factor * warp + cost->task_ns;
+    double nanoseconds =
+        hypot(t.warps * warp, t.rounds * chain) + cost->helper_load_ns * t.helper_loads;
     return (cost->launch_us + cost->helper_launch_us * t.helpers) * t.launch_factor +
            nanoseconds / 1000 * t.clock_factor;
 }
 
-double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClBackend *backend) {
-    return microseconds_of(terms_of(layer, backend), &costs[layer->variant.kind]) -
-           (layer->filter ? dnn_cl_layer_estimate(layer->filter, backend) : 0) -
-           (layer->expansion ? dnn_cl_layer_estimate(layer->expansion, backend) : 0);
+static const Costs *costs_of(const DnnClLayer *layer, const DnnClNetwork *network) {
+    return &(network->merges ? merged_costs : separate_costs)[layer->variant.kind];
 }
 
-void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClBackend *backend,
+/* Of a norm, a pooling or a resize that the layer's kernel does on its way: about what a split-K's
+ * second step takes. 0 for NULL. */
+static double spared_microseconds(const DnnNode *node, Terms t, const DnnClNetwork *network) {
+    if (!node)
+        return 0;
+    const DnnClBackend *backend = network->backend;
+    const Costs *cost = &(network->merges ? merged_costs : separate_costs)[DNN_CL_TENSOR_CORES];
+    double loads = (double)dnn_shape_count(&node->output->shape) / 128 *
+                   backend->base.info.options.usual_batch / backend->context->device.compute_units;
+    return cost->helper_launch_us * t.launch_factor + cost->helper_load_ns * loads / 1000;
+}
+
+double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClNetwork *network) {
+    Terms t = terms_of(layer, network);
+    return microseconds_of(t, costs_of(layer, network)) -
+           spared_microseconds(layer->norm, t, network) -
+           spared_microseconds(dnn_cl_sampler_of(network, layer), t, network) -
+           (layer->filter ? dnn_cl_layer_estimate(layer->filter, network) : 0) -
+           (layer->expansion ? dnn_cl_layer_estimate(layer->expansion, network) : 0);
+}
+
+void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClNetwork *network,
                            double microseconds) {
-    Terms t = terms_of(layer, backend);
+    Terms t = terms_of(layer, network);
     char name[64];
     dnn_cl_variant_name(&layer->variant, name, sizeof name);
     dnn_log(DNN_LOG_DEBUG,
-            "timed %s: node=%d kind=%d steps=%g loads=%g multiplies=%g outputs=%g filter_taps=%g "
-            "windowed_steps=%g warps=%g helper_loads=%g helpers=%g launch_factor=%g "
-            "clock_factor=%g estimated=%g measured=%g",
-            name, layer->node->index, layer->variant.kind, t.steps, t.loads, t.multiplies,
-            t.outputs, t.filter_taps, t.windowed_steps, t.warps, t.helper_loads, t.helpers,
-            t.launch_factor, t.clock_factor, microseconds_of(t, &costs[layer->variant.kind]),
-            microseconds);
+            "timed %s: node=%d merges=%d kind=%d steps=%g loads=%g multiplies=%g outputs=%g "
+            "filter_taps=%g windowed_steps=%g rounds=%g warps=%g helper_loads=%g helpers=%g "
+            "launch_factor=%g clock_factor=%g estimated=%g measured=%g",
+            name, layer->node->index, network->merges, layer->variant.kind, t.steps, t.loads,
+            t.multiplies, t.outputs, t.filter_taps, t.windowed_steps, t.rounds, t.warps,
+            t.helper_loads, t.helpers, t.launch_factor, t.clock_factor,
+            microseconds_of(t, costs_of(layer, network)), microseconds);
 }

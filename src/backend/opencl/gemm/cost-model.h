@@ -1,17 +1,17 @@
 /* How long a convolution takes with a variant: enough to rank the variants without running them.
  *
  * A launch is bound either by the work that a compute unit gets or by one work-item's chain of
- * waits. The costs are a least-squares fit to seven networks on an NVIDIA H200;
- * tests/bench/fit_costs.py makes such a fit. Other devices are scaled from that by
- * their lanes and clock. */
+ * waits. The costs are a fit to chains of random layers on an NVIDIA H200, with launches of
+ * their own and merged; tests/bench/fit_costs.py makes such a fit. Other devices are scaled from
+ * that by their lanes and clock. */
 #pragma once
 
 #include "src/backend/opencl/gemm/layer.h"
 
 /* Microseconds, roughly, from the device's properties alone, less what the layers that it runs too
  * would have taken. */
-double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClBackend *backend);
+double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClNetwork *network);
 
 /* Logs a measured time with what the estimate is made of, for that script. */
-void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClBackend *backend,
+void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClNetwork *network,
                            double microseconds);

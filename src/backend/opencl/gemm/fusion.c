@@ -1,6 +1,7 @@
 #include "src/backend/opencl/gemm/fusion.h"
 
 #include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/ops/squeeze-excite.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
 
@@ -23,8 +24,7 @@ static bool is_halving(const DnnNode *node) {
     return node->params.pool.kind == DNN_POOL_MAX;
 }
 
-/* The pooling or resize that the layer's epilogue can do for its residual, or NULL. */
-static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *layer) {
+const DnnNode *dnn_cl_sampler_of(const DnnClNetwork *network, const DnnClLayer *layer) {
     const DnnTensor *residual = dnn_node_input(layer->node, DNN_CONV_RESIDUAL);
     const DnnNode *source = residual ? residual->producer : NULL;
     bool is_blocked =
@@ -38,22 +38,27 @@ static const DnnNode *sampler_of(const DnnClNetwork *network, const DnnClLayer *
 }
 
 static void fuse_layer(const DnnClNetwork *network, const DnnClLayer *layer, DnnNodeNeeds *needs) {
-    const DnnNode *sampler = sampler_of(network, layer);
+    const DnnNode *sampler = dnn_cl_sampler_of(network, layer);
     needs[layer->node->index].scratch = dnn_cl_layer_scratch(layer);
     if (layer->filter)
         needs[layer->filter->node->index] = (DnnNodeNeeds){.fuses_with_next = true};
     if (layer->expansion)
         needs[layer->expansion->node->index] = (DnnNodeNeeds){.fuses_with_next = true};
+    for (const DnnNode *node = layer->node; layer->norm && node != layer->norm;) {
+        node = node->inputs[0]->producer;
+        needs[node->index].deferred_to = layer->node->index;
+    }
     if (sampler)
         needs[sampler->index].deferred_to = layer->node->index;
 }
 
-static bool is_elementwise(const DnnNode *node) {
-    return node->op == DNN_OP_UNARY || node->op == DNN_OP_BINARY;
+static bool is_elementwise(const DnnClNetwork *network, const DnnNode *node) {
+    return node->op == DNN_OP_UNARY ||
+           (node->op == DNN_OP_BINARY && !dnn_cl_ends_squeeze_excite(network, node));
 }
 
 static bool is_linked(const DnnClNetwork *network, const DnnNode *before, const DnnNode *node) {
-    return is_elementwise(before) && is_elementwise(node) &&
+    return is_elementwise(network, before) && is_elementwise(network, node) &&
            network->readers[before->output->index] == 1 &&
            (node->inputs[0] == before->output ||
             node->inputs[node->n_inputs - 1] == before->output) &&
@@ -67,6 +72,7 @@ DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
         const DnnNode *node = dnn_graph_node(graph, n);
         if (dnn_op_has(node->op, DNN_TRAIT_PRODUCT))
             fuse_layer(network, &network->layers[n], needs);
+        dnn_cl_fuse_squeeze_excite(network, node, needs);
         bool goes_on = n > 0 && ops < DNN_CL_MOST_FUSED_OPS &&
                        is_linked(network, dnn_graph_node(graph, n - 1), node);
         ops = goes_on ? ops + 1 : 1;
@@ -77,12 +83,12 @@ DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
 }
 
 const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *node) {
-    const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
+    const DnnNode *sampler = dnn_cl_sampler_of(network, &network->layers[node->index]);
     return sampler ? sampler->inputs[0] : dnn_node_input(node, DNN_CONV_RESIDUAL);
 }
 
 DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node) {
-    const DnnNode *sampler = sampler_of(network, &network->layers[node->index]);
+    const DnnNode *sampler = dnn_cl_sampler_of(network, &network->layers[node->index]);
     if (!dnn_node_input(node, DNN_CONV_RESIDUAL))
         return (DnnClResidualAccess){.mode = RESIDUAL_NONE};
     if (!sampler)

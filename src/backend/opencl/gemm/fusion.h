@@ -19,6 +19,9 @@ static inline bool dnn_cl_is_fused(const DnnClNetwork *network, int node) {
     return network->needs[node].fuses_with_next || network->needs[node].deferred_to;
 }
 
+/* The pooling or resize that the layer's epilogue can do for its residual, or NULL. */
+const DnnNode *dnn_cl_sampler_of(const DnnClNetwork *network, const struct DnnClLayer *layer);
+
 /* The tensor that a convolution's kernel reads for its residual, or NULL, and how. */
 const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *node);
 DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node);

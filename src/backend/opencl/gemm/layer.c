@@ -1,6 +1,9 @@
 #include "src/backend/opencl/gemm/layer.h"
 
 #include "kernels/winograd.h"
+#include "src/backend/opencl/merged/limits.h"
+#include "src/base/shape.h"
+#include "src/graph/edit.h"
 
 #define WARP 32
 #define SCRATCH_ALIGNMENT 256
@@ -9,6 +12,11 @@
 /* As a GEMM, narrower layers would be mostly padding. */
 #define LEAST_GEMM_INPUTS 3
 #define LEAST_SPLIT_TERMS 64
+/* Of a window's terms times a divisor: up to here, implicit-gemm.cl divides exactly by multiplying.
+ */
+#define MOST_DIVISION_RANGE ((size_t)1 << 30)
+/* A warp with more has no registers left for a norm's moments. */
+#define MOST_NORMALIZED_PIXELS 32
 /* Below this, the transforms cost more than the GEMM saves. */
 #define LEAST_WINOGRAD_INPUTS 32
 #define WINOGRAD_OUTPUTS 4
@@ -21,6 +29,13 @@ const DnnConv *dnn_cl_params_of(const DnnNode *node) {
     static const DnnConv pointwise = {
         .window = {.size = {1, 1}, .stride = {1, 1}, .dilation = {1, 1}}, .groups = 1};
     return node->op == DNN_OP_CONV ? &node->params.conv : &pointwise;
+}
+
+DnnUnaryKind dnn_cl_activation_of(const DnnNode *node) {
+    DnnUnaryKind kind = dnn_cl_params_of(node)->activation.kind;
+    return kind == DNN_UNARY_CLAMP || kind == DNN_UNARY_LEAKY_RELU || kind == DNN_UNARY_PRELU
+               ? DNN_UNARY_NONE
+               : kind;
 }
 
 static DnnShape as_images(const DnnTensor *tensor) {
@@ -99,7 +114,26 @@ void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]) {
     groups[0] = v->kind == DNN_CL_BOTTLENECK       ? (size_t)count_tiles(g, rows / width, width)
                 : layer->node->op == DNN_OP_MATMUL ? (size_t)count_tiles(g, 1, rows)
                                                    : dnn_cl_divide_up(g->pixels, rows);
-    groups[1] = (size_t)g->columns / dnn_cl_variant_tile_n(v) * layer->groups * g->splits;
+    groups[1] = (size_t)g->columns / dnn_cl_variant_tile_n(v) * layer->groups;
+    if (dnn_cl_variant_is_gemm(v)) {
+        groups[0] *= groups[1];
+        groups[1] = g->splits;
+    }
+}
+
+bool dnn_cl_layer_folds(const DnnClLayer *layer) {
+    return dnn_cl_variant_is_gemm(&layer->variant) && layer->node->op == DNN_OP_CONV &&
+           !layer->points;
+}
+
+size_t dnn_cl_layer_count_groups(const DnnClLayer *layer, int n_slots) {
+    size_t grid[2];
+    dnn_cl_layer_grid(layer, grid);
+    if (!dnn_cl_layer_folds(layer))
+        return grid[0] * grid[1] * n_slots;
+    size_t rows = dnn_cl_variant_tile_m(&layer->variant), pixels = layer->geometry.pixels;
+    return grid[0] / dnn_cl_divide_up(pixels, rows) * dnn_cl_divide_up(pixels * n_slots, rows) *
+           grid[1];
 }
 
 int dnn_cl_layer_halo(const DnnClLayer *layer) {
@@ -126,27 +160,57 @@ static bool is_depthwise(const DnnClGeometry *g) {
            g->size[0] * g->size[1] <= MOST_DEPTHWISE_TAPS;
 }
 
-/* Any group of unsplit work-items can shrink, so some variant always fits the device. */
-static void shrink_group(DnnClLayer *layer, int max_group) {
+/* Any group of unsplit work-items can shrink, so some variant always fits the device. Those that
+ * share a launch must all be of one size. */
+static void shrink_group(DnnClLayer *layer, const DnnClNetwork *network) {
     DnnClVariant *v = &layer->variant;
-    while (v->items_k == 1 && dnn_cl_layer_group(layer) > max_group)
-        *(v->items_m > 1 ? &v->items_m : &v->items_n) /= 2;
+    while ((v->items_k == 1 || network->merges) && dnn_cl_layer_group(layer) > network->max_group)
+        *(v->items_m > 1 ? &v->items_m : v->items_k > v->items_n ? &v->items_k : &v->items_n) /= 2;
 }
 
 static void choose_splits(DnnClLayer *layer, const DnnClBackend *backend) {
     DnnClGeometry *g = &layer->geometry;
     size_t terms = (size_t)g->size[0] * g->size[1] * g->group_inputs;
     size_t steps = dnn_cl_divide_up(terms, layer->variant.tile_k);
-    size_t tiles[2];
-    dnn_cl_layer_grid(layer, tiles);
     size_t wanted = (size_t)layer->variant.waves * backend->context->device.compute_units;
-    size_t splits = wanted / (tiles[0] * tiles[1] * backend->base.info.options.usual_batch);
+    size_t splits =
+        wanted / dnn_cl_layer_count_groups(layer, backend->base.info.options.usual_batch);
     bool has_matrices = layer->node->op == DNN_OP_MATMUL && images_of(g) > 1;
     splits = has_matrices ? 1 : MAX(1, MIN(splits, terms / LEAST_SPLIT_TERMS));
     g->steps_per_split = (int)dnn_cl_divide_up(steps, splits);
     g->splits = (int)dnn_cl_divide_up(steps, g->steps_per_split);
     if (g->splits > 1)
         layer->partial_bytes = sizeof(float) * g->splits * g->pixels * g->columns;
+}
+
+/* A picture that is cut into patches has too few channels for a load, but a row of a patch has
+ * enough. The graph's inputs are dense, so such a row can count as one pixel. */
+static void merge_taps(DnnClLayer *layer) {
+    DnnClGeometry *g = &layer->geometry;
+    const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
+    int taps = g->size[1];
+    if (input->producer || input->data || g->group_inputs % dnn_cl_layer_chunk(layer) == 0 ||
+        taps == 1 || g->stride[1] != taps || g->dilation[1] != 1 || g->pad[1] || g->in_width % taps)
+        return;
+    layer->merged_taps = taps;
+    layer->source_inputs = g->group_inputs *= taps;
+    g->in_width /= taps;
+    g->size[1] = g->stride[1] = 1;
+}
+
+static bool is_half(const DnnClNetwork *network, const DnnTensor *tensor) {
+    return network->storage[tensor->index] == DNN_STORAGE_F16;
+}
+
+static void lay_out_tensor_cores(DnnClLayer *layer, const DnnClNetwork *network) {
+    const DnnClGeometry *g = &layer->geometry;
+    const DnnNode *node = layer->node, *norm = dnn_cl_norm_of(network, node);
+    bool stores_pairs = layer->variant.quads % 8 == 0 && g->group_outputs % 8 == 0 &&
+                        g->splits == 1 && node->op == DNN_OP_CONV && is_half(network, node->output);
+    layer->store_run = stores_pairs ? 8 : 4;
+    if (norm && is_half(network, norm->inputs[DNN_NORM_INPUT]) && g->splits == 1 &&
+        !layer->padded_input_bytes && layer->variant.pixels <= MOST_NORMALIZED_PIXELS)
+        layer->norm = norm;
 }
 
 static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
@@ -161,12 +225,19 @@ static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
      */
     if (layer->variant.fp16_math && g->size[0] * g->size[1] == 1)
         return false;
+    merge_taps(layer);
     g->group_inputs = (int)dnn_cl_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
+    if (!dnn_cl_geometry_is_pointwise(g) &&
+        (double)g->size[0] * g->size[1] * g->group_inputs * MAX(g->group_inputs, g->size[1]) >
+            MOST_DIVISION_RANGE)
+        return false;
     if (g->group_inputs != layer->source_inputs)
         layer->padded_input_bytes = dnn_cl_round_up(
             element_size * input->shape.dims[0] * g->in_height * g->in_width * g->group_inputs,
             SCRATCH_ALIGNMENT);
     choose_splits(layer, network->backend);
+    if (layer->variant.kind == DNN_CL_TENSOR_CORES)
+        lay_out_tensor_cores(layer, network);
     bool needs_scratch = layer->padded_input_bytes || layer->partial_bytes;
     return (layer->variant.waves > 0) == (g->splits > 1) &&
            !(needs_scratch && network->backend->base.info.options.low_memory);
@@ -244,6 +315,24 @@ const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode
     return layer && !layer->filter && is_aligned_pointwise(layer->node) ? layer : NULL;
 }
 
+const DnnNode *dnn_cl_norm_of(const DnnClNetwork *network, const DnnNode *node) {
+    if (node->op != DNN_OP_CONV || !is_aligned_pointwise(node) || node->inputs[DNN_CONV_SLOPES] ||
+        node->params.conv.activation.kind == DNN_UNARY_LEAKY_RELU)
+        return NULL;
+    const DnnTensor *rows = node->inputs[DNN_CONV_INPUT];
+    int channels = dnn_shape_channels(&rows->shape);
+    while (network->readers[rows->index] == 1 && dnn_producer(rows, DNN_OP_RESHAPE))
+        rows = rows->producer->inputs[0];
+    const DnnNode *norm =
+        network->readers[rows->index] == 1 ? dnn_producer(rows, DNN_OP_NORM) : NULL;
+    return norm && norm->params.norm.first == rows->shape.rank - 1 &&
+                   norm->params.norm.groups == 1 &&
+                   norm->params.norm.activation.kind == DNN_UNARY_NONE &&
+                   dnn_shape_channels(&rows->shape) == channels
+               ? norm
+               : NULL;
+}
+
 /* `spare` is the vectors of local memory that the filtered pixels leave. */
 static bool lay_out_expansion(DnnClLayer *layer, const DnnClNetwork *network, int spare) {
     const DnnClGeometry *filter = &layer->filter->geometry;
@@ -303,9 +392,11 @@ static bool lay_out(DnnClLayer *layer, const DnnClNetwork *network, const DnnNod
         layer->groups = 1;
     }
     if (!dnn_cl_variant_is_gemm(variant))
-        shrink_group(layer, network->max_group);
+        shrink_group(layer, network);
     g->columns = dnn_cl_round_up(g->group_outputs, dnn_cl_variant_tile_n(&layer->variant));
-    if (dnn_cl_layer_group(layer) > network->max_group)
+    if (dnn_cl_layer_group(layer) > network->max_group ||
+        (network->merges && dnn_cl_variant_is_gemm(variant) &&
+         variant->registers > dnn_cl_merged_registers(network->backend)))
         return false;
     if (variant->winograd)
         return lay_out_winograd(layer, network);

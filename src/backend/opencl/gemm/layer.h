@@ -23,11 +23,14 @@ typedef struct DnnClLayer {
     DnnClGeometry geometry;
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
     int source_inputs; /* channels of a group before any padding */
+    int merged_taps;   /* if not 0, so many pixels of the input count as one: see merge_taps() */
+    int store_run;     /* tensor cores only: STORE_RUN */
     int points;        /* Winograd only: along a tile's side */
     size_t padded_input_bytes, partial_bytes, packed_bytes; /* its scratch space, in this order */
     /* The layers just before it that its kernel runs too, if any. */
     const struct DnnClLayer *filter;    /* depthwise */
     const struct DnnClLayer *expansion; /* pointwise */
+    const DnnNode *norm;                /* a layer norm, with any reshapes after it */
     int quads_at_once;                  /* of the expansion's channels */
 } DnnClLayer;
 
@@ -37,6 +40,9 @@ typedef struct DnnClLayer {
 DnnClGeometry dnn_cl_geometry_of(const DnnNode *node);
 /* For a matrix product, those of a plain pointwise layer. */
 const DnnConv *dnn_cl_params_of(const DnnNode *node);
+/* The activation that its kernel is built for: none for those that are piecewise linear, which are
+ * one function of run-time values. */
+DnnUnaryKind dnn_cl_activation_of(const DnnNode *node);
 /* Rows of the packed weights: the terms of one sum, with any zeros after them. */
 size_t dnn_cl_layer_terms(const DnnClLayer *layer);
 
@@ -56,11 +62,17 @@ DnnClLayer dnn_cl_layer_plain(const DnnNode *node);
 const DnnClLayer *dnn_cl_filter_of(const DnnClNetwork *network, const DnnNode *node);
 const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode *node);
 
+/* Likewise, the layer norm whose rows a dense layer reads. */
+const DnnNode *dnn_cl_norm_of(const DnnClNetwork *network, const DnnNode *node);
+
 bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *geometry);
 /* Input channels in one load. */
 int dnn_cl_layer_chunk(const DnnClLayer *layer);
 /* Work-items in a group, and the groups along the launch's two dimensions. */
 int dnn_cl_layer_group(const DnnClLayer *layer);
 void dnn_cl_layer_grid(const DnnClLayer *layer, size_t groups[2]);
+/* Whether its tiles may run through the slots of a batch, and its groups for a whole batch. */
+bool dnn_cl_layer_folds(const DnnClLayer *layer);
+size_t dnn_cl_layer_count_groups(const DnnClLayer *layer, int n_slots);
 /* The pixels that a bottleneck's group expands. */
 int dnn_cl_layer_halo(const DnnClLayer *layer);

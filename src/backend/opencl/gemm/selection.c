@@ -6,10 +6,14 @@
 #include "config.h"
 #include "src/backend/opencl/gemm/cost-model.h"
 #include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/merged/limits.h"
 #include "src/base/cache.h"
 #include "src/graph/ops.h"
 
 #define CACHE_KIND "tuning"
+/* In a merged launch, each further kernel has to be fetched into the instruction caches, and
+ * lengthens the build. */
+#define NEW_KERNEL_US 1.0
 
 static char *tuning_key(const DnnClNetwork *network, const DnnNode *node) {
     const DnnBackendOptions *options = &network->backend->base.info.options;
@@ -19,10 +23,10 @@ static char *tuning_key(const DnnClNetwork *network, const DnnNode *node) {
     for (int i = 0; i < 2 && before[i]; i++)
         geometries[1 + i] = dnn_cl_geometry_of(before[i]->node);
     g_autofree char *sizes = g_base64_encode((const guchar *)geometries, sizeof geometries);
-    return g_strdup_printf("%s\n%s\n%s %s %d %d %d %d", DNN_VERSION,
+    return g_strdup_printf("%s\n%s\n%s %s %d %d %d %d %d", DNN_VERSION,
                            network->backend->context->identity, sizes, dnn_op_name(node->op),
                            dnn_cl_params_of(node)->groups, options->precision, options->low_memory,
-                           options->usual_batch);
+                           options->usual_batch, network->merges);
 }
 
 /* The cache holds the variant's numbers, so it outlives changes to the order of the table. */
@@ -60,6 +64,24 @@ bool dnn_cl_variant_is_usual(const DnnClVariant *variant, const DnnClDevice *dev
             (!dnn_cl_variant_is_gemm(variant) && !dnn_cl_variant_is_fused(variant)));
 }
 
+static bool share_kernel(const DnnClLayer *a, const DnnClLayer *b) {
+    const DnnClGeometry *g = &a->geometry, *h = &b->geometry;
+    bool has_window = a->variant.kind == DNN_CL_DEPTHWISE
+                          ? g->size[1] == h->size[1] && g->stride[1] == h->stride[1]
+                          : dnn_cl_geometry_is_pointwise(g) == dnn_cl_geometry_is_pointwise(h);
+    return has_window && memcmp(&a->variant, &b->variant, offsetof(DnnClVariant, waves)) == 0 &&
+           dnn_cl_activation_of(a->node) == dnn_cl_activation_of(b->node);
+}
+
+/* Whether a recent layer is likely to need the same kernel. */
+static bool has_kernel(const DnnClNetwork *network, const DnnClLayer *layer) {
+    int index = layer->node->index;
+    for (int n = MAX(index - DNN_CL_MOST_MERGED_STEPS, 0); n < index; n++)
+        if (network->layers[n].node && share_kernel(&network->layers[n], layer))
+            return true;
+    return false;
+}
+
 DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node) {
     DnnClLayer best;
     const DnnClVariant *wanted = network->backend->forced;
@@ -74,7 +96,9 @@ DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node)
         if (!dnn_cl_variant_is_usual(variant, &network->backend->context->device) ||
             !dnn_cl_layer_init(&layer, network, node, variant))
             continue;
-        double time = dnn_cl_layer_estimate(&layer, network->backend);
+        double time = dnn_cl_layer_estimate(&layer, network);
+        if (network->merges && !has_kernel(network, &layer))
+            time += NEW_KERNEL_US;
         if (time < least) {
             least = time;
             best = layer;

@@ -50,9 +50,9 @@ static bool is_promising(const DnnClNetwork *usual, const DnnClVariant *variant)
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer layer;
         if (runs(usual, dnn_graph_node(graph, n), variant, &layer) &&
-            dnn_cl_layer_estimate(&layer, usual->backend) <
+            dnn_cl_layer_estimate(&layer, usual) <
                 HOPELESS_RATIO *
-                    MAX(dnn_cl_layer_estimate(&usual->layers[n], usual->backend), LAUNCH_MS * 1000))
+                    MAX(dnn_cl_layer_estimate(&usual->layers[n], usual), LAUNCH_MS * 1000))
             return true;
     }
     return false;
@@ -64,13 +64,16 @@ static void record(const DnnClNetwork *network, const GArray *steps, Best *best)
     g_autofree double *times = g_new0(double, graph->nodes->len);
     for (guint i = 0; i < steps->len; i++) {
         const DnnStepTime *step = &g_array_index(steps, DnnStepTime, i);
-        times[step->node->index] += step->milliseconds + LAUNCH_MS;
+        times[step->node->index] += step->milliseconds + (network->merges ? 0 : LAUNCH_MS);
     }
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer layer;
         if (times[n] == 0 || !runs(network, dnn_graph_node(graph, n), variant, &layer))
             continue;
-        dnn_cl_layer_log_time(&layer, network->backend, times[n] * 1000);
+        dnn_cl_layer_log_time(&layer, network, times[n] * 1000);
+        /* Another variant might have run it at no cost. */
+        const DnnNode *norm = dnn_cl_norm_of(network, layer.node);
+        times[n] += norm ? times[norm->index] : 0;
         Trial *trial = &best[n].by_span[!!layer.filter + !!layer.expansion];
         if (!trial->variant || times[n] < trial->milliseconds)
             *trial = (Trial){times[n], variant};

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "kernels/cpu/pack.h"
+#include "src/backend/opencl/driver/tensor.h"
 #include "src/backend/opencl/gemm/layer.h"
+#include "src/base/half.h"
 
 /* Columns that are transposed together, so that the reads and the writes both stay in the cache. */
 #define COLUMNS_AT_ONCE 16
@@ -23,6 +25,8 @@ static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
     for (size_t tap = 0; tap < taps; tap++)
         memcpy(terms + tap * g->group_inputs, source + tap * layer->source_inputs,
                layer->source_inputs * sizeof(float));
+    for (int c = 0; layer->norm && c < layer->source_inputs; c++)
+        terms[c] *= layer->norm->inputs[DNN_NORM_SCALE]->data[c];
 }
 
 /* [group][term][column] */
@@ -50,8 +54,8 @@ static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
     size_t tile = (size_t)layer->variant.items_n * layer->variant.quads * 4;
     g_autofree float *values = g_new0(float, terms);
     for (size_t channel = 0; channel < (size_t)layer->geometry.group_outputs; channel++) {
-        size_t column =
-            channel / 16 * 16 + channel % 4 / 2 * 8 + channel % 16 / 4 * 2 + channel % 2;
+        size_t run = layer->store_run, within = channel % (4 * run);
+        size_t column = channel - within + within % run / 2 * 8 + within / run * 2 + within % 2;
         float *to = packed + column / tile * tile * terms + column % tile * depth;
         read_column(layer, channel, values);
         for (size_t term = 0; term < terms; term += depth)
@@ -115,4 +119,46 @@ float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
     if (variant->fp16_math)
         bound_steps(layer, packed);
     return packed;
+}
+
+static float slope_of(const DnnNode *node, int channel) {
+    const DnnUnary *activation = &dnn_cl_params_of(node)->activation;
+    if (activation->kind == DNN_UNARY_PRELU)
+        return node->inputs[DNN_CONV_SLOPES]->data[channel];
+    return activation->kind == DNN_UNARY_LEAKY_RELU ? activation->a : 1;
+}
+
+/* See row-moments.cl. The sum is of the weights as the device has them, so that the mean cancels.
+ */
+static void add_norm(const DnnClLayer *layer, size_t channel, float *bias, float *column_sum) {
+    size_t count = layer->source_inputs;
+    const float *weights = layer->node->inputs[DNN_CONV_WEIGHTS]->data + channel * count;
+    g_autofree float *scaled = g_new(float, count);
+    g_autofree cl_half *rounded = g_new(cl_half, count);
+    read_column(layer, channel, scaled);
+    dnn_cl_to_fp16(scaled, rounded, count);
+    double offset = 0, sum = 0;
+    for (size_t c = 0; c < count; c++) {
+        offset += (double)weights[c] * layer->norm->inputs[DNN_NORM_OFFSET]->data[c];
+        sum += dnn_half_to_float(rounded[c]);
+    }
+    *bias += (float)offset;
+    *column_sum = (float)sum;
+}
+
+float *dnn_cl_layer_pack_bias(const DnnClLayer *layer, size_t *count) {
+    const DnnClGeometry *g = &layer->geometry;
+    const DnnTensor *given = dnn_node_input(layer->node, DNN_CONV_BIAS);
+    *count = (size_t)layer->groups * g->columns * 2;
+    float *bias = g_new0(float, *count);
+    for (int channel = 0; channel < layer->groups * g->group_outputs; channel++) {
+        size_t column =
+            (size_t)(channel / g->group_outputs) * g->columns + channel % g->group_outputs;
+        float *term = &bias[column / 4 * 8 + column % 4];
+        term[0] = given ? given->data[channel] : 0;
+        term[4] = slope_of(layer->node, channel);
+        if (layer->norm)
+            add_norm(layer, channel, &term[0], &term[4]);
+    }
+    return bias;
 }

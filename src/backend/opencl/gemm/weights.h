@@ -5,3 +5,5 @@
 
 /* The weights as the variant's kernel reads them, to be freed; NULL if there is no memory. */
 float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count);
+/* The `bias` of epilogue.cl, to be freed. */
+float *dnn_cl_layer_pack_bias(const struct DnnClLayer *layer, size_t *count);

@@ -2,8 +2,10 @@
  */
 #include "src/backend/opencl/ops/general.h"
 
+#include "src/backend/opencl/ops/attention.h"
 #include "src/backend/opencl/ops/index.h"
 #include "src/backend/opencl/ops/layers.h"
+#include "src/backend/opencl/ops/squeeze-excite.h"
 #include "src/backend/opencl/ops/strided.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
@@ -51,7 +53,7 @@ static void add_pad(const DnnClOperands *o) {
     DnnClStep *step = add_step(o, "pad", GROUP, 1);
     dnn_cl_step_define(step, "RANK", in->rank);
     dnn_cl_step_define(step, "MODE", (int)pad->mode);
-    dnn_cl_step_add_bytes(step, &padding, sizeof padding);
+    dnn_cl_step_add_value(step, "Padding", &padding, sizeof padding);
     dnn_cl_step_add(step, cl_float, pad->value);
     dnn_cl_step_cover(step, padding.count);
 }
@@ -151,6 +153,8 @@ static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
 };
 
 gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError **error) {
+    if (dnn_cl_ends_squeeze_excite(network, node))
+        return dnn_cl_add_squeeze_excite(network, node, error);
     if (node->op == DNN_OP_UNARY || node->op == DNN_OP_BINARY)
         return dnn_cl_add_chain(network, node, error);
     if (!adders[node->op])

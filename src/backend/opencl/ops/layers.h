@@ -1,8 +1,7 @@
-/* Appends the steps of normalisation, attention and recurrent layers. */
+/* Appends the steps of normalisation and recurrent layers. */
 #pragma once
 
 #include "src/backend/opencl/ops/operands.h"
 
 void dnn_cl_add_norm(const DnnClOperands *o);
-void dnn_cl_add_attention(const DnnClOperands *o);
 void dnn_cl_add_recurrent(const DnnClOperands *o);

@@ -2,12 +2,11 @@
 
 DnnClStep *dnn_cl_operands_add_step(const DnnClOperands *o, const char *file, const char *kernel,
                                     int group, int lanes) {
-    DnnClStep *step = dnn_cl_step_new(o->node, file, kernel, MIN(group, o->network->max_group));
+    DnnClStep *step = dnn_cl_step_append(o->network, o->node, file, kernel, group);
     g_autofree char *section = g_ascii_strup(kernel, -1);
     dnn_cl_step_define(step, section, 1);
     dnn_cl_step_define(step, "LANES", lanes);
     dnn_cl_step_add_tensor(step, o->output);
-    g_ptr_array_add(o->network->steps, step);
     return step;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/merged/launches.h"
 
 #define WORD sizeof(cl_int)
 /* The number of records is not known until they are read. Reading this much for each slot along
@@ -167,7 +168,7 @@ gboolean dnn_cl_select(DnnRequest *base, const DnnSelection *selections, int n_s
             !fetch(request, &readouts[i], &selections[i],
                    guess_records(request, &readouts[i], &selections[i]), error))
             return FALSE;
-    if (!dnn_cl_request_wait(base, error))
+    if (!dnn_cl_request_wait_for_results(request, error))
         return FALSE;
     for (int i = 0; i < n_selections; i++) {
         if (!fetch_rest(request, &readouts[i], &selections[i], error))

@@ -95,7 +95,7 @@ static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int lanes
 }
 
 static void add_iteration_argument(DnnClStep *step, const Iteration *iteration, int n_ops) {
-    dnn_cl_step_add_bytes(step, iteration,
+    dnn_cl_step_add_value(step, "Iteration", iteration,
                           offsetof(Iteration, strides) + (2 + n_ops) * sizeof(Strides));
 }
 
@@ -171,13 +171,64 @@ gboolean dnn_cl_add_chain(DnnClNetwork *network, const DnnNode *node, GError **e
     return TRUE;
 }
 
+/* Whether the operand has aligned vectors along that axis. */
+static bool has_vectors_along(const Iteration *iteration, int rank, int operand,
+                              const DnnClTensor *tensor, int axis) {
+    bool aligned = iteration->strides[operand].steps[axis] == 1 && iteration->dims[axis] % 4 == 0 &&
+                   tensor->place.offset / tensor->element_size % 4 == 0;
+    for (int other = 0; other < rank; other++)
+        aligned = aligned && (other == axis || iteration->strides[operand].steps[other] % 4 == 0);
+    return aligned;
+}
+
+static void scale_axis(Iteration *iteration, int axis, int factor) {
+    iteration->dims[axis] /= factor;
+    for (int t = 0; t < 2; t++)
+        iteration->strides[t].steps[axis] *= factor;
+}
+
+/* Moves a few steps of an axis to a new innermost one. */
+static void split_axis(Iteration *iteration, int rank, int axis, int size) {
+    const Iteration old = *iteration;
+    scale_axis(iteration, axis, size);
+    for (int to = rank; to >= 0; to--) {
+        iteration->dims[to] = to ? iteration->dims[to - 1] : size;
+        for (int t = 0; t < 2; t++)
+            iteration->strides[t].steps[to] =
+                to ? iteration->strides[t].steps[to - 1] : old.strides[t].steps[axis];
+    }
+}
+
+/* A copy whose input runs along another axis than its output. Neighbouring work-items take blocks
+ * along both, so that they use whole cache lines. False if the sizes do not allow blocks. */
+static bool add_turned_copy(const DnnClOperands *o, Iteration iteration) {
+    int rank = merge_axes(&iteration), axis = 1;
+    while (axis < rank && !has_vectors_along(&iteration, rank, 1, o->inputs, axis))
+        axis++;
+    if (axis == rank || rank == DNN_MAX_RANK ||
+        !has_vectors_along(&iteration, rank, 0, &o->output, 0))
+        return false;
+    cl_int2 steps = {{iteration.strides[0].steps[axis], iteration.strides[1].steps[0]}};
+    iteration.count /= 4 * 4;
+    scale_axis(&iteration, 0, 4);
+    scale_axis(&iteration, axis, 4);
+    split_axis(&iteration, rank, axis, MIN(4, iteration.dims[axis] & -iteration.dims[axis]));
+    DnnClStep *step = add_step(o, "transpose", 4, rank + 1, 0);
+    dnn_cl_step_add_tensor(step, o->inputs[0]);
+    add_iteration_argument(step, &iteration, 0);
+    dnn_cl_step_add(step, cl_int2, {steps.s[0], steps.s[1]});
+    dnn_cl_step_cover(step, iteration.count);
+    return true;
+}
+
 void dnn_cl_add_transpose(const DnnClOperands *o) {
     const DnnShape *in = &o->node->inputs[0]->shape;
     Iteration iteration = iterate_over(o, &o->node->output->shape);
     for (int i = 0; i < in->rank; i++)
         iteration.strides[1].steps[in->rank - 1 - i] = dnn_step_along(
             in, o->inputs->place.pitch, in->rank - 1 - o->node->params.permutation[i]);
-    add_copy(o, &iteration);
+    if (!add_turned_copy(o, iteration))
+        add_copy(o, &iteration);
 }
 
 void dnn_cl_add_slice(const DnnClOperands *o) {

@@ -1,0 +1,42 @@
+/* Tensors as the kernels take them: see tensor.cl. */
+#pragma once
+
+#include "src/backend/opencl/driver/objects.h"
+
+typedef struct {
+    cl_mem constant; /* NULL for a tensor in the arena */
+    bool unused;     /* the kernel gets no buffer for it: each one makes a launch dearer */
+    bool is_scratch; /* the step may write to it, as it does to its first tensor */
+    DnnPlace place;
+    int element_size;
+    int rows, channels;
+} DnnClTensor;
+
+/* A tensor that the graph computes. */
+DnnClTensor dnn_cl_tensor_in_arena(const DnnClNetwork *network, const DnnTensor *tensor);
+/* Any tensor of the graph; a constant is uploaded. */
+gboolean dnn_cl_tensor_of(DnnClNetwork *network, const DnnTensor *tensor, DnnClTensor *result,
+                          GError **error);
+/* Uploads `count` values, as floats or fp16, for the network to keep. */
+gboolean dnn_cl_tensor_upload(DnnClNetwork *network, const float *values, size_t count,
+                              int element_size, DnnClTensor *result, GError **error);
+/* `rows` dense rows at `offset` in the node's scratch space. */
+DnnClTensor dnn_cl_tensor_in_scratch(const DnnClNetwork *network, const DnnNode *node,
+                                     size_t offset, int element_size, int rows, int channels);
+/* Where a slot's tensor starts in its buffer. The plan is for one slot; in a request, each piece of
+ * its memory has all its slots together, so that their rows can follow each other. */
+size_t dnn_cl_tensor_offset(const DnnClTensor *tensor, const DnnClRequest *request, int slot);
+/* Whether the next slot's first row lies just where one more row would. Weights count as such,
+ * since they have no rows. */
+bool dnn_cl_tensor_spans_slots(const DnnClTensor *tensor);
+/* Its layout in tensor.cl. Slot 0 of the launch is the request's `first_slot`. */
+cl_uint4 dnn_cl_tensor_layout(const DnnClTensor *tensor, const DnnClRequest *request,
+                              int first_slot);
+/* Whether each row starts on, and is a whole number of, vectors of `lanes` elements. */
+bool dnn_cl_tensor_is_aligned(const DnnClTensor *tensor, int lanes);
+/* Sets arguments `index` and `index + 1`. */
+cl_int dnn_cl_tensor_bind(const DnnClTensor *tensor, const DnnClRequest *request, int first_slot,
+                          cl_kernel kernel, cl_uint index);
+
+/* Rounds to the nearest half, and saturates as the kernels do. */
+void dnn_cl_to_fp16(const float *values, cl_half *fp16, size_t count);

@@ -1,0 +1,6 @@
+engine_sources += files(
+  'launches.c',
+  'levels.c',
+  'merged.c',
+  'source.c',
+)

@@ -1,0 +1,115 @@
+/* What the shim puts before every program while it plays NVIDIA's driver: driver/ptx.cl and
+ * merged/ordering.cl in OpenCL C. Their include guards keep the originals out.
+ *
+ * Copies end at once, so a missing wait for one does not show. The warp's instructions need Intel's
+ * sub-groups of 32, which its CPU runtime has; elsewhere the probe for tensor cores fails. */
+
+#define PTX_CL
+#define ORDERING_CL
+#define EMULATED static inline
+/* Oclgrind cannot run what becomes of it in an inlined function. */
+#define restrict
+
+#ifndef MOST_POLLS
+#define MOST_POLLS (1 << 26)
+#endif
+
+EMULATED uint load_relaxed(__global const uint *word) {
+    /* As slow as a GPU's, or the first group would never wait for a second one. */
+    for (int i = 0; i < 255; i++)
+        atomic_add((__global uint *)word, 0);
+    return atomic_add((__global uint *)word, 0);
+}
+
+#define load_acquire load_relaxed
+
+EMULATED void add_and_release(__global uint *word, uint value) {
+#ifndef LOSES_SIGNALS
+    atomic_add(word, value);
+#endif
+}
+
+EMULATED void acquire_and_release(void) {
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+}
+
+EMULATED void prefetch_line(__global const char *line) {
+    prefetch(line, 1);
+}
+
+#define nanoseconds_now() 0
+
+#ifdef cl_intel_subgroups
+#define __kernel __kernel __attribute__((intel_reqd_sub_group_size(32)))
+
+typedef __local char *LocalAddress;
+#define local_address(memory) ((LocalAddress)(memory))
+#define commit_copies()
+#define wait_for_copies(pending)
+#define from_lane intel_sub_group_shuffle
+#define rough_tanh1 tanh
+#define copy_or_clear_cached_chunk copy_or_clear_chunk
+
+EMULATED void copy_chunk(LocalAddress to, __global const char *from, bool is_wanted) {
+    if (is_wanted)
+        *(__local uint4 *)to = *(__global const uint4 *)from;
+}
+
+EMULATED void copy_or_clear_chunk(LocalAddress to, __global const char *from, bool exists) {
+    *(__local uint4 *)to = 0;
+    copy_chunk(to, from, exists);
+}
+
+EMULATED uint pack_halves(float first, float second) {
+    uint pair;
+    vstore_half2((float2)(first, second), 0, (half *)&pair);
+    return pair;
+}
+
+EMULATED float2 unpack_halves(uint pair) {
+    return vload_half2(0, (half *)&pair);
+}
+
+EMULATED uint saturate_halves(uint pair) {
+    float2 values = fmin(fmax(unpack_halves(pair), -65504.0f), 65504.0f);
+    return pack_halves(values.x, values.y);
+}
+
+EMULATED __local ushort *row_of(LocalAddress own, uint lane) {
+    return (__local ushort *)intel_sub_group_shuffle((ulong)own, lane);
+}
+
+static __attribute__((noinline)) uint load_matrix(LocalAddress own, uint matrix, bool turns) {
+    uint row = get_sub_group_local_id() / 4, column = get_sub_group_local_id() % 4 * 2;
+    uint first = row_of(own, matrix * 8 + (turns ? column : row))[turns ? row : column];
+    uint second = row_of(own, matrix * 8 + (turns ? column + 1 : row))[turns ? row : column + 1];
+    return first | second << 16;
+}
+
+#define LOAD_MATRICES(from, turns)                                                                 \
+    (uint4)(load_matrix(from, 0, turns), load_matrix(from, 1, turns), load_matrix(from, 2, turns), \
+            load_matrix(from, 3, turns))
+#define load_fragment(from) LOAD_MATRICES(from, false)
+#define load_turned_fragment(from) LOAD_MATRICES(from, true)
+
+/* Of this lane's row in `x` and a column in `w`. Each is spread over four lanes. */
+static __attribute__((noinline)) float dot_product(uint x_low, uint x_high, uint w_low, uint w_high,
+                                                   uint second) {
+    uint lane = get_sub_group_local_id(), row = lane / 4 * 4, column = (lane % 4 * 2 + second) * 4;
+    float sum = 0;
+#pragma unroll 1
+    for (uint i = 0; i < 4; i++)
+        sum += dot(unpack_halves(from_lane(x_low, row + i)),
+                   unpack_halves(from_lane(w_low, column + i))) +
+               dot(unpack_halves(from_lane(x_high, row + i)),
+                   unpack_halves(from_lane(w_high, column + i)));
+    return sum;
+}
+
+EMULATED __attribute__((always_inline)) void multiply_add(float sums[4], uint4 x, uint2 w) {
+    sums[0] += dot_product(x.x, x.z, w.x, w.y, 0);
+    sums[1] += dot_product(x.x, x.z, w.x, w.y, 1);
+    sums[2] += dot_product(x.y, x.w, w.x, w.y, 0);
+    sums[3] += dot_product(x.y, x.w, w.x, w.y, 1);
+}
+#endif

@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 
 COLORS = ("#1f6fb2", "#e08a1e")
-WIDTH, LEFT, RIGHT, TOP = 640, 130, 50, 56
+WIDTH, LEFT, RIGHT, TOP = 740, 230, 50, 56
 BAR, GAP = 13, 9
 
 

@@ -14,7 +14,7 @@
 /* The layout is (first byte, bytes between slots, pitch, channels). */
 #define TENSOR(name) __global char *name##_buffer, uint4 name##_layout
 #define OPEN(name, position)                                                                       \
-    open_tensor(name##_buffer, name##_layout, get_group_id(2), (FP16_MASK >> (position)) & 1)
+    open_tensor(name##_buffer, name##_layout, get_global_id(2), (FP16_MASK >> (position)) & 1)
 
 #define HALF_LARGEST 65504.0f
 

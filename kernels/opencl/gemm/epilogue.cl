@@ -118,9 +118,12 @@ INLINE __global const float4 *bias_of(Epilogue e, Quad quad, int group, Geometry
     return e.bias + (uint)(group * g.columns + quad.column) / 2;
 }
 
-/* Adds what comes before the activation: to the sums, or to the zeros that they start from. */
-INLINE void add_offsets(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+/* These two add to the sums, or to the zeros that those start from. */
+INLINE void add_biases(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
     UNROLL for (int i = 0; i < BLOCK; i++) quads[i].sum += *bias_of(e, quads[i], group, g);
+}
+
+INLINE void add_early_residual(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
     if (e.access.mode == RESIDUAL_FIRST)
         add_residual(e.residual, quads, group, g);
 #if SAMPLES && LANES == 4
@@ -165,7 +168,9 @@ INLINE void activate_and_store(Epilogue e, Quad quads[BLOCK], int group, Geometr
     }
 }
 
+/* With the biases first, the largest blocks would spill on Intel's GPUs. */
 INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
-    add_offsets(e, quads, group, g);
+    add_early_residual(e, quads, group, g);
+    add_biases(e, quads, group, g);
     activate_and_store(e, quads, group, g);
 }

@@ -43,9 +43,15 @@ INLINE void find_corner(Corner *corner, int pixel, Geometry g) {
     corner->row = ((int)image * g.in_height + corner->y) * g.in_width + corner->x;
 }
 
+/* Without a branch, NVIDIA's compiler can do this between its products. Intel's would spill. */
 INLINE bool is_inside(Corner corner, int right, int down, Geometry g) {
+#ifdef PTX
     return ((uint)(corner.x + right) < (uint)g.in_width) &
            ((uint)(corner.y + down) < (uint)g.in_height);
+#else
+    return (uint)(corner.x + right) < (uint)g.in_width &&
+           (uint)(corner.y + down) < (uint)g.in_height;
+#endif
 }
 
 /* The output is cut into rectangles, and both they and their pixels are counted row by row. Past

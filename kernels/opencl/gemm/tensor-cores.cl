@@ -118,11 +118,16 @@ INLINE void to_quads(Quad quads[BLOCK], const Sums *sums, Tile tile) {
     }
 }
 
+INLINE void add_offsets(Epilogue e, Quad quads[BLOCK], Geometry g) {
+    add_biases(e, quads, 0, g);
+    add_early_residual(e, quads, 0, g);
+}
+
 /* The biases and the residual are loaded while the first tiles are on their way. */
 INLINE void start_with_offsets(Sums *sums, Epilogue e, Tile tile, Geometry g) {
     Quad quads[BLOCK];
     to_quads(quads, sums, tile);
-    add_offsets(e, quads, 0, g);
+    add_offsets(e, quads, g);
     UNROLL for (int i = 0; i < BLOCK; i++) {
         PRODUCT(sums, i, 0) = quads[i].sum.x, PRODUCT(sums, i, 1) = quads[i].sum.y;
         PRODUCT(sums, i, 2) = quads[i].sum.z, PRODUCT(sums, i, 3) = quads[i].sum.w;
@@ -199,7 +204,7 @@ KERNEL tensor_cores(GEMM_ARGUMENTS, float2 norm) {
     to_quads(quads, &sums, tile);
     if (NORMALIZES) {
         normalize_quads(quads, &sums, epilogue, norm, g);
-        add_offsets(epilogue, quads, 0, g);
+        add_offsets(epilogue, quads, g);
     }
     if (NORMALIZES || g.splits == 1)
         activate_and_store(epilogue, quads, 0, g);

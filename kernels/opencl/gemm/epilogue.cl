@@ -37,9 +37,10 @@ typedef struct {
 /* `bias` holds four biases, then four slopes, for every four columns of the packed weights.
  * `constants` are the clamp's bounds, then ACTIVATION's a and b; with PIECEWISE, a is 0 if every
  * slope is 1. */
-#define EPILOGUE_ARGUMENTS                                                                         \
+#define EPILOGUE_ARGUMENTS_WITH(geometry)                                                          \
     TENSOR(output), TENSOR(residual), __global const float4 *restrict bias, float4 constants,      \
-        ResidualAccess access, Geometry g
+        ResidualAccess access, Geometry geometry
+#define EPILOGUE_ARGUMENTS EPILOGUE_ARGUMENTS_WITH(g)
 #define OPEN_EPILOGUE                                                                              \
     { OPEN(output, 0), OPEN(residual, 1), bias, constants, access }
 

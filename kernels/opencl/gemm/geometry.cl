@@ -12,6 +12,13 @@ typedef struct {
     int splits, steps_per_split;     /* see implicit-gemm.cl */
 } Geometry;
 
+/* For pixels that run through several slots. It is a copy, because PoCL's work-items share a
+ * kernel's argument, and each would multiply it again. */
+INLINE Geometry through_slots(Geometry g, int slots) {
+    g.pixels *= slots;
+    return g;
+}
+
 /* The first pixel of a tile. With MATRICES, each image is a row of pixels with
  * weights of its own, `terms` by `columns` of them: the tile then ends with its image, and
  * `weights` moves to that image's. */

@@ -15,7 +15,7 @@
 #include "gemm/epilogue.cl"
 
 #define GEMM_ARGUMENTS                                                                             \
-    EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights), TENSOR(partials), int slots
+    EPILOGUE_ARGUMENTS_WITH(of_slot), TENSOR(input), TENSOR(weights), TENSOR(partials), int slots
 
 /* In every step a work-item loads one chunk of each of FETCHES rows, ROWS_APART apart. */
 #define CHUNKS (TILE_K / CHUNK)

@@ -4,8 +4,8 @@
 #define BLOCK 1
 #include "gemm/epilogue.cl"
 
-KERNEL reduce_split_k(EPILOGUE_ARGUMENTS, TENSOR(partials), int slots) {
-    g.pixels *= slots;
+KERNEL reduce_split_k(EPILOGUE_ARGUMENTS_WITH(of_slot), TENSOR(partials), int slots) {
+    Geometry g = through_slots(of_slot, slots);
     Epilogue epilogue = OPEN_EPILOGUE;
     uint at = get_global_id(0) * 4;
     Quad quad = {(float4)0, at / g.columns, at % g.columns};

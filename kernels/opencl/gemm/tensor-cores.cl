@@ -178,7 +178,7 @@ KERNEL tensor_cores(GEMM_ARGUMENTS, float2 norm) {
     LocalAddress stages = local_address(memory);
     Epilogue epilogue = OPEN_EPILOGUE;
     Tensor input = OPEN(input, 2), packed = OPEN(weights, 3);
-    g.pixels *= slots;
+    Geometry g = through_slots(of_slot, slots);
     Tile tile = find_tile(get_group_id(0), get_group_id(1), &g, &packed);
     uint first_step = (tile.column / TILE_N * g.splits + tile.split) * g.steps_per_split;
     __global const char *weights =

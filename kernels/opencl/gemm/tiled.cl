@@ -103,7 +103,7 @@ INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int
 KERNEL tiled(GEMM_ARGUMENTS) {
     LOCAL_ARRAY(Stage, stages, 2);
     Tensor input = OPEN(input, 2), weights = OPEN(weights, 3);
-    g.pixels *= slots;
+    Geometry g = through_slots(of_slot, slots);
     Tile tile = find_tile(get_group_id(0), get_group_id(1), &g, &weights);
     /* Neighbouring items form a patch eight across, which reads less than a whole row would. */
     uint item = get_local_id(0);

@@ -1,7 +1,7 @@
 #include "src/backend/opencl/gemm/fusion.h"
 
 #include "src/backend/opencl/gemm/layer.h"
-#include "src/backend/opencl/ops/squeeze-excite.h"
+#include "src/backend/opencl/gemm/squeeze-block.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
 
@@ -52,9 +52,21 @@ static void fuse_layer(const DnnClNetwork *network, const DnnClLayer *layer, Dnn
         needs[sampler->index].deferred_to = layer->node->index;
 }
 
+static void fuse_squeeze_block(const DnnClNetwork *network, const DnnNode *node,
+                               DnnNodeNeeds *needs) {
+    DnnClSqueezeBlock block;
+    if (!dnn_cl_find_squeeze_block(network, node, &block))
+        return;
+    needs[block.mean->index] = needs[block.hidden->index] = needs[block.gates->index] =
+        (DnnNodeNeeds){.deferred_to = node->index};
+    needs[node->index].scratch = sizeof(float) * block.images *
+                                 dnn_cl_squeeze_tiles(&block, block.run) * block.padded_hidden;
+}
+
 static bool is_elementwise(const DnnClNetwork *network, const DnnNode *node) {
+    DnnClSqueezeBlock block;
     return node->op == DNN_OP_UNARY ||
-           (node->op == DNN_OP_BINARY && !dnn_cl_ends_squeeze_excite(network, node));
+           (node->op == DNN_OP_BINARY && !dnn_cl_find_squeeze_block(network, node, &block));
 }
 
 static bool is_linked(const DnnClNetwork *network, const DnnNode *before, const DnnNode *node) {
@@ -72,7 +84,7 @@ DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
         const DnnNode *node = dnn_graph_node(graph, n);
         if (dnn_op_has(node->op, DNN_TRAIT_PRODUCT))
             fuse_layer(network, &network->layers[n], needs);
-        dnn_cl_fuse_squeeze_excite(network, node, needs);
+        fuse_squeeze_block(network, node, needs);
         bool goes_on = n > 0 && ops < DNN_CL_MOST_FUSED_OPS &&
                        is_linked(network, dnn_graph_node(graph, n - 1), node);
         ops = goes_on ? ops + 1 : 1;

@@ -4,6 +4,7 @@ engine_sources += files(
   'fusion.c',
   'layer.c',
   'selection.c',
+  'squeeze-block.c',
   'tuner.c',
   'variant.c',
   'weights.c',

@@ -153,8 +153,9 @@ static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
 };
 
 gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError **error) {
-    if (dnn_cl_ends_squeeze_excite(network, node))
-        return dnn_cl_add_squeeze_excite(network, node, error);
+    DnnClSqueezeBlock block;
+    if (dnn_cl_find_squeeze_block(network, node, &block))
+        return dnn_cl_add_squeeze_excite(network, &block, error);
     if (node->op == DNN_OP_UNARY || node->op == DNN_OP_BINARY)
         return dnn_cl_add_chain(network, node, error);
     if (!adders[node->op])

@@ -2,103 +2,14 @@
 
 #include <string.h>
 
-#include "src/backend/opencl/gemm/layer.h"
 #include "src/backend/opencl/ops/operands.h"
 #include "src/base/shape.h"
-#include "src/graph/edit.h"
+#include "src/graph/ops.h"
 
-#define GROUP 128
-#define ACROSS 8
-#define TILE_CHANNELS (ACROSS * 4)
-/* Pixels of a tile. Every group of the second step reads what all groups of the first leave. */
-#define LEAST_SQUEEZE_RUN 256
-#define MOST_SQUEEZE_TILES 96
-#define EXCITE_RUN 256
+#define EXCITE_RUN 256 /* pixels of a tile */
 
-typedef struct {
-    const DnnNode *mean, *hidden, *gates, *product;
-    const DnnTensor *input;
-    int images, pixels, channels, n_hidden;
-} Block;
-
-static const DnnNode *lone_producer(const DnnClNetwork *network, const DnnTensor *tensor,
-                                    DnnOp op) {
-    return network->readers[tensor->index] == 1 ? dnn_producer(tensor, op) : NULL;
-}
-
-static const DnnNode *dense_layer(const DnnClNetwork *network, const DnnTensor *output) {
-    const DnnNode *node = lone_producer(network, output, DNN_OP_CONV);
-    if (!node)
-        return NULL;
-    DnnClGeometry geometry = dnn_cl_geometry_of(node);
-    return dnn_cl_geometry_is_pointwise(&geometry) && node->params.conv.groups == 1 &&
-                   !node->inputs[DNN_CONV_RESIDUAL] && !node->inputs[DNN_CONV_SLOPES]
-               ? node
-               : NULL;
-}
-
-static bool find_from_gates(const DnnClNetwork *network, const DnnTensor *gates, Block *block) {
-    if (!(block->gates = dense_layer(network, gates)) ||
-        !(block->hidden = dense_layer(network, block->gates->inputs[0])) ||
-        !(block->mean = lone_producer(network, block->hidden->inputs[0], DNN_OP_REDUCE)))
-        return false;
-    const DnnReduce *mean = &block->mean->params.reduce;
-    const int *dims = block->input->shape.dims;
-    block->images = dims[0];
-    block->pixels = dims[1] * dims[2];
-    block->channels = dims[3];
-    block->n_hidden = dnn_shape_channels(&block->hidden->output->shape);
-    return block->mean->inputs[0] == block->input && mean->kind == DNN_REDUCE_MEAN &&
-           mean->first == 1 && mean->last == 2 && dnn_shape_channels(&gates->shape) == dims[3] &&
-           block->n_hidden <= 4 * GROUP;
-}
-
-static bool find_block(const DnnClNetwork *network, const DnnNode *node, Block *block) {
-    if (node->op != DNN_OP_BINARY || node->params.binary.kind != DNN_BINARY_MUL ||
-        network->max_group < GROUP || network->backend->base.info.options.low_memory)
-        return false;
-    for (int side = 0; side < 2; side++) {
-        *block = (Block){.product = node, .input = node->inputs[side]};
-        if (find_from_gates(network, node->inputs[1 - side], block))
-            return true;
-    }
-    return false;
-}
-
-static int count_tiles(const Block *block, int run) {
-    return (int)(dnn_cl_divide_up(block->channels, TILE_CHANNELS) *
-                 dnn_cl_divide_up(block->pixels, run));
-}
-
-static int squeeze_run(const Block *block) {
-    int run = LEAST_SQUEEZE_RUN;
-    while (run < block->pixels && count_tiles(block, run) > MOST_SQUEEZE_TILES)
-        run *= 2;
-    return run;
-}
-
-static int padded_hidden(const Block *block) {
-    return (int)dnn_cl_round_up(block->n_hidden, 4);
-}
-
-static int padded_channels(const Block *block) {
-    return (int)dnn_cl_round_up(block->channels, (size_t)TILE_CHANNELS);
-}
-
-bool dnn_cl_ends_squeeze_excite(const DnnClNetwork *network, const DnnNode *node) {
-    Block block;
-    return find_block(network, node, &block);
-}
-
-void dnn_cl_fuse_squeeze_excite(const DnnClNetwork *network, const DnnNode *node,
-                                DnnNodeNeeds *needs) {
-    Block block;
-    if (!find_block(network, node, &block))
-        return;
-    needs[block.mean->index] = needs[block.hidden->index] = needs[block.gates->index] =
-        (DnnNodeNeeds){.deferred_to = node->index};
-    needs[node->index].scratch = sizeof(float) * block.images *
-                                 count_tiles(&block, squeeze_run(&block)) * padded_hidden(&block);
+static int padded_channels(const DnnClSqueezeBlock *block) {
+    return (int)dnn_cl_round_up(block->channels, DNN_CL_SQUEEZE_CHANNELS);
 }
 
 /* The layer's weights as [input][output], padded to these sizes. */
@@ -117,34 +28,35 @@ static gboolean upload_weights(DnnClNetwork *network, const DnnNode *layer, size
     return TRUE;
 }
 
-static gboolean upload_biases(DnnClNetwork *network, const Block *block, DnnClTensor *result,
-                              GError **error) {
-    size_t count = (size_t)padded_hidden(block) + padded_channels(block);
+static gboolean upload_biases(DnnClNetwork *network, const DnnClSqueezeBlock *block,
+                              DnnClTensor *result, GError **error) {
+    size_t count = (size_t)block->padded_hidden + padded_channels(block);
     g_autofree float *values = g_new0(float, count);
     memcpy(values, block->hidden->inputs[DNN_CONV_BIAS]->data, sizeof(float) * block->n_hidden);
-    memcpy(values + padded_hidden(block), block->gates->inputs[DNN_CONV_BIAS]->data,
+    memcpy(values + block->padded_hidden, block->gates->inputs[DNN_CONV_BIAS]->data,
            sizeof(float) * block->channels);
     return dnn_cl_tensor_upload(network, values, count, sizeof(float), result, error);
 }
 
 /* A step that has the output and the input so far. */
-static DnnClStep *add_step(const DnnClOperands *o, const Block *block, const char *kernel,
-                           int lanes, int run) {
-    DnnClStep *step = dnn_cl_operands_add_step(o, "ops/squeeze-excite.cl", kernel, GROUP, lanes);
-    dnn_cl_step_define(step, "ACROSS", ACROSS);
+static DnnClStep *add_step(const DnnClOperands *o, const DnnClSqueezeBlock *block,
+                           const char *kernel, int lanes, int run) {
+    DnnClStep *step =
+        dnn_cl_operands_add_step(o, "ops/squeeze-excite.cl", kernel, DNN_CL_SQUEEZE_GROUP, lanes);
+    dnn_cl_step_define(step, "ACROSS", DNN_CL_SQUEEZE_CHANNELS / 4);
     dnn_cl_step_add_tensor(step, o->inputs[0]);
-    step->groups[0] = count_tiles(block, run);
+    step->groups[0] = dnn_cl_squeeze_tiles(block, run);
     step->groups[1] = block->images;
     return step;
 }
 
-static void add_sizes(DnnClStep *step, const Block *block, int run) {
+static void add_sizes(DnnClStep *step, const DnnClSqueezeBlock *block, int run) {
     dnn_cl_step_add(step, cl_int, block->pixels);
     dnn_cl_step_add(step, cl_int, run);
-    dnn_cl_step_add(step, cl_int, count_tiles(block, squeeze_run(block)));
+    dnn_cl_step_add(step, cl_int, dnn_cl_squeeze_tiles(block, block->run));
 }
 
-static void add_activations(DnnClStep *step, const Block *block) {
+static void add_activations(DnnClStep *step, const DnnClSqueezeBlock *block) {
     DnnUnary hidden = block->hidden->params.conv.activation,
              gate = block->gates->params.conv.activation,
              last = block->product->params.binary.activation;
@@ -155,37 +67,36 @@ static void add_activations(DnnClStep *step, const Block *block) {
     dnn_cl_step_add(step, cl_float2, {last.a, last.b});
 }
 
-gboolean dnn_cl_add_squeeze_excite(DnnClNetwork *network, const DnnNode *node, GError **error) {
-    Block block;
-    if (!find_block(network, node, &block))
-        g_return_val_if_reached(FALSE);
-    DnnClTensor input = dnn_cl_tensor_in_arena(network, block.input), first, second, biases;
-    if (!upload_weights(network, block.hidden, padded_channels(&block), padded_hidden(&block),
+gboolean dnn_cl_add_squeeze_excite(DnnClNetwork *network, const DnnClSqueezeBlock *block,
+                                   GError **error) {
+    const DnnNode *node = block->product;
+    DnnClTensor input = dnn_cl_tensor_in_arena(network, block->input), first, second, biases;
+    if (!upload_weights(network, block->hidden, padded_channels(block), block->padded_hidden,
                         &first, error) ||
-        !upload_weights(network, block.gates, block.n_hidden, padded_channels(&block), &second,
+        !upload_weights(network, block->gates, block->n_hidden, padded_channels(block), &second,
                         error) ||
-        !upload_biases(network, &block, &biases, error))
+        !upload_biases(network, block, &biases, error))
         return FALSE;
-    int run = squeeze_run(&block);
-    DnnClTensor parts =
-        dnn_cl_tensor_in_scratch(network, node, 0, sizeof(float),
-                                 block.images * count_tiles(&block, run), padded_hidden(&block));
+    int run = block->run;
+    DnnClTensor parts = dnn_cl_tensor_in_scratch(network, node, 0, sizeof(float),
+                                                 block->images * dnn_cl_squeeze_tiles(block, run),
+                                                 block->padded_hidden);
     DnnClOperands o = {network, node, dnn_cl_tensor_in_arena(network, node->output), &input};
     int lanes = dnn_cl_operands_lanes(&o, 1);
 
     DnnClStep *step =
-        add_step(&(DnnClOperands){network, node, parts, &input}, &block, "squeeze", lanes, run);
-    step->multiply_adds = dnn_node_multiply_adds(block.hidden);
+        add_step(&(DnnClOperands){network, node, parts, &input}, block, "squeeze", lanes, run);
+    step->multiply_adds = dnn_node_multiply_adds(block->hidden);
     dnn_cl_step_add_tensor(step, first);
-    add_sizes(step, &block, run);
+    add_sizes(step, block, run);
 
-    step = add_step(&o, &block, "excite", lanes, EXCITE_RUN);
-    step->multiply_adds = dnn_node_multiply_adds(block.gates);
+    step = add_step(&o, block, "excite", lanes, EXCITE_RUN);
+    step->multiply_adds = dnn_node_multiply_adds(block->gates);
     dnn_cl_step_add_tensor(step, parts);
     dnn_cl_step_add_tensor(step, second);
     dnn_cl_step_add_tensor(step, biases);
-    add_sizes(step, &block, EXCITE_RUN);
-    dnn_cl_step_add(step, cl_int, block.n_hidden);
-    add_activations(step, &block);
+    add_sizes(step, block, EXCITE_RUN);
+    dnn_cl_step_add(step, cl_int, block->n_hidden);
+    add_activations(step, block);
     return TRUE;
 }

@@ -1,9 +1,10 @@
 /* How long a convolution takes with a variant: enough to rank the variants without running them.
  *
  * A launch is bound either by the work that a compute unit gets or by one work-item's chain of
- * waits. The costs are a fit to chains of random layers on an NVIDIA H200, with launches of
- * their own and merged; tests/bench/fit_costs.py makes such a fit. Other devices are scaled from
- * that by their lanes and clock. */
+ * waits. The costs are fits to times on an NVIDIA H200: to chains of random layers for merged
+ * launches and for the depthwise and tensor-core kernels, and to seven networks for the rest.
+ * tests/bench/fit_costs.py makes such a fit. Other devices are scaled from that by their lanes and
+ * clock. */
 #pragma once
 
 #include "src/backend/opencl/gemm/layer.h"

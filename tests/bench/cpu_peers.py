@@ -175,8 +175,7 @@ def model_path(name: str, folder: Path) -> Path:
     if file is None:
         from networks import write_network
 
-        write_network(name, folder)
-        return folder / f"{name}.onnx"
+        return write_network(name, folder)
     if "DNNINFER_TEST_DATA" not in os.environ:
         raise RuntimeError(f"set DNNINFER_TEST_DATA to the folder that holds {file}")
     return Path(os.environ["DNNINFER_TEST_DATA"], file)

@@ -50,19 +50,12 @@ static const char *const separable_cases[] = {"chain/projection", "chain/small",
 static const char *const bottleneck_cases[] = {"chain/small", "chain/strided", COVERAGE, NULL};
 static const char *const winograd_cases[] = {
     "square/3x3", "square/3x3-unpadded", "square/5x5-tiny", "square/7x7", COVERAGE, NULL};
-static const char *const gemm_cases[] = {
-    "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny", "square/large-sums",
-    "matmul/turned",        "matmul/deep",      COVERAGE,          NULL};
-static const char *const tensor_core_cases[] = {"pointwise/256-to-108",
-                                                "square/3x3-small",
-                                                "square/3x3-tiny",
-                                                "square/large-sums",
-                                                "matmul/turned",
-                                                "matmul/deep",
-                                                "normed/layer",
-                                                "stem/patches",
-                                                COVERAGE,
-                                                NULL};
+#define GEMM_CASES                                                                                 \
+    "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny", "square/large-sums",            \
+        "matmul/turned", "matmul/deep"
+static const char *const gemm_cases[] = {GEMM_CASES, COVERAGE, NULL};
+static const char *const tensor_core_cases[] = {GEMM_CASES, "normed/layer", "stem/patches",
+                                                COVERAGE, NULL};
 
 typedef struct {
     CheckTarget target;

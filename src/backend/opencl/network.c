@@ -130,7 +130,7 @@ DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, 
     DnnClNetwork *network = g_new0(DnnClNetwork, 1);
     network->backend = backend;
     network->merges = merges;
-    network->max_group = merges ? DNN_CL_MERGED_GROUP : max_group;
+    network->max_group = max_group;
     network->may_enlarge_weights = may_enlarge_weights(backend, graph);
     network->storage = dnn_choose_storage(graph, dnn_cl_narrow_storage(backend));
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);

@@ -28,11 +28,10 @@ static void undo_transpose(Element *e, const DnnNode *node) {
     while (kept > 0 && node->params.permutation[kept - 1] == kept - 1)
         kept--;
     keep_within(e, dnn_span(out, kept, out->rank));
-    size_t rest = e->index;
-    e->index = 0;
-    for (int axis = out->rank; axis-- > 0; rest /= out->dims[axis])
-        e->index +=
-            rest % out->dims[axis] * dnn_span(in, node->params.permutation[axis] + 1, in->rank);
+    DnnStrides strides = {{0}};
+    for (int axis = 0; axis < out->rank; axis++)
+        strides.along[axis] = dnn_span(in, node->params.permutation[axis] + 1, in->rank);
+    e->index = dnn_offset(out, out->rank, &strides, (ptrdiff_t)e->index);
 }
 
 static void undo_slice(Element *e, const DnnNode *node) {
@@ -42,12 +41,14 @@ static void undo_slice(Element *e, const DnnNode *node) {
     while (kept > 0 && slice->step[kept - 1] == 1 && out->dims[kept - 1] == in->dims[kept - 1])
         kept--;
     keep_within(e, dnn_span(out, kept, out->rank));
-    size_t rest = e->index;
-    e->index = 0;
-    for (int axis = out->rank; axis-- > 0; rest /= out->dims[axis])
-        e->index +=
-            (size_t)(slice->start[axis] + (int)(rest % out->dims[axis]) * slice->step[axis]) *
-            dnn_span(in, axis + 1, in->rank);
+    DnnStrides strides = {{0}};
+    ptrdiff_t start = 0;
+    for (int axis = 0; axis < out->rank; axis++) {
+        ptrdiff_t stride = dnn_span(in, axis + 1, in->rank);
+        start += slice->start[axis] * stride;
+        strides.along[axis] = slice->step[axis] * stride;
+    }
+    e->index = start + dnn_offset(out, out->rank, &strides, (ptrdiff_t)e->index);
 }
 
 static void undo_concat(Element *e, const DnnNode *node) {

@@ -231,8 +231,8 @@ static double microseconds_of(Terms t, const Costs *cost) {
            nanoseconds / 1000 * t.clock_factor;
 }
 
-static const Costs *costs_of(const DnnClLayer *layer, const DnnClNetwork *network) {
-    return &(network->merges ? merged_costs : separate_costs)[layer->variant.kind];
+static const Costs *costs_of(DnnClKind kind, const DnnClNetwork *network) {
+    return &(network->merges ? merged_costs : separate_costs)[kind];
 }
 
 /* Of a norm, a pooling or a resize that the layer's kernel does on its way: about what a split-K's
@@ -241,7 +241,7 @@ static double spared_microseconds(const DnnNode *node, Terms t, const DnnClNetwo
     if (!node)
         return 0;
     const DnnClBackend *backend = network->backend;
-    const Costs *cost = &(network->merges ? merged_costs : separate_costs)[DNN_CL_TENSOR_CORES];
+    const Costs *cost = costs_of(DNN_CL_TENSOR_CORES, network);
     double loads = (double)dnn_shape_count(&node->output->shape) / 128 *
                    backend->base.info.options.usual_batch / backend->context->device.compute_units;
     return cost->helper_launch_us * t.launch_factor + cost->helper_load_ns * loads / 1000;
@@ -249,7 +249,7 @@ static double spared_microseconds(const DnnNode *node, Terms t, const DnnClNetwo
 
 double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClNetwork *network) {
     Terms t = terms_of(layer, network);
-    return microseconds_of(t, costs_of(layer, network)) -
+    return microseconds_of(t, costs_of(layer->variant.kind, network)) -
            spared_microseconds(layer->norm, t, network) -
            spared_microseconds(dnn_cl_sampler_of(network, layer), t, network) -
            (layer->filter ? dnn_cl_layer_estimate(layer->filter, network) : 0) -
@@ -268,5 +268,5 @@ void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClNetwork *network,
             name, layer->node->index, network->merges, layer->variant.kind, t.steps, t.loads,
             t.multiplies, t.outputs, t.filter_taps, t.windowed_steps, t.rounds, t.warps,
             t.helper_loads, t.helpers, t.launch_factor, t.clock_factor,
-            microseconds_of(t, costs_of(layer, network)), microseconds);
+            microseconds_of(t, costs_of(layer->variant.kind, network)), microseconds);
 }

@@ -315,16 +315,20 @@ const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode
     return layer && !layer->filter && is_aligned_pointwise(layer->node) ? layer : NULL;
 }
 
+const DnnNode *dnn_cl_lone_producer(const DnnClNetwork *network, const DnnTensor *tensor,
+                                    DnnOp op) {
+    return network->readers[tensor->index] == 1 ? dnn_producer(tensor, op) : NULL;
+}
+
 const DnnNode *dnn_cl_norm_of(const DnnClNetwork *network, const DnnNode *node) {
     if (node->op != DNN_OP_CONV || !is_aligned_pointwise(node) || node->inputs[DNN_CONV_SLOPES] ||
         node->params.conv.activation.kind == DNN_UNARY_LEAKY_RELU)
         return NULL;
     const DnnTensor *rows = node->inputs[DNN_CONV_INPUT];
     int channels = dnn_shape_channels(&rows->shape);
-    while (network->readers[rows->index] == 1 && dnn_producer(rows, DNN_OP_RESHAPE))
+    while (dnn_cl_lone_producer(network, rows, DNN_OP_RESHAPE))
         rows = rows->producer->inputs[0];
-    const DnnNode *norm =
-        network->readers[rows->index] == 1 ? dnn_producer(rows, DNN_OP_NORM) : NULL;
+    const DnnNode *norm = dnn_cl_lone_producer(network, rows, DNN_OP_NORM);
     return norm && norm->params.norm.first == rows->shape.rank - 1 &&
                    norm->params.norm.groups == 1 &&
                    norm->params.norm.activation.kind == DNN_UNARY_NONE &&

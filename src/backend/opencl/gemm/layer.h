@@ -65,6 +65,9 @@ const DnnClLayer *dnn_cl_expansion_of(const DnnClNetwork *network, const DnnNode
 /* Likewise, the layer norm whose rows a dense layer reads. */
 const DnnNode *dnn_cl_norm_of(const DnnClNetwork *network, const DnnNode *node);
 
+/* The node that computes `tensor`, if it is an `op` and the tensor has one reader; else NULL. */
+const DnnNode *dnn_cl_lone_producer(const DnnClNetwork *network, const DnnTensor *tensor, DnnOp op);
+
 bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *geometry);
 /* Input channels in one load. */
 int dnn_cl_layer_chunk(const DnnClLayer *layer);

@@ -2,19 +2,13 @@
 
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/base/shape.h"
-#include "src/graph/edit.h"
 
 /* Every group of the second step reads what all groups of the first leave. */
 #define LEAST_RUN 256
 #define MOST_TILES 96
 
-static const DnnNode *lone_producer(const DnnClNetwork *network, const DnnTensor *tensor,
-                                    DnnOp op) {
-    return network->readers[tensor->index] == 1 ? dnn_producer(tensor, op) : NULL;
-}
-
 static const DnnNode *dense_layer(const DnnClNetwork *network, const DnnTensor *output) {
-    const DnnNode *node = lone_producer(network, output, DNN_OP_CONV);
+    const DnnNode *node = dnn_cl_lone_producer(network, output, DNN_OP_CONV);
     if (!node)
         return NULL;
     DnnClGeometry geometry = dnn_cl_geometry_of(node);
@@ -28,7 +22,7 @@ static bool find_from_gates(const DnnClNetwork *network, const DnnTensor *gates,
                             DnnClSqueezeBlock *block) {
     if (!(block->gates = dense_layer(network, gates)) ||
         !(block->hidden = dense_layer(network, block->gates->inputs[0])) ||
-        !(block->mean = lone_producer(network, block->hidden->inputs[0], DNN_OP_REDUCE)))
+        !(block->mean = dnn_cl_lone_producer(network, block->hidden->inputs[0], DNN_OP_REDUCE)))
         return false;
     const DnnReduce *mean = &block->mean->params.reduce;
     const int *dims = block->input->shape.dims;

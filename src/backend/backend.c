@@ -130,17 +130,23 @@ void dnn_request_free(DnnRequest *request) {
     dnn_network_unref(network);
 }
 
-gboolean dnn_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
-                            const DnnSampling *sampling, GError **error) {
-    const DnnPort *input = dnn_graph_input(request->network->graph, 0);
-    size_t channels = sampling->order == DNN_ORDER_GRAY ? 1 : 3;
-    g_return_val_if_fail(slot >= 0 && slot < request->n_slots, FALSE);
-    g_return_val_if_fail(
-        dnn_shape_count(&input->shape) == channels * sampling->width * sampling->height, FALSE);
-    DnnFrame rows = *frame;
-    DnnSampling adjusted = *sampling;
-    dnn_frame_keep_field(&rows, &adjusted);
-    return table_of(request)->sample(request, slot, &rows, &adjusted, error);
+static size_t count_values(const DnnSampling *sampling) {
+    return (size_t)(sampling->order == DNN_ORDER_GRAY ? 1 : 3) * sampling->width * sampling->height;
+}
+
+gboolean dnn_request_sample(DnnRequest *request, int first_slot, const DnnSample *samples,
+                            int count, GError **error) {
+    size_t n_values = dnn_shape_count(&dnn_graph_input(request->network->graph, 0)->shape);
+    g_return_val_if_fail(first_slot >= 0 && first_slot + count <= request->n_slots, FALSE);
+    g_autofree DnnFrame *fields = g_new(DnnFrame, count);
+    g_autofree DnnSample *adjusted = g_new(DnnSample, count);
+    for (int i = 0; i < count; i++) {
+        g_return_val_if_fail(count_values(&samples[i].sampling) == n_values, FALSE);
+        fields[i] = *samples[i].frame;
+        adjusted[i] = (DnnSample){&fields[i], samples[i].sampling};
+        dnn_frame_keep_field(&fields[i], &adjusted[i].sampling);
+    }
+    return table_of(request)->sample(request, first_slot, adjusted, count, error);
 }
 
 static float *to_channels_last(const DnnShape *nchw, const float *values) {

@@ -59,10 +59,10 @@ char *dnn_network_host_operators(const DnnNetwork *network);
 DnnRequest *dnn_request_new(DnnNetwork *network, int n_slots, GError **error);
 void dnn_request_free(DnnRequest *request);
 
-/* Fills a slot's first input, an image of the sampling's size, from a frame that the backend can
- * read. The frame must stay valid until the batch has been waited for. */
-gboolean dnn_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
-                            const DnnSampling *sampling, GError **error);
+/* Fills the first input of `count` slots, an image of the samplings' size, from frames that the
+ * backend can read. The frames must stay valid until the batch has been waited for. */
+gboolean dnn_request_sample(DnnRequest *request, int first_slot, const DnnSample *samples,
+                            int count, GError **error);
 
 /* Fills an input from dense values in the model's own layout. */
 gboolean dnn_request_write(DnnRequest *request, int slot, int input, const float *values,

@@ -31,8 +31,8 @@ typedef struct {
 
     DnnRequest *(*new_request)(DnnNetwork *network, int n_slots, GError **error);
     void (*free_request)(DnnRequest *request);
-    gboolean (*sample)(DnnRequest *request, int slot, const DnnFrame *frame,
-                       const DnnSampling *sampling, GError **error);
+    gboolean (*sample)(DnnRequest *request, int first_slot, const DnnSample *samples, int count,
+                       GError **error);
     /* `values` are in the layout of the input's tensor. */
     gboolean (*write)(DnnRequest *request, int slot, int input, const float *values,
                       GError **error);

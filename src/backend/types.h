@@ -45,6 +45,12 @@ typedef struct {
     guint64 device_memory;        /* bytes held now */
 } DnnTraffic;
 
+/* What fills one slot's image. */
+typedef struct {
+    const DnnFrame *frame;
+    DnnSampling sampling;
+} DnnSample;
+
 /* Part of an output, read as a table: column c of row r is element
  * offset + r * row_step + c * column_step. */
 typedef struct {

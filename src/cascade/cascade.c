@@ -202,12 +202,11 @@ static gboolean run_batch(DnnRunner *runner, int stage, const DnnCrop *crops, in
     for (int i = 0; i < count; i++)
         if (!fill_inputs(request, i, &crops[i], stage, error))
             return FALSE;
-    for (int i = 0; i < count; i++) {
-        DnnSampling sampling = dnn_crop_sampling(&crops[i], stage);
-        if (!dnn_request_sample(request, i, &crops[i].state->job->frame, &sampling, error))
-            return FALSE;
-    }
-    if (!dnn_request_run(request, count, error))
+    g_autofree DnnSample *samples = g_new(DnnSample, (guint)count);
+    for (int i = 0; i < count; i++)
+        samples[i] = (DnnSample){&crops[i].state->job->frame, dnn_crop_sampling(&crops[i], stage)};
+    if (!dnn_request_sample(request, 0, samples, count, error) ||
+        !dnn_request_run(request, count, error))
         return FALSE;
     for (int i = 0; i < count; i++)
         if (!save_states(request, i, &crops[i], stage, error))

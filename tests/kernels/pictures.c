@@ -108,11 +108,13 @@ static void check_slots(const Check *check, DnnRequest *request, const DnnFrame 
     g_autoptr(GError) error = NULL;
     g_autofree float *expected = g_new(float, N_TRANSFORMS *count);
     g_autofree float *found = g_new(float, N_TRANSFORMS *count);
-    for (int slot = 0; slot < N_TRANSFORMS && !error; slot++) {
+    DnnSample samples[N_TRANSFORMS];
+    for (int slot = 0; slot < N_TRANSFORMS; slot++) {
         memcpy(sampling.transform, transforms[slot], sizeof sampling.transform);
         dnn_reference_sample(&frame->picture, &sampling, expected + slot * count);
-        dnn_request_sample(request, slot, frame, &sampling, &error);
+        samples[slot] = (DnnSample){frame, sampling};
     }
+    dnn_request_sample(request, 0, samples, N_TRANSFORMS, &error);
     check_succeeded(error);
     dnn_request_run(request, N_TRANSFORMS, &error);
     for (int slot = 0; slot < N_TRANSFORMS && !error; slot++)

@@ -78,7 +78,29 @@ INLINE float coverage(float2 point, float2 size, int border) {
     return border == BORDER_FADE ? share.x * share.y : 1.0f;
 }
 
-KERNEL sample(TENSOR(output), __global const uchar *restrict pixels, Picture picture, Sampling s) {
+/* A launch serves up to 16 slots, each with a frame and a transform of its own. */
+#define EACH_SLOT(F)                                                                               \
+    F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11) F(12) F(13) F(14) F(15)
+#define FRAME_ARGUMENT(slot) , __global const uchar *restrict pixels##slot
+#define CHOOSE_FRAME(slot)                                                                         \
+    case slot:                                                                                     \
+        pixels = pixels##slot;                                                                     \
+        set_transform(&s, transforms.of_slot[slot]);                                               \
+        break;
+
+typedef struct {
+    float of_slot[16][2][3];
+} Transforms;
+
+INLINE void set_transform(Sampling *s, const float transform[2][3]) {
+    UNROLL for (int i = 0; i < 6; i++) s->transform[i / 3][i % 3] = transform[i / 3][i % 3];
+}
+
+KERNEL sample(TENSOR(output), Picture picture, Sampling shared,
+              Transforms transforms EACH_SLOT(FRAME_ARGUMENT)) {
+    __global const uchar *pixels = pixels0;
+    Sampling s = shared;
+    switch (get_group_id(2)) { EACH_SLOT(CHOOSE_FRAME) }
     Tensor output = OPEN(output, 0);
     int index = get_global_id(0);
     if (index >= s.width * s.height)

@@ -38,8 +38,8 @@ bool dnn_cpu_target_has_kernel(const DnnCpuTarget *target, const DnnNode *node);
 
 DnnRequest *dnn_cpu_request_new(DnnNetwork *network, int n_slots, GError **error);
 void dnn_cpu_request_free(DnnRequest *request);
-gboolean dnn_cpu_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
-                                const DnnSampling *sampling, GError **error);
+gboolean dnn_cpu_request_sample(DnnRequest *request, int first_slot, const DnnSample *samples,
+                                int count, GError **error);
 gboolean dnn_cpu_request_write(DnnRequest *request, int slot, int input, const float *values,
                                GError **error);
 gboolean dnn_cpu_request_run(DnnRequest *request, GError **error);

@@ -73,10 +73,8 @@ static void sample_rows(const void *data, int task, int thread G_GNUC_UNUSED) {
     job->level->sample(job->picture, job->sampling, job->tensor, dnn_cpu_part(job->rows, task));
 }
 
-gboolean dnn_cpu_request_sample(DnnRequest *request, int slot, const DnnFrame *frame,
-                                const DnnSampling *sampling, GError **error) {
-    if (!dnn_cpu_check_frame(frame, error))
-        return FALSE;
+static void sample_slot(DnnRequest *request, int slot, const DnnFrame *frame,
+                        const DnnSampling *sampling) {
     DnnTeam *team = ((DnnCpuRequest *)request)->team;
     const DnnCpuTarget *target = &backend_of(request->network)->target;
     const SampleJob job = {
@@ -87,6 +85,15 @@ gboolean dnn_cpu_request_sample(DnnRequest *request, int slot, const DnnFrame *f
     dnn_team_begin(team);
     dnn_team_run(team, sample_rows, &job, job.rows.parts);
     dnn_team_end(team);
+}
+
+gboolean dnn_cpu_request_sample(DnnRequest *request, int first_slot, const DnnSample *samples,
+                                int count, GError **error) {
+    for (int i = 0; i < count; i++) {
+        if (!dnn_cpu_check_frame(samples[i].frame, error))
+            return FALSE;
+        sample_slot(request, first_slot + i, samples[i].frame, &samples[i].sampling);
+    }
     return TRUE;
 }
 

@@ -2,6 +2,7 @@
 #include "src/backend/opencl/driver/probe.h"
 #include "src/backend/opencl/frames/blur.h"
 #include "src/backend/opencl/frames/frames.h"
+#include "src/backend/opencl/frames/sample.h"
 #include "src/backend/opencl/frames/upload.h"
 #include "src/backend/opencl/gemm/tuner.h"
 #include "src/backend/opencl/network.h"

@@ -83,9 +83,9 @@ static DnnRequest *new_request(DnnNetwork *base, int n_slots, GError **error) {
     return NULL;
 }
 
-static gboolean sample_input(DnnRequest *base, int slot, const DnnFrame *frame,
-                             const DnnSampling *sampling, GError **error) {
-    return dnn_request_sample(((Request *)base)->trunk, slot, frame, sampling, error);
+static gboolean sample_input(DnnRequest *base, int first_slot, const DnnSample *samples, int count,
+                             GError **error) {
+    return dnn_request_sample(((Request *)base)->trunk, first_slot, samples, count, error);
 }
 
 static gboolean write_input(DnnRequest *base, int slot, int input, const float *values,

@@ -66,8 +66,8 @@ static void aim(Trial *trial, DnnSampling sampling) {
 
 /* Inputs that are no picture get noise from 0 to 1. */
 static gboolean fill(Trial *trial, int slot, int picture, GError **error) {
-    if (trial->samples && !dnn_request_sample(trial->request, slot, &trial->frames[picture],
-                                              &trial->samplings[picture], error))
+    const DnnSample sample = {&trial->frames[picture], trial->samplings[picture]};
+    if (trial->samples && !dnn_request_sample(trial->request, slot, &sample, 1, error))
         return FALSE;
     g_autoptr(GRand) random = g_rand_new_with_seed(picture + 1);
     for (guint i = trial->samples; i < trial->graph->inputs->len; i++) {
@@ -183,6 +183,18 @@ static gboolean check_run(Trial *trial, int first, GError **error) {
     return ok && check_selections(trial, first, error);
 }
 
+/* Slots whose frames are alike share the sampler's launch. */
+static gboolean check_shared_sampling(Trial *trial, GError **error) {
+    int n_slots = trial->request->n_slots;
+    DnnSample samples[N_PICTURES];
+    for (int slot = 0; slot < n_slots; slot++)
+        samples[slot] = (DnnSample){&trial->frames[0], trial->samplings[0]};
+    return fill(trial, n_slots - 1, 1, error) &&
+           dnn_request_sample(trial->request, 0, samples, n_slots, error) &&
+           dnn_request_run(trial->request, n_slots, error) &&
+           check_repeat(trial, n_slots - 1, 0, error);
+}
+
 static gboolean check_all(Trial *trial, GError **error) {
     gboolean ok = check_layers(trial, error);
     guint n_runs = REPEATED_NODES / (trial->graph->nodes->len + 4);
@@ -191,7 +203,9 @@ static gboolean check_all(Trial *trial, GError **error) {
                         (run < LEAST_RUNS || (run < n_runs && g_get_monotonic_time() < end));
          run++)
         ok = check_run(trial, (int)(run + 1) % N_PICTURES, error);
-    return ok;
+    bool only_samples = trial->samples && trial->graph->inputs->len == 1;
+    return ok && (!only_samples || !dnn_verdict_is_good(trial->verdict) ||
+                  check_shared_sampling(trial, error));
 }
 
 static gboolean check_on_pictures(Trial *trial, DnnBackend *backend, GError **error) {

@@ -1,15 +1,12 @@
-/* Frames on the device: sampling and drawing. */
+/* Frames on the device: handing one to a kernel, and drawing. */
 #include "src/backend/opencl/frames/frames.h"
 
 #include <string.h>
 
 #include "src/backend/opencl/driver/program.h"
-#include "src/backend/opencl/driver/step.h"
 
 #define BLEND_GROUP 64
 #define PATCH_WORDS 5
-
-G_STATIC_ASSERT(sizeof(DnnSampling) == 19 * sizeof(cl_int)); /* as `Sampling` in sample.cl */
 
 static float site(int shift, bool cosited) {
     return cosited ? 0.5f : (float)(1 << shift) / 2;
@@ -41,8 +38,8 @@ cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
                               const DnnClFrameLaunch *launch, cl_event *done) {
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < launch->n_arguments && status == CL_SUCCESS; i++)
-        status = clSetKernelArg(launch->kernel, launch->first_argument + i,
-                                launch->arguments[i].size, launch->arguments[i].value);
+        status = clSetKernelArg(launch->kernel, i, launch->arguments[i].size,
+                                launch->arguments[i].value);
     if (status != CL_SUCCESS)
         return status;
     cl_event ready = frame->device.ready;
@@ -51,27 +48,6 @@ cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
     return clEnqueueNDRangeKernel(queue, launch->kernel, 3, NULL, global,
                                   (size_t[]){launch->group, 1, 1}, ready ? 1 : 0,
                                   ready ? &ready : NULL, done);
-}
-
-gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
-                       const DnnSampling *sampling, GError **error) {
-    DnnClRequest *request = (DnnClRequest *)base;
-    const DnnClStep *step = request->network->sample;
-    DnnClPicture picture = dnn_cl_describe_frame(frame);
-    const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &frame->device.buffer},
-                                            {sizeof picture, &picture},
-                                            {sizeof *sampling, sampling}};
-    cl_int status =
-        dnn_cl_tensor_bind(dnn_cl_step_tensor(step, 0), request, slot, request->sample, 0);
-    const DnnClFrameLaunch launch = {.kernel = request->sample,
-                                     .arguments = arguments,
-                                     .first_argument = 2,
-                                     .n_arguments = G_N_ELEMENTS(arguments),
-                                     .global = {(size_t)sampling->width * sampling->height, 1, 1},
-                                     .group = step->group};
-    if (status == CL_SUCCESS)
-        status = dnn_cl_launch_on_frame(request->queue, frame, &launch, NULL);
-    return dnn_cl_check(status, "sampling a frame", error);
 }
 
 /* The `data` of blend.cl. */

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     cl_kernel kernel;
     const DnnClFrameArgument *arguments;
-    cl_uint first_argument, n_arguments;
+    cl_uint n_arguments;
     size_t global[3]; /* the first is rounded up to whole groups */
     size_t group;
 } DnnClFrameLaunch;
@@ -37,5 +37,3 @@ cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
 
 gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,
                       GError **error);
-gboolean dnn_cl_sample(DnnRequest *base, int slot, const DnnFrame *frame,
-                       const DnnSampling *sampling, GError **error);

@@ -51,6 +51,16 @@ static bool stage(DnnClBackend *backend, Slot *slot, const DnnFrame *frame) {
     return true;
 }
 
+/* With no gaps, which might not be the frame's memory. */
+static bool lies_as_on_device(const DnnFrame *frame) {
+    const DnnPicture *picture = &frame->picture;
+    for (int p = 1; p < picture->n_planes; p++)
+        if (picture->planes[p] != picture->planes[p - 1] + picture->plane_sizes[p - 1] ||
+            picture->planes[p] != picture->planes[0] + frame->device.plane_offsets[p])
+            return false;
+    return true;
+}
+
 gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error) {
     DnnClBackend *backend = (DnnClBackend *)base;
     const DnnPicture *picture = &frame->picture;
@@ -71,13 +81,15 @@ gboolean dnn_cl_upload(DnnBackend *base, DnnFrame *frame, GError **error) {
     cl_command_queue queue = backend->context->queue;
     cl_int status = CL_SUCCESS;
     cl_event done = NULL;
-    for (int p = 0; p < picture->n_planes && status == CL_SUCCESS; p++) {
+    int n_writes = staged || lies_as_on_device(frame) ? 1 : picture->n_planes;
+    for (int p = 0; p < n_writes && status == CL_SUCCESS; p++) {
+        int last = n_writes == 1 ? picture->n_planes - 1 : p;
         size_t offset = device->plane_offsets[p];
-        const void *plane = staged ? (uint8_t *)slot->staging.data + offset : picture->planes[p];
-        status =
-            clEnqueueWriteBuffer(queue, slot->buffer, CL_FALSE, offset, picture->plane_sizes[p],
-                                 plane, 0, NULL, p == picture->n_planes - 1 ? &done : NULL);
-        base->uploaded += picture->plane_sizes[p];
+        size_t bytes = device->plane_offsets[last] + picture->plane_sizes[last] - offset;
+        status = clEnqueueWriteBuffer(queue, slot->buffer, CL_FALSE, offset, bytes,
+                                      staged ? slot->staging.data : picture->planes[p], 0, NULL,
+                                      p == n_writes - 1 ? &done : NULL);
+        base->uploaded += bytes;
     }
     if (dnn_cl_check(status != CL_SUCCESS ? status : dnn_cl_flush(queue), "uploading a frame",
                      error)) {

@@ -2,6 +2,9 @@
 
 #define SHORTEST_NAP_US 50
 #define LONGEST_NAP_US 1000
+/* Around a wait's expected end. Linux lets the shortest nap last twice as long. */
+#define AWAKE_BEFORE_US 120
+#define AWAKE_AFTER_US 40
 
 static const char *status_name(cl_int status) {
     switch (status) {
@@ -33,7 +36,7 @@ cl_int dnn_cl_flush(cl_command_queue queue) {
     return clFlush(queue) == CL_SUCCESS ? CL_SUCCESS : clFinish(queue);
 }
 
-gboolean dnn_cl_wait(cl_event event, GError **error) {
+gboolean dnn_cl_wait_as_before(cl_event event, gint64 *last_us, GError **error) {
     gint64 start = g_get_monotonic_time();
     for (;;) {
         cl_int state = CL_QUEUED;
@@ -42,12 +45,19 @@ gboolean dnn_cl_wait(cl_event event, GError **error) {
         /* The command may still be running, on memory that the caller is about to free. */
         if (status != CL_SUCCESS)
             return dnn_cl_check(clWaitForEvents(1, &event), "waiting for the device", error);
-        if (state <= CL_COMPLETE)
+        gint64 waited = g_get_monotonic_time() - start;
+        if (state <= CL_COMPLETE) {
+            *last_us = waited;
             return dnn_cl_check(state, "waiting for the device", error);
+        }
         /* Naps grow with the wait, so a slow device is polled as seldom as it is overslept. */
-        gint64 nap = (g_get_monotonic_time() - start) / 32;
-        g_usleep(CLAMP(nap, SHORTEST_NAP_US, LONGEST_NAP_US));
+        if (!*last_us || waited < *last_us - AWAKE_BEFORE_US || waited > *last_us + AWAKE_AFTER_US)
+            g_usleep(CLAMP(waited / 32, SHORTEST_NAP_US, LONGEST_NAP_US));
     }
+}
+
+gboolean dnn_cl_wait(cl_event event, GError **error) {
+    return dnn_cl_wait_as_before(event, &(gint64){0}, error);
 }
 
 gboolean dnn_cl_pinned_init(DnnClPinned *pinned, cl_context context, cl_command_queue queue,

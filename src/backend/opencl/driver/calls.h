@@ -15,6 +15,9 @@ cl_int dnn_cl_flush(cl_command_queue queue);
 /* Waits for an event whose queue has been flushed, asleep. clFinish and clWaitForEvents take a
  * whole core on NVIDIA and Intel drivers, and NVIDIA's callbacks come up to 17 ms late. */
 gboolean dnn_cl_wait(cl_event event, GError **error);
+/* Likewise, but it stays awake around the time at which the last such wait ended, since a nap takes
+ * as long as a small network. `last_us` holds that time, from 0 at first. */
+gboolean dnn_cl_wait_as_before(cl_event event, gint64 *last_us, GError **error);
 
 /* Page-locked host memory, which a discrete GPU reaches several times faster than other memory
  * and without blocking the caller. */

@@ -28,7 +28,7 @@ gboolean dnn_cl_request_wait(DnnRequest *base, GError **error) {
         !request->network->backend->base.info.options.busy_wait &&
                 clEnqueueMarkerWithWaitList(request->queue, 0, NULL, &done) == CL_SUCCESS &&
                 clFlush(request->queue) == CL_SUCCESS
-            ? dnn_cl_wait(done, error)
+            ? dnn_cl_wait_as_before(done, &request->last_wait_us, error)
             : dnn_cl_check(clFinish(request->queue), "waiting for the device", error);
     g_clear_pointer(&done, clReleaseEvent);
     if (!ok)

@@ -9,7 +9,7 @@
 typedef struct {
     DnnBackend base;
     DnnClContext *context;
-    bool has_tensor_cores, has_fp16_math, has_sub_groups;
+    bool has_tensor_cores, has_warpgroups, has_fp16_math, has_sub_groups;
     int merged_groups; /* that a compute unit holds of a merged launch; 0: there are none */
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     bool always_merges;                /* for the checker: even one step, and with no fallback */
@@ -53,6 +53,7 @@ typedef struct {
     cl_kernel *kernels; /* by step, with their arguments set; NULL for a merged step */
     struct DnnClMergedLaunches *merged;
     cl_kernel sample, select_some, select_all;
+    gint64 last_wait_us;
     GArray *readouts; /* DnnClReadout */
 } DnnClRequest;
 

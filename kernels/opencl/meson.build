@@ -1,6 +1,7 @@
 opencl_files = files(
   'driver/activation.cl',
   'driver/delay.cl',
+  'driver/hopper.cl',
   'driver/operators.cl',
   'driver/probe.cl',
   'driver/ptx.cl',
@@ -25,7 +26,9 @@ opencl_files = files(
   'gemm/separable.cl',
   'gemm/split-k.cl',
   'gemm/tensor-cores.cl',
+  'gemm/tensor-tiles.cl',
   'gemm/tiled.cl',
+  'gemm/warpgroups.cl',
   'gemm/winograd.cl',
   'merged/launch.cl',
   'merged/ordering.cl',

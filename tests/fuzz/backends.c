@@ -79,9 +79,9 @@ static void force_variant(G_GNUC_UNUSED DnnBackend *backend, G_GNUC_UNUSED guint
 #if DNN_HAVE_OPENCL
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    int kind = g_rand_int_range(random, 0, DNN_CL_TENSOR_CORES + 2);
+    int kind = g_rand_int_range(random, 0, DNN_CL_WARPGROUPS + 2);
     for (const DnnClVariant *variant = dnn_cl_variants; variant->pixels; variant++)
-        if (kind == (variant->winograd ? DNN_CL_TENSOR_CORES + 1 : (int)variant->kind))
+        if (kind == (variant->winograd ? DNN_CL_WARPGROUPS + 1 : (int)variant->kind))
             g_ptr_array_add(rows, (gpointer)variant);
     ((DnnClBackend *)backend)->forced =
         forces ? rows->pdata[g_rand_int_range(random, 0, (int)rows->len)] : NULL;

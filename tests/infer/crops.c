@@ -221,10 +221,14 @@ GST_START_TEST(no_crop_is_lost_with_the_device) {
         expect_crowd(rig, 3, 0);
         fail_unless_equals_string(rig_text(rig, "backend"), "opencl");
         test_cl.lost_at_launch = test_cl.launches + place;
-        for (int i = 0; i < 8; i++)
-            push_crowd(rig, 3, i);
-        for (int i = 0; i < 8; i++)
-            expect_crowd(rig, 3, i);
+        /* Frames that wait together share their launches, so a round may have only a few. */
+        for (int round = 0; round < place && g_str_equal(rig_text(rig, "backend"), "opencl");
+             round++) {
+            for (int i = 0; i < 8; i++)
+                push_crowd(rig, 3, i);
+            for (int i = 0; i < 8; i++)
+                expect_crowd(rig, 3, i);
+        }
         rig_assert_one(rig, GST_MESSAGE_WARNING, "*on the CPU*");
         test_cl.lost_at_launch = 0;
     }

@@ -54,8 +54,8 @@ static const char *const winograd_cases[] = {
     "pointwise/256-to-108", "square/3x3-small", "square/3x3-tiny", "square/large-sums",            \
         "matmul/turned", "matmul/deep"
 static const char *const gemm_cases[] = {GEMM_CASES, COVERAGE, NULL};
-static const char *const tensor_core_cases[] = {GEMM_CASES, "normed/layer", "stem/patches",
-                                                COVERAGE, NULL};
+static const char *const tensor_core_cases[] = {
+    GEMM_CASES, "normed/layer", "stem/patches", "stem/7x7-even", "square/deep", COVERAGE, NULL};
 
 typedef struct {
     CheckTarget target;
@@ -70,6 +70,7 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
     if (!backend)
         return NULL;
     if ((variant->kind == DNN_CL_TENSOR_CORES && !device->has_tensor_cores) ||
+        (variant->kind == DNN_CL_WARPGROUPS && !device->has_warpgroups) ||
         (variant->fp16_math && !device->has_fp16_math) ||
         (variant->shares_loads && !device->has_sub_groups)) {
         g_set_error(error, DNN_ERROR, DNN_ERROR_NOT_FOUND,
@@ -81,7 +82,7 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
 }
 
 static void describe_variant(VariantTarget *to, const DnnClVariant *variant, bool merges) {
-    bool in_fp16 = variant->kind == DNN_CL_TENSOR_CORES || variant->fp16_math;
+    bool in_fp16 = dnn_cl_variant_uses_tensor_cores(variant) || variant->fp16_math;
     dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
     g_snprintf(to->name, sizeof to->name, "opencl-%svariant-%s-r%d%s", merges ? "merged-" : "",
                to->kernel, variant->registers, variant->waves ? "-split-k" : "");
@@ -91,6 +92,7 @@ static void describe_variant(VariantTarget *to, const DnnClVariant *variant, boo
     to->target.name = to->name;
     to->target.need = merges                                 ? "merging"
                       : variant->kind == DNN_CL_TENSOR_CORES ? "tensor-cores"
+                      : variant->kind == DNN_CL_WARPGROUPS   ? "warpgroups"
                       : variant->fp16_math                   ? "half-math"
                       : variant->shares_loads                ? "sub-groups"
                                                              : "opencl";
@@ -99,21 +101,23 @@ static void describe_variant(VariantTarget *to, const DnnClVariant *variant, boo
     /* A merged launch shrinks some variants, under other names, and cannot hold others. */
     to->target.kernels = merges ? NULL : to->kernels;
     const char *const *cases[] = {depthwise_cases,  direct_cases, separable_cases,
-                                  bottleneck_cases, gemm_cases,   tensor_core_cases};
+                                  bottleneck_cases, gemm_cases,   tensor_core_cases,
+                                  tensor_core_cases};
     to->target.cases = variant->shares_loads ? exchange_cases
                        : variant->winograd   ? winograd_cases
                                              : cases[variant->kind];
 }
 
 static void add_targets(GPtrArray *targets, bool merges) {
-    static VariantTarget variants[2][128];
+    static VariantTarget variants[2][256];
     for (guint i = 0; i < G_N_ELEMENTS(opencl[merges]); i++)
         g_ptr_array_add(targets, (gpointer)&opencl[merges][i]);
     for (guint i = 0; dnn_cl_variants[i].pixels; i++) {
         const DnnClVariant *variant = &dnn_cl_variants[i];
         g_assert_cmpuint(i, <, G_N_ELEMENTS(variants[merges]));
         /* The number of waves changes no program: the most stands for them all. */
-        if (variant->waves && variant[1].waves > variant->waves)
+        if ((variant->waves && variant[1].waves > variant->waves) ||
+            (merges && variant->kind == DNN_CL_WARPGROUPS))
             continue;
         describe_variant(&variants[merges][i], variant, merges);
         g_ptr_array_add(targets, &variants[merges][i].target);

@@ -1,6 +1,7 @@
 /* Plays NVIDIA's driver on a CPU's, by way of ptx-emulation.cl. */
 #include <glib.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/clshim-inside.h"
 
@@ -26,6 +27,8 @@ cl_program shim_create_program(cl_context context, cl_uint count, const char **t
     g_autofree char *emulation = NULL;
     g_assert_true(g_file_get_contents(PTX_EMULATION, &emulation, NULL, NULL));
     g_assert_true(count == 1 && !lengths);
+    /* NVIDIA's compiler refuses variadic macros, as OpenCL 1.2 says. */
+    g_assert_null(strstr(texts[0], "__VA_ARGS__"));
     const char *all[] = {test_cl.nvidia.macros, emulation, texts[0]};
     return REAL(clCreateProgramWithSource)(context, G_N_ELEMENTS(all), all, NULL, status);
 }

@@ -1,10 +1,11 @@
-/* What the shim puts before every program while it plays NVIDIA's driver: driver/ptx.cl and
- * merged/ordering.cl in OpenCL C. Their include guards keep the originals out.
+/* What the shim puts before every program while it plays NVIDIA's driver: driver/ptx.cl,
+ * driver/hopper.cl and merged/ordering.cl in OpenCL C. Their include guards keep the originals out.
  *
  * Copies end at once, so a missing wait for one does not show. The warp's instructions need Intel's
  * sub-groups of 32, which its CPU runtime has; elsewhere the probe for tensor cores fails. */
 
 #define PTX_CL
+#define HOPPER_CL
 #define ORDERING_CL
 #define EMULATED static inline
 /* Oclgrind cannot run what becomes of it in an inlined function. */
@@ -47,6 +48,7 @@ typedef __local char *LocalAddress;
 #define commit_copies()
 #define wait_for_copies(pending)
 #define from_lane intel_sub_group_shuffle
+#define rough_exp2 exp2
 #define rough_tanh1 tanh
 #define copy_or_clear_cached_chunk copy_or_clear_chunk
 
@@ -60,6 +62,10 @@ EMULATED void copy_or_clear_chunk(LocalAddress to, __global const char *from, bo
     copy_chunk(to, from, exists);
 }
 
+EMULATED uint4 load_chunk_or_zeros(__global const char *from, bool exists) {
+    return exists ? *(__global const uint4 *)from : (uint4)0;
+}
+
 EMULATED uint pack_halves(float first, float second) {
     uint pair;
     vstore_half2((float2)(first, second), 0, (half *)&pair);
@@ -70,8 +76,8 @@ EMULATED float2 unpack_halves(uint pair) {
     return vload_half2(0, (half *)&pair);
 }
 
-EMULATED uint saturate_halves(uint pair) {
-    float2 values = fmin(fmax(unpack_halves(pair), -65504.0f), 65504.0f);
+EMULATED uint clamp_halves(uint pair, uint low, uint high) {
+    float2 values = fmin(fmax(unpack_halves(pair), unpack_halves(low)), unpack_halves(high));
     return pack_halves(values.x, values.y);
 }
 
@@ -112,4 +118,40 @@ EMULATED __attribute__((always_inline)) void multiply_add(float sums[4], uint4 x
     sums[2] += dot_product(x.y, x.w, w.x, w.y, 0);
     sums[3] += dot_product(x.y, x.w, w.x, w.y, 1);
 }
+
+#define TILE_ALIGNMENT 1024
+#define order_local_memory()
+#define create_mbarrier(mbarrier)
+#define wait_for_block(mbarrier, parity)
+#define begin_products(...)
+#define commit_products()
+#define wait_for_products(...)
+
+EMULATED void copy_block(LocalAddress to, __global const char *from, uint bytes,
+                         LocalAddress mbarrier) {
+    for (uint at = 0; at < bytes; at += 16)
+        copy_chunk(to + at, from + at, true);
+}
+
+/* The swizzle is bits 7 and up of the offset, over bits 4 and up. */
+EMULATED float8 tile_chunk(LocalAddress tile, uint row, uint chunk, uint row_bytes) {
+    uint at = row * row_bytes + chunk * 16;
+    return vload_half8(0, (__local half *)(tile + (at ^ at / 128 * 16 % row_bytes)));
+}
+
+static __attribute__((noinline)) float tile_product(LocalAddress rows, LocalAddress columns,
+                                                    uint row_bytes, uint slice, uint item,
+                                                    uint index) {
+    uint row = item % 128 / 32 * 16 + index / 2 % 2 * 8 + item % 32 / 4;
+    uint column = index / 4 * 8 + item % 4 * 2 + index % 2;
+    float8 sums = 0;
+    for (uint chunk = 2 * slice; chunk < 2 * slice + 2; chunk++)
+        sums +=
+            tile_chunk(rows, row, chunk, row_bytes) * tile_chunk(columns, column, chunk, row_bytes);
+    return dot(sums.lo + sums.hi, 1.0f);
+}
+
+#define multiply_tiles(width, sums, ...)                                                           \
+    _Pragma("nounroll") for (uint i = 0; i < (width) / 2; i++)(sums)[i] +=                         \
+        tile_product(__VA_ARGS__, get_local_id(0), i)
 #endif

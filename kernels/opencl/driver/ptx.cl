@@ -34,6 +34,17 @@ INLINE void copy_or_clear_cached_chunk(LocalAddress to, __global const char *fro
                      : "memory");
 }
 
+/* Without a branch, so that several can be in flight. */
+INLINE uint4 load_chunk_or_zeros(__global const char *from, bool exists) {
+    uint a = 0, b = 0, c = 0, d = 0;
+    __asm__ volatile(
+        "{ .reg .pred p; setp.ne.u32 p, %5, 0; @p ld.global.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+        : "+r"(a), "+r"(b), "+r"(c), "+r"(d)
+        : "l"(from), "r"((uint)exists)
+        : "memory");
+    return (uint4)(a, b, c, d);
+}
+
 /* Makes one batch of the copies that this work-item has started since the last. */
 INLINE void commit_copies(void) {
     __asm__ volatile("cp.async.commit_group;" ::: "memory");
@@ -88,15 +99,26 @@ INLINE uint pack_halves(float first, float second) {
     return pair;
 }
 
-/* Turns infinities into the largest finite halves. */
-INLINE uint saturate_halves(uint pair) {
-    __asm__("max.f16x2 %0, %0, %1; min.f16x2 %0, %0, %2;"
-            : "+r"(pair)
-            : "r"(0xFBFFFBFF), "r"(0x7BFF7BFF));
+INLINE float2 unpack_halves(uint pair) {
+    float first, second;
+    __asm__("{ .reg .f16 a, b; mov.b32 {a, b}, %2; cvt.f32.f16 %0, a; cvt.f32.f16 %1, b; }"
+            : "=f"(first), "=f"(second)
+            : "r"(pair));
+    return (float2)(first, second);
+}
+
+INLINE uint clamp_halves(uint pair, uint low, uint high) {
+    __asm__("max.f16x2 %0, %0, %1;" : "+r"(pair) : "r"(low));
+    __asm__("min.f16x2 %0, %0, %1;" : "+r"(pair) : "r"(high));
     return pair;
 }
 
-/* At least as exact as a half. */
+/* These two are at least as exact as a half. */
+INLINE float rough_exp2(float x) {
+    __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
 INLINE float rough_tanh1(float x) {
     __asm__("tanh.approx.f32 %0, %0;" : "+f"(x));
     return x;

@@ -38,12 +38,20 @@ INLINE float load1(Tensor t, int at) {
     return t.is_half ? vload_half(at, (__global half *)t.data) : ((__global float *)t.data)[at];
 }
 
+INLINE float4 from_halves(uint2 bits) {
+#ifdef PTX
+    return (float4)(unpack_halves(bits.x), unpack_halves(bits.y));
+#else
+    ushort4 halves = as_ushort4(bits);
+    return vload_half4(0, (half *)&halves);
+#endif
+}
+
 /* Through pointer casts, because NVIDIA's compiler makes four loads of vload4 and vloada_half4. */
 INLINE float4 load4(Tensor t, int at) {
     if (!t.is_half)
         return *(__global float4 *)((__global float *)t.data + at);
-    ushort4 bits = *(__global ushort4 *)((__global ushort *)t.data + at);
-    return vload_half4(0, (half *)&bits);
+    return from_halves(*(__global uint2 *)((__global ushort *)t.data + at));
 }
 
 /* fp16 values saturate: an infinity would turn into NaN in the next layer. */
@@ -53,6 +61,13 @@ INLINE void store1(Tensor t, int at, float value) {
     else
         ((__global float *)t.data)[at] = value;
 }
+
+#ifdef PTX
+/* The bounds are -HALF_LARGEST and HALF_LARGEST, twice each. */
+INLINE uint saturate_halves(uint pair) {
+    return clamp_halves(pair, 0xFBFFFBFF, 0x7BFF7BFF);
+}
+#endif
 
 INLINE uint2 to_halves(float4 value) {
 #ifdef PTX
@@ -99,8 +114,7 @@ INLINE float4 load_masked(Tensor t, int at, int count, uint mask) {
 #if LANES == 4
     if (!t.is_half)
         return as_float4(*(__global uint4 *)((__global float *)t.data + at) & mask);
-    uint2 bits = *(__global uint2 *)((__global ushort *)t.data + at) & mask;
-    return vload_half4(0, (half *)&bits);
+    return from_halves(*(__global uint2 *)((__global ushort *)t.data + at) & mask);
 #else
     return load_some(t, at, count & mask);
 #endif

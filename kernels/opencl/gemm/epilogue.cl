@@ -8,7 +8,8 @@
  * LANES       4 if output and residual take aligned vectors
  * BLOCK       vectors of four channels that a work-item finishes at once
  * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4
- * STORE_RUN   8 if the vectors come in neighbouring pairs, and the output takes 8 aligned halves */
+ * STORE_RUN   8 if the vectors come in neighbouring pairs, and the output and the residual take 8
+ * aligned halves; needs PTX NORMALIZES  1 for row-moments.cl; there is then no residual */
 
 #include "gemm/geometry.cl"
 
@@ -16,6 +17,9 @@
 
 #ifndef STORE_RUN
 #define STORE_RUN 4
+#endif
+#ifndef NORMALIZES
+#define NORMALIZES 0
 #endif
 
 /* The last three are added first, and come from two by two pixels of the residual. */
@@ -69,11 +73,22 @@ INLINE int channels_left(Quad quad, Geometry g) {
 }
 
 INLINE void add_residual(Tensor residual, Quad quads[BLOCK], int group, Geometry g) {
-    UNROLL for (int i = 0; i < BLOCK; i++) {
+    UNROLL for (int i = 0; i < BLOCK; i += STORE_RUN / 4) {
         int channel = group * g.group_outputs + quads[i].column;
-        quads[i].sum += load_some(residual, quads[i].pixel * residual.pitch + channel,
-                                  min(channels_left(quads[i], g), residual.channels - channel));
+        int at = quads[i].pixel * residual.pitch + channel;
+        int count = min(channels_left(quads[i], g), residual.channels - channel);
+#if STORE_RUN == 8
+        uint4 halves = load_chunk_or_zeros(residual.data + (long)at * 2, count > 0);
+        quads[i].sum += from_halves(halves.xy);
+        quads[i + 1].sum += from_halves(halves.zw);
+#else
+        quads[i].sum += load_some(residual, at, count);
+#endif
     }
+}
+
+INLINE bool has_residual(Epilogue e, int mode) {
+    return !NORMALIZES && e.access.mode == mode;
 }
 
 #if SAMPLES && LANES == 4
@@ -125,7 +140,7 @@ INLINE void add_biases(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
 }
 
 INLINE void add_early_residual(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
-    if (e.access.mode == RESIDUAL_FIRST)
+    if (has_residual(e, RESIDUAL_FIRST))
         add_residual(e.residual, quads, group, g);
 #if SAMPLES && LANES == 4
     if (e.access.mode >= RESIDUAL_NEAREST) {
@@ -136,14 +151,22 @@ INLINE void add_early_residual(Epilogue e, Quad quads[BLOCK], int group, Geometr
 #endif
 }
 
+/* Halves are clamped anyway, two at once, to keep them finite. Rounding keeps the order of values,
+ * so the activation's clamp can wait until then. */
+INLINE bool clamps_halves(Epilogue e) {
+    return PIECEWISE && STORE_RUN == 8 && !has_residual(e, RESIDUAL_LAST);
+}
+
 INLINE void activate(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
-#if PIECEWISE
+#if PIECEWISE && !NORMALIZES
     if (e.constants.z != 0) {
         UNROLL for (int i = 0; i < BLOCK; i++) {
             quads[i].sum = apply_slopes(quads[i].sum, bias_of(e, quads[i], group, g)[1]);
         }
     }
 #endif
+    if (clamps_halves(e))
+        return;
     UNROLL for (int i = 0; i < BLOCK; i++) {
         float4 x = quads[i].sum;
         quads[i].sum = PIECEWISE ? ACT_CLAMP(x, e.constants.x, e.constants.y)
@@ -151,18 +174,30 @@ INLINE void activate(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
     }
 }
 
+#if STORE_RUN == 8
+INLINE void store_pair(Epilogue e, int at, int count, float4 first, float4 second) {
+    float2 bounds = clamps_halves(e) ? e.constants.xy : (float2)(-INFINITY, INFINITY);
+    uint low = saturate_halves(pack_halves(bounds.x, bounds.x)),
+         high = saturate_halves(pack_halves(bounds.y, bounds.y));
+    uint4 halves = (uint4)(clamp_halves(pack_halves(first.x, first.y), low, high),
+                           clamp_halves(pack_halves(first.z, first.w), low, high),
+                           clamp_halves(pack_halves(second.x, second.y), low, high),
+                           clamp_halves(pack_halves(second.z, second.w), low, high));
+    if (count > 0)
+        *(__global uint4 *)((__global ushort *)e.output.data + at) = halves;
+}
+#endif
+
 /* Every load comes before the first store: the compiler cannot know that they do not overlap, and
  * would wait for each load in turn. */
 INLINE void activate_and_store(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
     activate(e, quads, group, g);
-    if (e.access.mode == RESIDUAL_LAST)
+    if (has_residual(e, RESIDUAL_LAST))
         add_residual(e.residual, quads, group, g);
-    UNROLL for (int i = 0; i < BLOCK; i += STORE_RUN == 8 ? 2 : 1) {
+    UNROLL for (int i = 0; i < BLOCK; i += STORE_RUN / 4) {
         int at = quads[i].pixel * e.output.pitch + group * g.group_outputs + quads[i].column;
 #if STORE_RUN == 8
-        uint4 halves = (uint4)(to_halves(quads[i].sum), to_halves(quads[i + 1].sum));
-        if (channels_left(quads[i], g) > 0)
-            *(__global uint4 *)((__global ushort *)e.output.data + at) = halves;
+        store_pair(e, at, channels_left(quads[i], g), quads[i].sum, quads[i + 1].sum);
 #else
         store_some(e.output, at, channels_left(quads[i], g), quads[i].sum);
 #endif

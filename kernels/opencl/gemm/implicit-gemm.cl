@@ -1,6 +1,6 @@
 /* Implicit GEMM: a convolution as a matrix product whose im2col matrix is never stored. M counts
  * output pixels, N output channels, and K the taps times the input channels. What tiled.cl and
- * tensor-cores.cl have in common.
+ * tensor-tiles.cl have in common.
  *
  * A work-group multiplies TILE_M pixels by TILE_N channels, TILE_K terms a step. A small layer uses
  * split-K: its steps are divided among `splits` groups, `steps_per_split` each, and split-k.cl then

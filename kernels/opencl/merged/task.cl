@@ -72,3 +72,8 @@ INLINE uint launched_group(void) {
     Task given_task, __global char *arena, __global char *constant_pool,                           \
         __constant char *arguments, int slots
 #define ARGUMENT(type, offset) *(__constant type *)(arguments + (offset))
+#define WORDS_OF(type)                                                                             \
+    union {                                                                                        \
+        uint words[sizeof(type) / 4];                                                              \
+        type value;                                                                                \
+    }

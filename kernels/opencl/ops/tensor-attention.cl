@@ -92,13 +92,24 @@ INLINE void score(State *s, LocalAddress keys) {
 #define SCORE(s, row, i) (s)->scores[(i) / 2][2 * (row) + (i) % 2]
 #define KEY_OF(i) ((i) / 2 * 8 + (i) % 2 + (int)(get_local_id(0) % 4 * 2))
 
-INLINE void finish_scores(State *s, int row, float scale, Tensor bias, int bias_row, int first,
-                          int n_keys) {
+/* The power of two that is a score's weight. Without a bias the factor is part of the scale; with
+ * one, it would turn the largest negative numbers into infinities. */
+#define SCALE_FACTOR (HAS_BIAS ? 1.0f : M_LOG2E_F)
+#define WEIGHT(score) rough_exp2((score) * (M_LOG2E_F / SCALE_FACTOR))
+
+INLINE void finish_scores(State *s, int row, float scale, Tensor bias, int bias_row, int first) {
     UNROLL for (int i = 0; i < TILE_K / 4; i++) {
-        float x = SCORE(s, row, i) * scale;
+        SCORE(s, row, i) *= scale * SCALE_FACTOR;
         if (HAS_BIAS)
-            x += load1(bias, bias_row * bias.pitch + min(first + KEY_OF(i), bias.channels - 1));
-        SCORE(s, row, i) = KEY_OF(i) < n_keys - first ? x : -INFINITY;
+            SCORE(s, row, i) +=
+                load1(bias, bias_row * bias.pitch + min(first + KEY_OF(i), bias.channels - 1));
+    }
+}
+
+INLINE void drop_missing_keys(State *s, int count) {
+    UNROLL for (int i = 0; i < TILE_K / 4; i++) {
+        if (KEY_OF(i) >= count)
+            SCORE(s, 0, i) = SCORE(s, 1, i) = -INFINITY;
     }
 }
 
@@ -109,11 +120,11 @@ INLINE void weigh(State *s, int row) {
     UNROLL for (int i = 0; i < TILE_K / 4; i++) most = fmax(most, SCORE(s, row, i));
     most = fmax(most, from_lane(most, lane ^ 1));
     most = fmax(most, from_lane(most, lane ^ 2));
-    float correction = native_exp(s->largest[row] - most);
+    float correction = WEIGHT(s->largest[row] - most);
     s->largest[row] = most;
     s->total[row] *= correction;
     UNROLL for (int i = 0; i < TILE_K / 4; i++) {
-        s->total[row] += SCORE(s, row, i) = native_exp(SCORE(s, row, i) - most);
+        s->total[row] += SCORE(s, row, i) = WEIGHT(SCORE(s, row, i) - most);
     }
     UNROLL for (int i = 0; i < SLICES(VALUE_DEPTH) * 4; i++) {
         s->sums[i / 2][2 * row + i % 2] *= correction;
@@ -176,9 +187,11 @@ KERNEL tensor_attention(TENSOR(output), TENSOR(queries), TENSOR(keys), TENSOR(va
         score(&s, stage);
         UNROLL for (int row = 0; row < 2; row++) {
             finish_scores(&s, row, scale, OPEN(bias, 4),
-                          first_bias_row + min(query + row * 8, bias_size.y - 1), first, n_keys);
-            weigh(&s, row);
+                          first_bias_row + min(query + row * 8, bias_size.y - 1), first);
         }
+        if (n_keys - first < TILE_K)
+            drop_missing_keys(&s, n_keys - first);
+        UNROLL for (int row = 0; row < 2; row++) weigh(&s, row);
         add_values(&s, stage + KEY_BYTES);
         barrier(CLK_LOCAL_MEM_FENCE);
         fetch_block(stage, keys, values, first + 2 * TILE_K);

@@ -3,6 +3,7 @@
 #include "src/backend/opencl/driver/program.h"
 #include "src/backend/opencl/driver/step.h"
 #include "src/backend/opencl/gemm/conv.h"
+#include "src/backend/opencl/gemm/cost-model.h"
 #include "src/backend/opencl/gemm/fusion.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/backend/opencl/gemm/selection.h"
@@ -16,6 +17,8 @@
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
 #define ARENA_ALIGNMENT 256
+/* On average. It is about what the host takes for a launch. */
+#define MOST_MERGED_LAYER_US 8.5
 /* A layer with more output, over a whole batch, fills a GPU by itself. */
 #define MOST_LINGERING_BYTES ((size_t)1 << 20)
 
@@ -44,8 +47,6 @@ static size_t most_lingering(const DnnClNetwork *network) {
 }
 
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
-    network->readers = dnn_graph_count_readers(graph);
-    network->layers = g_new0(DnnClLayer, graph->nodes->len);
     choose_layers(network, graph);
     network->needs = dnn_cl_fuse(network, graph);
     DnnPlanOptions options = {
@@ -125,8 +126,8 @@ static gboolean build_steps(DnnClNetwork *network, bool *fits, GError **error) {
     return TRUE;
 }
 
-DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, int max_group,
-                                  bool merges, GError **error) {
+static DnnClNetwork *new_empty(DnnClBackend *backend, const DnnGraph *graph, int max_group,
+                               bool merges) {
     DnnClNetwork *network = g_new0(DnnClNetwork, 1);
     network->backend = backend;
     network->merges = merges;
@@ -136,6 +137,32 @@ DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, 
     network->steps = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_step_free);
     network->merged = g_ptr_array_new_with_free_func((GDestroyNotify)dnn_cl_merged_free);
     network->buffers = g_ptr_array_new();
+    network->readers = dnn_graph_count_readers(graph);
+    network->layers = g_new0(DnnClLayer, graph->nodes->len);
+    return network;
+}
+
+/* Layers that keep the device busy gain little from sharing a launch, and lose `wgmma`. The tuner's
+ * choices have no say: they are kept for one of the two ways. */
+static bool merging_pays(DnnClBackend *backend, const DnnGraph *graph) {
+    if (!backend->has_warpgroups || backend->forced)
+        return true;
+    DnnClNetwork *network = new_empty(backend, graph, DNN_CL_MERGED_GROUP, true);
+    double spare_us = 0;
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        if (!dnn_op_has(node->op, DNN_TRAIT_PRODUCT))
+            continue;
+        network->layers[n] = dnn_cl_layer_choose_usual(network, node);
+        spare_us += MOST_MERGED_LAYER_US - dnn_cl_layer_estimate(&network->layers[n], network);
+    }
+    dnn_cl_network_free(&network->base);
+    return spare_us >= 0;
+}
+
+DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, int max_group,
+                                  bool merges, GError **error) {
+    DnnClNetwork *network = new_empty(backend, graph, max_group, merges);
     if (plan_arena(network, graph, error) && add_steps(network, graph, error) &&
         (!merges || dnn_cl_merge_steps(network, error)))
         return network;
@@ -164,7 +191,7 @@ DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError *
     DnnClBackend *backend = (DnnClBackend *)base;
     if (backend->always_merges)
         return (DnnNetwork *)prepare_merged(backend, graph, error);
-    if (backend->merged_groups) {
+    if (backend->merged_groups && merging_pays(backend, graph)) {
         g_autoptr(GError) failure = NULL;
         DnnClNetwork *network = prepare_merged(backend, graph, &failure);
         if (network)

@@ -7,14 +7,16 @@
 #include "src/backend/opencl/driver/program.h"
 
 #define WARP 32
-/* Compute capabilities. */
-#define AMPERE 8
-#define CONSUMER_BLACKWELL 12
+#define WARPGROUP 128
+/* Compute capabilities, times ten. */
+#define AMPERE 80
+#define HOPPER 90
+#define CONSUMER_BLACKWELL 120
 #define EXPECTED_SUM 32.0f
 
-static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem buffer) {
-    float sums[WARP] = {0};
-    size_t items = WARP;
+static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem buffer,
+                                size_t items) {
+    float sums[WARPGROUP] = {0};
     bool right = clEnqueueWriteBuffer(context->queue, buffer, CL_TRUE, 0, sizeof sums, sums, 0,
                                       NULL, NULL) == CL_SUCCESS &&
                  clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) == CL_SUCCESS &&
@@ -22,16 +24,17 @@ static bool gives_expected_sums(DnnClContext *context, cl_kernel kernel, cl_mem 
                                         NULL) == CL_SUCCESS &&
                  clEnqueueReadBuffer(context->queue, buffer, CL_TRUE, 0, sizeof sums, sums, 0, NULL,
                                      NULL) == CL_SUCCESS;
-    for (int i = 0; i < WARP; i++)
+    for (size_t i = 0; i < items; i++)
         right = right && sums[i] == EXPECTED_SUM;
     return right;
 }
 
-static bool probe(DnnClContext *context, const char *defines) {
+static bool probe(DnnClContext *context, const char *defines, size_t items) {
     cl_program program = dnn_cl_program_get(context, "driver/probe.cl", defines, NULL);
     cl_kernel kernel = program ? dnn_cl_kernel_new(program, "probe", NULL) : NULL;
-    cl_mem buffer = kernel ? dnn_cl_buffer_new(context, WARP * sizeof(float), NULL, NULL) : NULL;
-    bool works = buffer && gives_expected_sums(context, kernel, buffer);
+    cl_mem buffer =
+        kernel ? dnn_cl_buffer_new(context, WARPGROUP * sizeof(float), NULL, NULL) : NULL;
+    bool works = buffer && gives_expected_sums(context, kernel, buffer, items);
     g_clear_pointer(&buffer, clReleaseMemObject);
     g_clear_pointer(&kernel, clReleaseKernel);
     return works;
@@ -41,14 +44,21 @@ static bool lists_extension(const DnnClContext *context, const char *name) {
     return strstr(dnn_cl_device_text(context->device.id, CL_DEVICE_EXTENSIONS), name) != NULL;
 }
 
-/* A merged launch needs the instructions of Ampere. Its groups take all the local memory that they
- * may, which the data centre's chips, x.0, hold three times over and the others twice. Whether it
- * builds and is right shows with each network. */
-static int count_merged_groups(const DnnClDevice *device) {
+/* Times ten. */
+static cl_uint compute_capability(const DnnClDevice *device) {
     cl_uint major = 0, minor = 0;
     clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
     clGetDeviceInfo(device->id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, sizeof minor, &minor, NULL);
-    return major < AMPERE ? 0 : minor == 0 && major < CONSUMER_BLACKWELL ? 3 : 2;
+    return 10 * major + minor;
+}
+
+/* A merged launch needs the instructions of Ampere. Its groups take all the local memory that they
+ * may, which the data centre's chips, x.0, hold three times over and the others twice. Whether it
+ * builds and is right shows with each network. */
+static int count_merged_groups(cl_uint capability) {
+    return capability < AMPERE                                       ? 0
+           : capability % 10 == 0 && capability < CONSUMER_BLACKWELL ? 3
+                                                                     : 2;
 }
 
 void dnn_cl_probe(DnnClBackend *backend) {
@@ -56,19 +66,24 @@ void dnn_cl_probe(DnnClBackend *backend) {
     bool in_fp16 = backend->base.info.options.precision == DNN_PRECISION_FP16;
     bool portable = g_getenv("DNNINFER_PORTABLE") != NULL;
     /* Other vendors' compilers are not shown PTX at all. */
+    cl_uint capability =
+        context->device.nvidia && !portable ? compute_capability(&context->device) : 0;
+    backend->has_warpgroups = in_fp16 && capability == HOPPER &&
+                              probe(context, " -DWARPGROUPS" DNN_CL_FOR_HOPPER, WARPGROUP);
     backend->has_tensor_cores =
-        in_fp16 && !portable && context->device.nvidia && probe(context, " -DTENSOR_CORES");
-    if (!portable && context->device.nvidia && !context->waits_fail &&
-        !backend->base.info.options.separate_launches && !g_getenv("DNNINFER_SEPARATE_LAUNCHES"))
-        backend->merged_groups = count_merged_groups(&context->device);
+        backend->has_warpgroups ||
+        (in_fp16 && capability >= AMPERE && probe(context, " -DTENSOR_CORES", WARP));
+    if (!context->waits_fail && !backend->base.info.options.separate_launches &&
+        !g_getenv("DNNINFER_SEPARATE_LAUNCHES"))
+        backend->merged_groups = count_merged_groups(capability);
     backend->base.info.capabilities.merges_launches = backend->merged_groups > 0;
     /* NVIDIA computes in fp16 without listing it. Tensor cores leave that no use. */
     backend->has_fp16_math = in_fp16 && !backend->has_tensor_cores &&
                              (context->device.nvidia || lists_extension(context, "cl_khr_fp16")) &&
-                             probe(context, " -DFP16_MATH");
+                             probe(context, " -DFP16_MATH", WARP);
     /* A driver that lists cl_khr_subgroups need not offer it in the 1.2 language. */
     backend->has_sub_groups = !portable &&
                               (lists_extension(context, "cl_intel_subgroups") ||
                                lists_extension(context, "cl_khr_subgroups")) &&
-                              probe(context, " -DSUB_GROUPS");
+                              probe(context, " -DSUB_GROUPS", WARP);
 }

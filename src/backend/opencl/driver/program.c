@@ -19,8 +19,7 @@ static const char *text_of(DnnClProgramName name) {
     return name.text ? name.text : dnn_cl_source_of(name.file)->text;
 }
 
-static cl_program build_cached(DnnClContext *context, const char *key, const char *options) {
-    g_autoptr(GBytes) binary = dnn_cache_load(CACHE_KIND, key);
+static cl_program build_binary(DnnClContext *context, GBytes *binary, const char *options) {
     if (!binary)
         return NULL;
     size_t size = 0;
@@ -33,11 +32,12 @@ static cl_program build_cached(DnnClContext *context, const char *key, const cha
     return program;
 }
 
-/* A program has a binary for each device of its context, which may be an application's. */
-static void store_binary(DnnClContext *context, cl_program program, const char *key) {
+/* A program has a binary for each device of its context, which may be an application's. NULL if
+ * ours has none. */
+static GBytes *binary_of(DnnClContext *context, cl_program program) {
     cl_uint count = 0;
     if (clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL) != CL_SUCCESS)
-        return;
+        return NULL;
     g_autofree cl_device_id *devices = g_new0(cl_device_id, count);
     g_autofree size_t *sizes = g_new0(size_t, count);
     g_autofree void **binaries = g_new0(void *, count);
@@ -47,11 +47,25 @@ static void store_binary(DnnClContext *context, cl_program program, const char *
         if (devices[i] != context->device.id || sizes[i] == 0)
             continue;
         binaries[i] = g_malloc(sizes[i]);
-        if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(void *), binaries,
-                             NULL) == CL_SUCCESS)
-            dnn_cache_store(CACHE_KIND, key, binaries[i], sizes[i]);
-        g_clear_pointer(&binaries[i], g_free);
+        g_autoptr(GBytes) binary = g_bytes_new_take(binaries[i], sizes[i]);
+        cl_int status =
+            clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(void *), binaries, NULL);
+        return status == CL_SUCCESS ? g_steal_pointer(&binary) : NULL;
     }
+    return NULL;
+}
+
+/* NVIDIA's compiler has no option for the target sm_90a, which alone has Hopper's own instructions.
+ * So its assembler refuses them, but the program's binary is still their PTX, as text. */
+static cl_program build_for_hopper(DnnClContext *context, cl_program refused, const char *options) {
+    g_autoptr(GBytes) binary = binary_of(context, refused);
+    if (!binary)
+        return NULL;
+    GString *ptx =
+        g_string_new_len(g_bytes_get_data(binary, NULL), (gssize)g_bytes_get_size(binary));
+    g_string_replace(ptx, ".target sm_90,", ".target sm_90a,", 1);
+    g_autoptr(GBytes) retargeted = g_string_free_to_bytes(ptx);
+    return build_binary(context, retargeted, options);
 }
 
 static char *build_log(DnnClContext *context, cl_program program) {
@@ -72,22 +86,28 @@ static cl_program build_source(DnnClContext *context, DnnClProgramName name, con
     status = clBuildProgram(program, 1, &context->device.id, options, NULL, NULL);
     if (status == CL_SUCCESS)
         return program;
-    g_autofree char *log = build_log(context, program);
-    g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s cannot build %s (OpenCL error %d)%s%s",
-                context->device.name, name.file, status, *log ? ":\n" : "", log);
+    cl_program second =
+        strstr(options, DNN_CL_FOR_HOPPER) ? build_for_hopper(context, program, options) : NULL;
+    g_autofree char *log = second ? NULL : build_log(context, program);
+    if (log)
+        g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s cannot build %s (OpenCL error %d)%s%s",
+                    context->device.name, name.file, status, *log ? ":\n" : "", log);
     clReleaseProgram(program);
-    return NULL;
+    return second;
 }
 
 static cl_program build(DnnClContext *context, DnnClProgramName name, GError **error) {
     g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, name.defines, NULL);
     g_autofree char *key = g_strjoin("\n", context->identity, options, text_of(name), NULL);
-    cl_program program = build_cached(context, key, options);
+    g_autoptr(GBytes) cached = dnn_cache_load(CACHE_KIND, key);
+    cl_program program = build_binary(context, cached, options);
     if (program)
         return program;
     gint64 start = g_get_monotonic_time();
-    if ((program = build_source(context, name, options, error)))
-        store_binary(context, program, key);
+    program = build_source(context, name, options, error);
+    g_autoptr(GBytes) binary = program ? binary_of(context, program) : NULL;
+    if (binary)
+        dnn_cache_store(CACHE_KIND, key, g_bytes_get_data(binary, NULL), g_bytes_get_size(binary));
     dnn_log(DNN_LOG_DEBUG, "compiled %s in %d ms:%s", name.file,
             (int)((g_get_monotonic_time() - start) / 1000), name.defines);
     return program;

@@ -6,6 +6,9 @@
 
 /* Warnings are off because PoCL prints them on the application's terminal. */
 #define DNN_CL_COMMON_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -w"
+/* Among a program's `defines`: it uses driver/hopper.cl, and may have more than 48 KiB of local
+ * memory. */
+#define DNN_CL_FOR_HOPPER " -DFOR_HOPPER"
 
 /* `defines` are -D options. The context keeps the program. Any thread. */
 cl_program dnn_cl_program_get(DnnClContext *context, const char *file, const char *defines,

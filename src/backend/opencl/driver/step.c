@@ -88,6 +88,8 @@ char *dnn_cl_step_options(const DnnClStep *step) {
     g_autofree char *defines = dnn_cl_step_defines(step);
     GString *options = g_string_new(defines);
     g_string_append_printf(options, " -DGROUP=%d", step->group);
+    if (step->for_hopper)
+        g_string_append(options, DNN_CL_FOR_HOPPER);
     if (step->registers)
         g_string_append_printf(options, " -DHAS_REGISTER_BUDGET -cl-nv-maxrregcount=%d",
                                step->registers);

@@ -34,6 +34,7 @@ typedef struct DnnClStep {
     GArray *tensors;    /* DnnClTensor */
     GArray *arguments;  /* DnnClArgument */
     int registers;      /* NVIDIA only: the most for each work-item; 0: the compiler's choice */
+    bool for_hopper;    /* see DNN_CL_FOR_HOPPER */
     int group;          /* work-items */
     size_t groups[2];   /* the third dimension counts the slots, unless they are folded */
     DnnClFold fold;     /* all zero if they are not */

@@ -168,14 +168,14 @@ static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size
 }
 
 static void add_channel_padding(Operands *o) {
-    const DnnClGeometry *g = &o->layer->geometry;
-    size_t rows = (size_t)g->pixels / g->out_height / g->out_width * g->in_height * g->in_width;
-    DnnClTensor padded = in_scratch(o, 0, o->input.element_size, rows, g->group_inputs);
+    size_t rows = o->input.rows;
+    int channels = o->layer->geometry.group_inputs / o->layer->merged_pixels;
+    DnnClTensor padded = in_scratch(o, 0, o->input.element_size, rows, channels);
     DnnClStep *step = add_step(o, "gemm/pad-channels.cl", "pad_channels", HELPER_GROUP);
     dnn_cl_step_add_tensor(step, padded);
     dnn_cl_step_add_tensor(step, o->input);
     dnn_cl_step_add(step, cl_int, rows);
-    dnn_cl_step_cover(step, rows * g->group_inputs / 4);
+    dnn_cl_step_cover(step, rows * channels / 4);
     o->input = padded;
 }
 
@@ -217,7 +217,12 @@ static void add_tensor_core_arguments(const Operands *o, DnnClStep *step) {
     const DnnNorm *norm = layer->norm ? &layer->norm->params.norm : NULL;
     step->waits_itself = true;
     dnn_cl_step_define(step, "STORE_RUN", layer->store_run);
-    dnn_cl_step_define(step, "EARLY_WEIGHTS", o->network->merges && o->weights.constant);
+    if (layer->variant.kind == DNN_CL_WARPGROUPS) {
+        dnn_cl_step_define(step, "WIDTH", dnn_cl_variant_tile_n(&layer->variant));
+        step->for_hopper = true;
+    } else {
+        dnn_cl_step_define(step, "EARLY_WEIGHTS", o->network->merges && o->weights.constant);
+    }
     dnn_cl_step_define(step, "NORMALIZES", norm != NULL);
     dnn_cl_step_add(step, cl_float2, {norm ? norm->epsilon : 0, norm && norm->centers});
 }
@@ -227,25 +232,27 @@ static DnnClStep *add_multiplication(const Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
     DnnClStep *step = v->kind == DNN_CL_TILED
                           ? add_blocked_step(o, "gemm/tiled.cl", "tiled", v->tile_k)
+                      : v->kind == DNN_CL_WARPGROUPS
+                          ? add_blocked_step(o, "gemm/warpgroups.cl", "warpgroups", v->tile_k)
                           : add_blocked_step(o, "gemm/tensor-cores.cl", "tensor_cores", v->tile_k);
     dnn_cl_step_define(step, "STAGES", v->stages);
     dnn_cl_step_define(step, "FP16_MATH", v->fp16_math);
     dnn_cl_step_add_tensor(step, partials_of(o));
     DnnClFold fold = {g->pixels, dnn_cl_variant_tile_m(v), g->columns / dnn_cl_variant_tile_n(v)};
     dnn_cl_step_add_slots(step, dnn_cl_layer_folds(o->layer) ? fold : (DnnClFold){0});
-    if (v->kind == DNN_CL_TENSOR_CORES)
+    if (dnn_cl_variant_uses_tensor_cores(v))
         add_tensor_core_arguments(o, step);
     return step;
 }
 
 static void add_gemm(Operands *o) {
     const DnnClGeometry *g = &o->layer->geometry;
-    if (o->layer->merged_taps) {
-        o->input.rows /= o->layer->merged_taps;
-        o->input.place.pitch = o->input.channels *= o->layer->merged_taps;
-    }
     if (o->layer->padded_input_bytes)
         add_channel_padding(o);
+    if (o->layer->merged_pixels > 1) {
+        o->input.rows /= o->layer->merged_pixels;
+        o->input.place.pitch = o->input.channels *= o->layer->merged_pixels;
+    }
     bool is_folded = add_multiplication(o)->fold.per_group;
     if (g->splits == 1)
         return;

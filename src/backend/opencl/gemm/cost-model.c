@@ -17,6 +17,10 @@
 #define EXPANSION_RUN 4
 /* The products that row-moments.cl adds to a warp's, as so many more columns. */
 #define MOMENT_COLUMNS 24
+/* Of a compute unit, and what the driver takes for each group. */
+#define HOPPER_REGISTERS 65536
+#define HOPPER_LOCAL_BYTES (228 << 10)
+#define DRIVER_LOCAL_BYTES 1024
 
 typedef struct {
     double launch_us;        /* of the kernel, or of a level in a merged launch */
@@ -26,7 +30,7 @@ typedef struct {
     double filter_tap_ns; /* a tap of the depthwise layer in a fused kernel */
     /* Nanoseconds that one work-item waits in each step; more if the window is not a pixel. */
     double step_wait_ns, window_wait_ns;
-    double task_ns;        /* for the first loads and the stores of a task in a merged launch */
+    double task_ns;        /* for the first loads and the stores of a round */
     double serial_factor;  /* how much longer a warp's work takes when it runs alone */
     double helper_load_ns; /* for a compute unit to move 128 values */
 } Costs;
@@ -76,6 +80,16 @@ static const Costs separate_costs[] = {
                              .window_wait_ns = 0.37,
                              .serial_factor = 0.00826,
                              .helper_load_ns = 11},
+    [DNN_CL_WARPGROUPS] = {.launch_us = 8.57,
+                           .task_ns = 1170,
+                           .helper_launch_us = 7.46,
+                           .load_ns = 4.35,
+                           .multiply_ns = 0.0078,
+                           .output_ns = 6.62,
+                           .step_wait_ns = 288,
+                           .window_wait_ns = 104,
+                           .serial_factor = 0.0528,
+                           .helper_load_ns = 18.4},
 };
 
 static const Costs merged_costs[] = {
@@ -143,7 +157,8 @@ static Work work_of(const DnnClLayer *layer) {
     double chunk = dnn_cl_layer_chunk(layer);
     double group = dnn_cl_layer_group(layer);
     double rows = v->items_m * v->pixels;
-    Work work = {.outputs = v->pixels * v->quads / (v->kind == DNN_CL_TENSOR_CORES ? WARP : 1.0)};
+    Work work = {.outputs =
+                     v->pixels * v->quads / (dnn_cl_variant_uses_tensor_cores(v) ? WARP : 1.0)};
     if (v->kind == DNN_CL_DEPTHWISE) {
         work.steps = g->size[0];
         work.loads = v->pixels - 1 + 2 * g->size[1];
@@ -183,12 +198,24 @@ static Work expansion_work(const DnnClLayer *layer) {
 typedef struct {
     double steps, loads, multiplies, outputs, filter_taps; /* of one work-item, in all */
     double windowed_steps;
-    double rounds;       /* tasks that a group of a merged launch takes in turn; else 1 */
+    double rounds;       /* of groups or tasks on a compute unit, one after the other */
     double warps;        /* for each compute unit, as if it were as wide as the fitted one */
     double helper_loads; /* likewise */
     double helpers;      /* launches */
     double launch_factor, clock_factor;
 } Terms;
+
+/* On one compute unit. Other kernels are taken to hide their waits however many they are. */
+static double groups_at_once(const DnnClLayer *layer, const DnnClNetwork *network) {
+    const DnnClVariant *v = &layer->variant;
+    if (network->merges)
+        return network->backend->merged_groups;
+    if (v->kind != DNN_CL_WARPGROUPS)
+        return G_MAXINT;
+    int by_memory = HOPPER_LOCAL_BYTES / (dnn_cl_variant_local_memory(v) + DRIVER_LOCAL_BYTES);
+    int by_registers = HOPPER_REGISTERS / (dnn_cl_layer_group(layer) * v->registers);
+    return MIN(by_memory, by_registers);
+}
 
 static Terms terms_of(const DnnClLayer *layer, const DnnClNetwork *network) {
     const DnnClBackend *backend = network->backend;
@@ -210,7 +237,7 @@ static Terms terms_of(const DnnClLayer *layer, const DnnClNetwork *network) {
         .outputs = (own.outputs + fused.outputs) * speedup,
         .filter_taps = own.filter_taps * speedup,
         .windowed_steps = g->size[0] * g->size[1] > 1 ? steps : 0,
-        .rounds = network->merges ? ceil(groups / backend->merged_groups) : 1,
+        .rounds = ceil(groups / groups_at_once(layer, network)),
         .warps = groups * dnn_cl_layer_group(layer) / WARP * narrowness,
         .helper_loads =
             (double)dnn_cl_layer_scratch(layer) / sizeof(float) / 128 * share * narrowness,

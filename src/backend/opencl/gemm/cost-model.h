@@ -2,9 +2,9 @@
  *
  * A launch is bound either by the work that a compute unit gets or by one work-item's chain of
  * waits. The costs are fits to times on an NVIDIA H200: to chains of random layers for merged
- * launches and for the depthwise and tensor-core kernels, and to seven networks for the rest.
- * tests/bench/fit_costs.py makes such a fit. Other devices are scaled from that by their lanes and
- * clock. */
+ * launches and for the depthwise and tensor-core kernels, to two such chains and two networks for
+ * `wgmma`, and to seven networks for the rest. tests/bench/fit_costs.py makes such a fit. Other
+ * devices are scaled from that by their lanes and clock. */
 #pragma once
 
 #include "src/backend/opencl/gemm/layer.h"

@@ -6,6 +6,7 @@
 #include "src/graph/edit.h"
 
 #define WARP 32
+#define MBARRIER_BYTES 8
 #define SCRATCH_ALIGNMENT 256
 /* The depthwise kernel unrolls its whole window. */
 #define MOST_DEPTHWISE_TAPS 81
@@ -73,7 +74,7 @@ bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *g) {
 /* The plan aligns views as well as it aligns channels, so the count alone decides. */
 int dnn_cl_layer_chunk(const DnnClLayer *layer) {
     int inputs = layer->geometry.group_inputs;
-    if (layer->variant.kind == DNN_CL_TENSOR_CORES)
+    if (dnn_cl_variant_uses_tensor_cores(&layer->variant))
         return 8;
     if (layer->variant.kind == DNN_CL_TILED || inputs % 4 == 0)
         return 4;
@@ -89,7 +90,7 @@ size_t dnn_cl_layer_terms(const DnnClLayer *layer) {
 
 int dnn_cl_layer_group(const DnnClLayer *layer) {
     const DnnClVariant *v = &layer->variant;
-    return v->items_m * v->items_n * (v->kind == DNN_CL_TENSOR_CORES ? WARP : v->items_k);
+    return v->items_m * v->items_n * (dnn_cl_variant_uses_tensor_cores(v) ? WARP : v->items_k);
 }
 
 static int images_of(const DnnClGeometry *g) {
@@ -143,13 +144,13 @@ int dnn_cl_layer_halo(const DnnClLayer *layer) {
     return ((height - 1) * g->stride[0] + g->size[0]) * ((width - 1) * g->stride[1] + g->size[1]);
 }
 
-/* Bytes that a group needs. */
-static size_t local_memory(const DnnClVariant *v) {
+size_t dnn_cl_variant_local_memory(const DnnClVariant *v) {
     size_t rows = dnn_cl_variant_tile_m(v), columns = dnn_cl_variant_tile_n(v);
-    bool in_fp16 = v->kind == DNN_CL_TENSOR_CORES || v->fp16_math;
+    bool in_fp16 = dnn_cl_variant_uses_tensor_cores(v) || v->fp16_math;
     if (dnn_cl_variant_is_gemm(v))
         return (rows + columns) * v->tile_k * v->stages *
-               (in_fp16 ? sizeof(cl_half) : sizeof(float));
+                   (in_fp16 ? sizeof(cl_half) : sizeof(float)) +
+               (v->kind == DNN_CL_WARPGROUPS ? v->stages * MBARRIER_BYTES : 0);
     if (dnn_cl_variant_is_fused(v))
         return DNN_CL_PROJECTION_CAPACITY * sizeof(cl_float4);
     return v->items_k > 1 ? rows * columns * v->items_k * sizeof(float) : 0;
@@ -183,19 +184,33 @@ static void choose_splits(DnnClLayer *layer, const DnnClBackend *backend) {
         layer->partial_bytes = sizeof(float) * g->splits * g->pixels * g->columns;
 }
 
-/* A picture that is cut into patches has too few channels for a load, but a row of a patch has
- * enough. The graph's inputs are dense, so such a row can count as one pixel. */
-static void merge_taps(DnnClLayer *layer) {
-    DnnClGeometry *g = &layer->geometry;
+/* A picture has too few channels for a load, but neighbouring pixels have enough, and can count as
+ * one: a row of a patch as it lies in the graph's dense input, or else two pixels that have been
+ * padded to half a chunk each. Returns how many, or 1. */
+static int count_merged_pixels(const DnnClLayer *layer) {
+    const DnnClGeometry *g = &layer->geometry;
     const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
-    int taps = g->size[1];
-    if (input->producer || input->data || g->group_inputs % dnn_cl_layer_chunk(layer) == 0 ||
-        taps == 1 || g->stride[1] != taps || g->dilation[1] != 1 || g->pad[1] || g->in_width % taps)
-        return;
-    layer->merged_taps = taps;
-    layer->source_inputs = g->group_inputs *= taps;
-    g->in_width /= taps;
-    g->size[1] = g->stride[1] = 1;
+    int chunk = dnn_cl_layer_chunk(layer), taps = g->size[1];
+    if (g->group_inputs % chunk == 0 || g->dilation[1] != 1)
+        return 1;
+    bool is_dense = !input->producer && !input->data;
+    if (is_dense && g->stride[1] == taps && !g->pad[1] && g->in_width % taps == 0 &&
+        taps * g->group_inputs % chunk == 0)
+        return taps;
+    bool pair_fits = 2 * g->group_inputs < chunk || (is_dense && 2 * g->group_inputs == chunk);
+    return pair_fits && g->stride[1] % 2 == 0 && g->in_width % 2 == 0 && g->pad[1] >= 0 ? 2 : 1;
+}
+
+/* Gives the input a whole number of chunks for each pixel. */
+static void lay_out_chunks(DnnClLayer *layer) {
+    DnnClGeometry *g = &layer->geometry;
+    int merged = layer->merged_pixels = count_merged_pixels(layer);
+    layer->first_tap = (merged - g->pad[1] % merged) % merged;
+    g->group_inputs = dnn_cl_round_up(g->group_inputs * merged, dnn_cl_layer_chunk(layer));
+    g->size[1] = dnn_cl_divide_up(layer->first_tap + g->size[1], merged);
+    g->pad[1] = (layer->first_tap + g->pad[1]) / merged;
+    g->stride[1] /= merged;
+    g->in_width /= merged;
 }
 
 static bool is_half(const DnnClNetwork *network, const DnnTensor *tensor) {
@@ -205,8 +220,12 @@ static bool is_half(const DnnClNetwork *network, const DnnTensor *tensor) {
 static void lay_out_tensor_cores(DnnClLayer *layer, const DnnClNetwork *network) {
     const DnnClGeometry *g = &layer->geometry;
     const DnnNode *node = layer->node, *norm = dnn_cl_norm_of(network, node);
+    const DnnTensor *residual = dnn_node_input(node, DNN_CONV_RESIDUAL);
     bool stores_pairs = layer->variant.quads % 8 == 0 && g->group_outputs % 8 == 0 &&
-                        g->splits == 1 && node->op == DNN_OP_CONV && is_half(network, node->output);
+                        g->splits == 1 && node->op == DNN_OP_CONV &&
+                        is_half(network, node->output) &&
+                        (!residual || (is_half(network, residual) && !residual->data &&
+                                       dnn_shape_channels(&residual->shape) % 8 == 0));
     layer->store_run = stores_pairs ? 8 : 4;
     if (norm && is_half(network, norm->inputs[DNN_NORM_INPUT]) && g->splits == 1 &&
         !layer->padded_input_bytes && layer->variant.pixels <= MOST_NORMALIZED_PIXELS)
@@ -217,7 +236,7 @@ static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
     DnnClGeometry *g = &layer->geometry;
     const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
     size_t element_size = dnn_storage_size(network->storage[input->index]);
-    bool needs_fp16 = layer->variant.kind == DNN_CL_TENSOR_CORES || layer->variant.fp16_math;
+    bool needs_fp16 = dnn_cl_variant_uses_tensor_cores(&layer->variant) || layer->variant.fp16_math;
     if (layer->groups > 1 || g->group_inputs < LEAST_GEMM_INPUTS ||
         (needs_fp16 && element_size != sizeof(cl_half)))
         return false;
@@ -225,18 +244,17 @@ static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
      */
     if (layer->variant.fp16_math && g->size[0] * g->size[1] == 1)
         return false;
-    merge_taps(layer);
-    g->group_inputs = (int)dnn_cl_round_up(g->group_inputs, dnn_cl_layer_chunk(layer));
+    lay_out_chunks(layer);
     if (!dnn_cl_geometry_is_pointwise(g) &&
         (double)g->size[0] * g->size[1] * g->group_inputs * MAX(g->group_inputs, g->size[1]) >
             MOST_DIVISION_RANGE)
         return false;
-    if (g->group_inputs != layer->source_inputs)
+    if (g->group_inputs != layer->source_inputs * layer->merged_pixels)
         layer->padded_input_bytes = dnn_cl_round_up(
             element_size * input->shape.dims[0] * g->in_height * g->in_width * g->group_inputs,
             SCRATCH_ALIGNMENT);
     choose_splits(layer, network->backend);
-    if (layer->variant.kind == DNN_CL_TENSOR_CORES)
+    if (dnn_cl_variant_uses_tensor_cores(&layer->variant))
         lay_out_tensor_cores(layer, network);
     bool needs_scratch = layer->padded_input_bytes || layer->partial_bytes;
     return (layer->variant.waves > 0) == (g->splits > 1) &&
@@ -322,6 +340,7 @@ const DnnNode *dnn_cl_lone_producer(const DnnClNetwork *network, const DnnTensor
 
 const DnnNode *dnn_cl_norm_of(const DnnClNetwork *network, const DnnNode *node) {
     if (node->op != DNN_OP_CONV || !is_aligned_pointwise(node) || node->inputs[DNN_CONV_SLOPES] ||
+        node->inputs[DNN_CONV_RESIDUAL] ||
         node->params.conv.activation.kind == DNN_UNARY_LEAKY_RELU)
         return NULL;
     const DnnTensor *rows = node->inputs[DNN_CONV_INPUT];
@@ -365,18 +384,24 @@ static bool lay_out_projection(DnnClLayer *layer, const DnnClNetwork *network) {
             lay_out_expansion(layer, network, (int)spare));
 }
 
-static bool is_supported(const DnnClVariant *variant, const DnnClBackend *backend) {
+static bool is_supported(const DnnClVariant *variant, const DnnNode *node,
+                         const DnnClNetwork *network) {
+    const DnnClBackend *backend = network->backend;
+    /* Their block copies read only constants. */
+    if (variant->kind == DNN_CL_WARPGROUPS)
+        return backend->has_warpgroups && !network->merges && node->op == DNN_OP_CONV;
     return (variant->kind != DNN_CL_TENSOR_CORES || backend->has_tensor_cores) &&
            (!variant->shares_loads || backend->has_sub_groups) &&
            (!variant->fp16_math || backend->has_fp16_math) &&
-           local_memory(variant) <= backend->context->device.local_memory;
+           dnn_cl_variant_local_memory(variant) <= backend->context->device.local_memory;
 }
 
 DnnClLayer dnn_cl_layer_plain(const DnnNode *node) {
     DnnClLayer layer = {.node = node,
                         .variant.kind = DNN_CL_DIRECT,
                         .geometry = dnn_cl_geometry_of(node),
-                        .groups = dnn_cl_params_of(node)->groups};
+                        .groups = dnn_cl_params_of(node)->groups,
+                        .merged_pixels = 1};
     layer.source_inputs = layer.geometry.group_inputs;
     layer.geometry.columns = layer.geometry.group_outputs;
     return layer;
@@ -388,7 +413,7 @@ static bool lay_out(DnnClLayer *layer, const DnnClNetwork *network, const DnnNod
     layer->variant = *variant;
     DnnClGeometry *g = &layer->geometry;
     if ((node->op == DNN_OP_CONV && is_depthwise(g)) != (variant->kind == DNN_CL_DEPTHWISE) ||
-        !is_supported(variant, network->backend) ||
+        !is_supported(variant, node, network) ||
         (variant->shares_loads && g->group_inputs % 4 != 0))
         return false;
     if (variant->kind == DNN_CL_DEPTHWISE) {

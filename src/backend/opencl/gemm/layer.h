@@ -23,7 +23,8 @@ typedef struct DnnClLayer {
     DnnClGeometry geometry;
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
     int source_inputs; /* channels of a group before any padding */
-    int merged_taps;   /* if not 0, so many pixels of the input count as one: see merge_taps() */
+    int merged_pixels; /* so many neighbours in the input count as one pixel in `geometry` */
+    int first_tap;     /* the place of the window's left edge among them */
     int store_run;     /* tensor cores only: STORE_RUN */
     int points;        /* Winograd only: along a tile's side */
     size_t padded_input_bytes, partial_bytes, packed_bytes; /* its scratch space, in this order */
@@ -69,6 +70,8 @@ const DnnNode *dnn_cl_norm_of(const DnnClNetwork *network, const DnnNode *node);
 const DnnNode *dnn_cl_lone_producer(const DnnClNetwork *network, const DnnTensor *tensor, DnnOp op);
 
 bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *geometry);
+/* Bytes that a group needs. */
+size_t dnn_cl_variant_local_memory(const DnnClVariant *variant);
 /* Input channels in one load. */
 int dnn_cl_layer_chunk(const DnnClLayer *layer);
 /* Work-items in a group, and the groups along the launch's two dimensions. */

@@ -82,14 +82,8 @@ static bool has_kernel(const DnnClNetwork *network, const DnnClLayer *layer) {
     return false;
 }
 
-DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node) {
+DnnClLayer dnn_cl_layer_choose_usual(const DnnClNetwork *network, const DnnNode *node) {
     DnnClLayer best;
-    const DnnClVariant *wanted = network->backend->forced;
-    if (wanted && dnn_cl_layer_init(&best, network, node, wanted))
-        return best;
-    if ((wanted = recall(network, node)) && dnn_cl_layer_init(&best, network, node, wanted))
-        return best;
-
     double least = INFINITY;
     for (const DnnClVariant *variant = dnn_cl_variants; variant->pixels; variant++) {
         DnnClLayer layer;
@@ -105,4 +99,14 @@ DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node)
         }
     }
     return best;
+}
+
+DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node) {
+    DnnClLayer layer;
+    const DnnClVariant *wanted = network->backend->forced;
+    if (wanted && dnn_cl_layer_init(&layer, network, node, wanted))
+        return layer;
+    if ((wanted = recall(network, node)) && dnn_cl_layer_init(&layer, network, node, wanted))
+        return layer;
+    return dnn_cl_layer_choose_usual(network, node);
 }

@@ -12,3 +12,6 @@ DnnClLayer dnn_cl_layer_choose(const DnnClNetwork *network, const DnnNode *node)
 /* Remembers on disk that this variant is the best for all layers like this one. */
 void dnn_cl_layer_remember(const DnnClNetwork *network, const DnnNode *node,
                            const DnnClVariant *variant);
+
+/* By the cost model alone. */
+DnnClLayer dnn_cl_layer_choose_usual(const DnnClNetwork *network, const DnnNode *node);

@@ -120,6 +120,8 @@ gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress
     int total = 0;
     while (dnn_cl_variants[total].pixels)
         total++;
+    int merged_groups = backend->merged_groups;
+    backend->merged_groups = usual->merges ? merged_groups : 0;
     for (int i = 0; i < total; i++) {
         backend->forced = &dnn_cl_variants[i];
         if (is_promising(usual, backend->forced))
@@ -127,6 +129,7 @@ gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress
         progress(i + 1, total);
     }
     backend->forced = NULL;
+    backend->merged_groups = merged_groups;
     g_autofree double *totals = g_new0(double, graph->nodes->len + 1);
     for (guint n = 0; n < graph->nodes->len; n++) {
         const DnnClVariant *variant = winner(best, n, totals);

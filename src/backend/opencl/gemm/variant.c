@@ -19,6 +19,7 @@
         GEMM(kind, pixels, quads, items_m, items_n, tile_k, stages, 4, __VA_ARGS__)
 #define TILED(...) WITH_SPLIT_K(DNN_CL_TILED, __VA_ARGS__)
 #define TENSOR_CORES(...) WITH_SPLIT_K(DNN_CL_TENSOR_CORES, __VA_ARGS__)
+#define WARPGROUPS(...) WITH_SPLIT_K(DNN_CL_WARPGROUPS, __VA_ARGS__)
 #define WINOGRAD(pixels, quads, items_m, items_n, tile_k, stages, ...)                             \
     GEMM(DNN_CL_TILED, pixels, quads, items_m, items_n, tile_k, stages, 0, __VA_ARGS__,            \
          .winograd = true)
@@ -77,13 +78,26 @@ const DnnClVariant dnn_cl_variants[] = {
     TENSOR_CORES(16, 8,  2, 2, 64, 4, USUAL(128)),
     TENSOR_CORES(16, 4,  2, 2, 64, 6, USUAL(128)),
     TENSOR_CORES(16, 8,  4, 1, 32, 3, TUNED(128)),
+    WARPGROUPS(32, 48, 4, 1, 64, 2, TUNED(255)),
+    WARPGROUPS(32, 40, 4, 1, 64, 3, USUAL(255)),
+    WARPGROUPS(32, 32, 4, 1, 64, 3, USUAL(255)),
+    WARPGROUPS(32, 24, 4, 1, 32, 5, USUAL(168)),
+    WARPGROUPS(64, 16, 4, 1, 32, 5, USUAL(255)),
+    WARPGROUPS(32, 16, 4, 1, 64, 3, TUNED(168)),
+    WARPGROUPS(64, 8,  4, 1, 32, 3, USUAL(168)),
+    WARPGROUPS(16, 48, 4, 1, 64, 2, USUAL(168)),
+    WARPGROUPS(16, 40, 4, 1, 64, 4, USUAL(168)),
+    WARPGROUPS(16, 32, 4, 1, 64, 3, USUAL(168)),
+    WARPGROUPS(16, 24, 8, 1, 64, 4, USUAL(128)),
+    WARPGROUPS(16, 24, 4, 1, 64, 3, USUAL(168)),
+    WARPGROUPS(16, 16, 4, 1, 64, 4, USUAL(128)),
     {0},
 };
 // clang-format on
 
 static const char *family_of(const DnnClVariant *v) {
-    static const char *const kinds[] = {"depthwise",  "direct", "separable",
-                                        "bottleneck", "tiled",  "tensor-cores"};
+    static const char *const kinds[] = {"depthwise", "direct",       "separable", "bottleneck",
+                                        "tiled",     "tensor-cores", "warpgroups"};
     if (v->shares_loads)
         return "sub-groups";
     return v->winograd ? "winograd" : v->fp16_math ? "half-tiled" : kinds[v->kind];

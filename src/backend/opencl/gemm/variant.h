@@ -11,7 +11,8 @@ typedef enum {
     DNN_CL_SEPARABLE,
     DNN_CL_BOTTLENECK,
     DNN_CL_TILED,
-    DNN_CL_TENSOR_CORES
+    DNN_CL_TENSOR_CORES,
+    DNN_CL_WARPGROUPS
 } DnnClKind;
 
 /* The GPUs whose compiler runs out of registers in a variant, as `.ci/drivers compile` finds. */
@@ -39,9 +40,13 @@ typedef struct DnnClVariant {
 /* Ends with a row whose `pixels` is 0. */
 extern const DnnClVariant dnn_cl_variants[];
 
+static inline bool dnn_cl_variant_uses_tensor_cores(const DnnClVariant *variant) {
+    return variant->kind == DNN_CL_TENSOR_CORES || variant->kind == DNN_CL_WARPGROUPS;
+}
+
 /* An implicit GEMM through local memory. */
 static inline bool dnn_cl_variant_is_gemm(const DnnClVariant *variant) {
-    return variant->kind == DNN_CL_TILED || variant->kind == DNN_CL_TENSOR_CORES;
+    return variant->kind == DNN_CL_TILED || dnn_cl_variant_uses_tensor_cores(variant);
 }
 
 /* A pointwise layer whose kernel also runs the layers before it. */

@@ -10,6 +10,8 @@
 
 /* Columns that are transposed together, so that the reads and the writes both stay in the cache. */
 #define COLUMNS_AT_ONCE 16
+/* The swizzle of a tile changes with every 128 bytes. */
+#define SWIZZLE_TERMS 64
 /* Leaves room for the rounding of a step's terms. */
 #define HALF_SUM_MARGIN 1.02f
 /* The powers of two that are normal fp16 numbers. */
@@ -19,12 +21,14 @@
 /* One output channel's terms, with zeros for the padded input channels. */
 static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
     const DnnClGeometry *g = &layer->geometry;
-    size_t taps = (size_t)g->size[0] * g->size[1];
+    const int *size = dnn_cl_params_of(layer->node)->window.size;
+    size_t inputs = layer->source_inputs, pitch = g->group_inputs / layer->merged_pixels;
     const float *source =
-        layer->node->inputs[DNN_CONV_WEIGHTS]->data + channel * taps * layer->source_inputs;
-    for (size_t tap = 0; tap < taps; tap++)
-        memcpy(terms + tap * g->group_inputs, source + tap * layer->source_inputs,
-               layer->source_inputs * sizeof(float));
+        layer->node->inputs[DNN_CONV_WEIGHTS]->data + channel * inputs * size[0] * size[1];
+    for (size_t y = 0; y < (size_t)size[0]; y++)
+        for (int x = 0; x < size[1]; x++, source += inputs)
+            memcpy(terms + y * g->size[1] * g->group_inputs + (layer->first_tap + x) * pitch,
+                   source, inputs * sizeof(float));
     for (int c = 0; layer->norm && c < layer->source_inputs; c++)
         terms[c] *= layer->norm->inputs[DNN_NORM_SCALE]->data[c];
 }
@@ -47,10 +51,11 @@ static void pack_by_term(const DnnClLayer *layer, float *packed) {
     }
 }
 
-/* See tensor-cores.cl. */
+/* See tensor-tiles.cl. */
 static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
     size_t terms = dnn_cl_layer_terms(layer);
-    size_t depth = layer->variant.tile_k;
+    size_t depth = layer->variant.tile_k, chunk = dnn_cl_layer_chunk(layer);
+    bool swizzles = layer->variant.kind == DNN_CL_WARPGROUPS;
     size_t tile = (size_t)layer->variant.items_n * layer->variant.quads * 4;
     g_autofree float *values = g_new0(float, terms);
     for (size_t channel = 0; channel < (size_t)layer->geometry.group_outputs; channel++) {
@@ -58,8 +63,11 @@ static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
         size_t column = channel - within + within % run / 2 * 8 + within / run * 2 + within % 2;
         float *to = packed + column / tile * tile * terms + column % tile * depth;
         read_column(layer, channel, values);
-        for (size_t term = 0; term < terms; term += depth)
-            memcpy(to + term * tile, values + term, depth * sizeof(float));
+        size_t swizzle = swizzles ? column * depth / SWIZZLE_TERMS * chunk % depth : 0;
+        for (size_t step = 0; step < terms; step += depth)
+            for (size_t term = 0; term < depth; term += chunk)
+                memcpy(to + step * tile + (term ^ swizzle), values + step + term,
+                       chunk * sizeof(float));
     }
 }
 
@@ -110,7 +118,7 @@ float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
     float *packed = *count <= G_MAXINT ? g_try_new0(float, *count) : NULL;
     if (!packed)
         return NULL;
-    if (variant->kind == DNN_CL_TENSOR_CORES)
+    if (dnn_cl_variant_uses_tensor_cores(variant))
         pack_for_tensor_cores(layer, packed);
     else if (variant->winograd)
         pack_for_winograd(layer, packed);

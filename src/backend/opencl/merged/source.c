@@ -27,6 +27,14 @@ static size_t place_argument(const DnnClArgument *argument, size_t *end) {
     return start;
 }
 
+/* Word by word: NVIDIA's compiler would read a whole struct byte by byte. */
+static void write_struct(GString *text, const DnnClArgument *argument, size_t at) {
+    g_string_append_printf(text, ",\n        (WORDS_OF(%s)){{", argument->type);
+    for (size_t word = at; word < at + argument->size; word += sizeof(cl_uint))
+        g_string_append_printf(text, "ARGUMENT(uint, %zu), ", word);
+    g_string_append(text, "}}.value");
+}
+
 static void write_argument(GString *text, const DnnClStep *step, const DnnClArgument *argument,
                            size_t at) {
     if (argument->kind == DNN_CL_TENSOR)
@@ -36,6 +44,8 @@ static void write_argument(GString *text, const DnnClStep *step, const DnnClArgu
     else if (argument->kind == DNN_CL_BUFFER)
         g_string_append_printf(
             text, ",\n        (__global void *)(constant_pool + ARGUMENT(uint, %zu))", at);
+    else if (argument->kind == DNN_CL_VALUE && g_ascii_isupper(*argument->type))
+        write_struct(text, argument, at);
     else if (argument->kind == DNN_CL_VALUE)
         g_string_append_printf(text, ",\n        ARGUMENT(%s, %zu)", argument->type, at);
     else

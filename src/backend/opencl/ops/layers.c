@@ -5,6 +5,7 @@
 
 #define NORM_GROUP 128
 #define LONG_NORM_GROUP 256
+#define FEWEST_SHARERS 16 /* work-items for a line */
 #define RECURRENT_GROUP 256
 
 void dnn_cl_add_norm(const DnnClOperands *o) {
@@ -18,7 +19,10 @@ void dnn_cl_add_norm(const DnnClOperands *o) {
     DnnClStep *step = dnn_cl_operands_add_step(o, "ops/norm.cl", "norm",
                                                length > 1024 ? LONG_NORM_GROUP : NORM_GROUP, lanes);
     /* Few sizes, since each is a program to build. */
-    int split = MIN(length > 64 ? step->group : 16, step->group);
+    const DnnClBackend *backend = o->network->backend;
+    bool fills_device = (size_t)lines * backend->base.info.options.usual_batch * FEWEST_SHARERS >=
+                        (size_t)NORM_GROUP * backend->context->device.compute_units;
+    int split = MIN(length > (fills_device ? 256 : 64) ? step->group : FEWEST_SHARERS, step->group);
     dnn_cl_step_define(step, "SPLIT", split);
     dnn_cl_step_define(step, "LANES_APART", width < lanes);
     dnn_cl_step_define(step, "ONE_ROW", rows == 1);

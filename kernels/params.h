@@ -1,6 +1,7 @@
 /* The parameters of the arithmetic, shared by the graph and by every kernel. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -20,6 +21,29 @@ typedef struct {
     DnnShape shape;
     int pitch;
 } DnnView;
+
+/* Of a tensor that is stored in bytes: b means (b - zero_point) * scale. For floats, scale is 0. */
+typedef struct {
+    float scale;
+    int zero_point;
+} DnnByteFormat;
+
+#define DNN_BYTE_VALUES 256
+
+/* The byte nearest to a value; halves go to the even one. */
+static inline int dnn_to_byte(float value, DnnByteFormat format) {
+    const float number = rintf(value / format.scale) + (float)format.zero_point;
+    return number > 0 ? (number < DNN_BYTE_VALUES ? (int)number : DNN_BYTE_VALUES - 1) : 0;
+}
+
+static inline float dnn_from_byte(int byte, DnnByteFormat format) {
+    return (float)(byte - format.zero_point) * format.scale;
+}
+
+/* x * factor + offset */
+typedef struct {
+    float factor, offset;
+} DnnAffine;
 
 typedef enum {
     DNN_UNARY_NONE,

@@ -18,6 +18,7 @@
 typedef struct {
     const DnnGraph *graph;
     const DnnBackendInfo *info;
+    DnnPrecision precision;
     int batch;
     guint64 device_memory;
     GArray *times; /* milliseconds, rising */
@@ -67,7 +68,7 @@ static double percentile(const Report *report, guint percent) {
 }
 
 static const char *precision_name(const Report *report) {
-    return dnn_precision_name(report->info->options.precision);
+    return dnn_precision_name(report->precision);
 }
 
 static JsonObject *step_to_json(const DnnStepTime *step) {
@@ -196,6 +197,7 @@ int dnn_command_bench(int argc, char **argv) {
         return dnn_tool_fail(error);
 
     report.device_memory = dnn_backend_traffic(session.backend).device_memory;
+    report.precision = session.precision;
     report.info = dnn_backend_info(session.backend);
     (json ? print_json : print_text)(&report);
     g_clear_pointer(&report.steps, g_array_unref);

@@ -7,19 +7,24 @@
 
 #define MAX_THREADS 1024
 
-static int choose(const char *option, const char *value, const char *const words[3],
-                  GError **error) {
-    for (int i = 0; i < 3; i++)
+/* The words end with NULL. */
+static int choose(const char *option, const char *value, const char *const *words, GError **error) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int i = 0; words[i]; i++) {
         if (g_ascii_strcasecmp(value, words[i]) == 0)
             return i;
-    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                "%s is '%s'; expected %s, %s or %s", option, value, words[0], words[1], words[2]);
+        g_string_append_printf(list, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    }
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s is '%s'; expected %s", option,
+                value, list->str);
     return -1;
 }
 
 static gboolean set_backend(const char *option, const char *value, gpointer data, GError **error) {
-    static const char *const words[] = {
-        [DNN_BACKEND_AUTO] = "auto", [DNN_BACKEND_OPENCL] = "opencl", [DNN_BACKEND_CPU] = "cpu"};
+    static const char *const words[] = {[DNN_BACKEND_AUTO] = "auto",
+                                        [DNN_BACKEND_OPENCL] = "opencl",
+                                        [DNN_BACKEND_CPU] = "cpu",
+                                        NULL};
     int choice = choose(option, value, words, error);
     ((DnnSession *)data)->kind = MAX(choice, 0);
     return choice >= 0;
@@ -27,10 +32,7 @@ static gboolean set_backend(const char *option, const char *value, gpointer data
 
 static gboolean set_precision(const char *option, const char *value, gpointer data,
                               GError **error) {
-    static const char *const words[] = {[DNN_PRECISION_AUTO] = "auto",
-                                        [DNN_PRECISION_FP32] = "fp32",
-                                        [DNN_PRECISION_FP16] = "fp16"};
-    int choice = choose(option, value, words, error);
+    int choice = choose(option, value, dnn_precision_names, error);
     ((DnnSession *)data)->options.precision = MAX(choice, 0);
     return choice >= 0;
 }
@@ -67,7 +69,8 @@ GOptionContext *dnn_session_new_context(DnnSession *session, const GOptionEntry 
         {"backend", 0, 0, G_OPTION_ARG_CALLBACK, set_backend, "auto, opencl or cpu", "NAME"},
         {"device", 0, 0, G_OPTION_ARG_STRING, &session->device,
          "An index from 'dnntool devices', or part of a name", "DEVICE"},
-        {"precision", 0, 0, G_OPTION_ARG_CALLBACK, set_precision, "auto, fp32 or fp16", "NAME"},
+        {"precision", 0, 0, G_OPTION_ARG_CALLBACK, set_precision, "auto, fp32, fp16, bf16 or int8",
+         "NAME"},
         {"threads", 0, 0, G_OPTION_ARG_CALLBACK, set_threads, "For the CPU; 0: all cores", "N"},
         {"low-memory", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, set_low_memory,
          "Use no scratch space and no enlarged weights", NULL},
@@ -120,6 +123,12 @@ gboolean dnn_session_open(DnnSession *session, DnnGraph *graph, GError **error) 
     if (!network)
         return FALSE;
     session->backend = dnn_backend_ref(dnn_network_backend(network));
+    session->precision = dnn_network_precision(network);
+    const char *note =
+        dnn_precision_note(session->backend, session->options.precision, session->precision);
+    if (note)
+        fprintf(stderr, "%s: note: computing in %s: %s\n", g_get_prgname(),
+                dnn_precision_name(session->precision), note);
     session->request = dnn_request_new(network, dnn_session_batch(session), error);
     return session->request != NULL;
 }

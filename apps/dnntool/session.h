@@ -7,7 +7,8 @@ typedef struct {
     DnnBackendKind kind;
     char *device;
     DnnBackendOptions options;
-    DnnBackend *backend; /* from dnn_session_open() on */
+    DnnBackend *backend;    /* from dnn_session_open() on */
+    DnnPrecision precision; /* that the network computes in */
     DnnRequest *request;
 } DnnSession;
 

@@ -15,6 +15,8 @@ SAME(DNN_BACKEND_CPU);
 SAME(DNN_PRECISION_AUTO);
 SAME(DNN_PRECISION_FP32);
 SAME(DNN_PRECISION_FP16);
+SAME(DNN_PRECISION_BF16);
+SAME(DNN_PRECISION_INT8);
 
 GQuark gst_dnn_error_quark(void) {
     return DNN_ERROR;
@@ -41,9 +43,12 @@ GType gst_dnn_backend_get_type(void) {
 GType gst_dnn_precision_get_type(void) {
     static gsize type;
     static const GEnumValue values[] = {
-        {DNN_PRECISION_AUTO, "fp16 on a GPU, else fp32", "auto"},
+        {DNN_PRECISION_AUTO, "fp16 on a GPU; on the CPU int8 for a quantised model, else fp32",
+         "auto"},
         {DNN_PRECISION_FP32, "32-bit floats", "fp32"},
         {DNN_PRECISION_FP16, "16-bit storage with 32-bit sums, on OpenCL", "fp16"},
+        {DNN_PRECISION_BF16, "Products in bfloat16 with 32-bit sums, on a CPU that has it", "bf16"},
+        {DNN_PRECISION_INT8, "8-bit integers for a quantised model, on the CPU", "int8"},
         {0},
     };
     return register_once(&type, "GstDnnPrecision", values);

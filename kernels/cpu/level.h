@@ -2,6 +2,8 @@
  * the work, and no value depends on how the parts were cut. */
 #pragma once
 
+#include <stdint.h>
+
 #include "kernels/params.h"
 #include "kernels/picture.h"
 
@@ -16,6 +18,7 @@ typedef struct {
     int height, width, channels;
     int pitch; /* see DnnView */
     int top, held;
+    DnnByteFormat format; /* with a scale, `data` points at bytes */
 } DnnImage;
 
 static inline float *dnn_image_row(const DnnImage *image, int y) {
@@ -31,13 +34,25 @@ typedef struct {
     int panel; /* output channels computed together: whole vectors, `max_panel` at most */
     const float *weights, *bias, *slopes;
     const float *zeros; /* as many as a panel or the input has channels, whichever is more */
+    /* For a dense layer on bytes: the sums start from `starts`, and are multiplied by `scales`. The
+     * window is gone through `passes` times, each with weights of its own. */
+    const int32_t *starts;
+    const float *scales;
+    int passes;
+    /* For an output in bytes, in place of the activation. The first is one number four times. */
+    uint8_t least_bytes[4];
+    float greatest_byte;
 } DnnLayer;
 
-/* Whether a depthwise window has a kernel of its own: 3x3 or 5x5, with stride 1 or 2. */
+typedef void DnnConvolve(const DnnLayer *layer, DnnRange pixels, DnnRange channels);
+
+/* Whether a depthwise window has a kernel of its own: 3x3, 5x5 or 7x7 with stride 1, dilated or
+ * not, and the first two with stride 2. */
 static inline bool dnn_depthwise_is_tiled(const DnnWindow *window) {
-    return window->size[0] == window->size[1] && (window->size[0] == 3 || window->size[0] == 5) &&
-           window->stride[0] == window->stride[1] && window->stride[0] <= 2 &&
-           window->dilation[0] == 1 && window->dilation[1] == 1;
+    const int size = window->size[0], stride = window->stride[0];
+    return size == window->size[1] && stride == window->stride[1] &&
+           window->dilation[0] == window->dilation[1] && (size == 3 || size == 5 || size == 7) &&
+           (stride == 1 || (stride == 2 && size < 7 && window->dilation[0] == 1));
 }
 
 /* An operand of an elementwise kernel. */
@@ -51,6 +66,40 @@ typedef struct {
     float *data;
     int rows, columns, pitch;
 } DnnMatrix;
+
+/* A pitch of 0 repeats the first row. Without a scale, `data` points at floats. */
+typedef struct {
+    uint8_t *data;
+    int rows, columns, pitch;
+    DnnByteFormat format;
+} DnnByteMatrix;
+
+typedef void DnnLookUp(const uint8_t table[DNN_BYTE_VALUES], DnnByteMatrix input,
+                       DnnByteMatrix output);
+/* Two values to a word of the output, the first in its low half. An odd last one is joined by 0. */
+typedef void DnnToBf16(DnnMatrix input, uint32_t *output);
+
+/* The kernels for tensors that are stored in bytes. Each rounds its results to the nearest byte. */
+typedef struct {
+    bool are_faster; /* than those on floats */
+    int input_shift; /* what `convolve` takes from each byte before it multiplies */
+    /* The input's channels and pitch count words, the weights are those of word-weights.h, and
+     * `zeros` are the input's zero point. The output is in floats, or else as for `depthwise`. */
+    DnnConvolve *convolve;
+    /* Weights and bias are in steps of the bytes. There is no residual. */
+    DnnConvolve *depthwise;
+    void (*pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *output, DnnRange rows);
+    void (*resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
+                   DnnRange rows);
+    /* ADD, SUB or MUL, with a clamp at most. `right` may be in floats. */
+    void (*binary)(const DnnBinary *binary, DnnByteMatrix left, DnnByteMatrix right,
+                   DnnByteMatrix output);
+    DnnLookUp *look_up;
+    /* Both point at bytes. */
+    void (*transpose)(DnnOperand input, DnnMatrix output);
+    void (*quantize)(DnnAffine affine, DnnOperand input, DnnByteMatrix output);
+    void (*dequantize)(DnnByteMatrix input, DnnMatrix output);
+} DnnByteKernels;
 
 /* One row of a softmax whose scores come in blocks. It starts as {-FLT_MAX}. */
 typedef struct {
@@ -81,9 +130,9 @@ typedef struct {
 
     /* Output pixels are counted row by row, and must not wrap around the rows held. `channels`
      * starts at a panel. Unless the window is pointwise, the input is whole. */
-    void (*convolve)(const DnnLayer *layer, DnnRange pixels, DnnRange channels);
-    /* `channels` starts at a vector. */
-    void (*depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange channels);
+    DnnConvolve *convolve;
+    /* It takes a range of rows, and `channels` starts at a vector. */
+    DnnConvolve *depthwise;
     /* See winograd.h. Images are whole, and `channels` starts at a panel. */
     void (*winograd)(const DnnLayer *layer, int points, DnnRange tiles, DnnRange channels,
                      float *scratch);
@@ -106,8 +155,10 @@ typedef struct {
     /* Turns a block of scores into weights that are not yet divided by their sum, in place. */
     void (*exponentials)(DnnMatrix scores, DnnRunningSoftmax *running);
 
-    /* The scratch has two floats for each channel. A block of one row and one group needs none. */
+    /* The scratch has two floats for each channel. */
     void (*normalize)(const DnnNorm *norm, const DnnNormBlock *block, float *scratch);
+    /* For a block of one group, each of whose rows has statistics of its own. */
+    void (*normalize_rows)(const DnnNorm *norm, const DnnNormBlock *block);
     /* The scratch has a float for each gate's value, and `size` more. */
     void (*recur)(DnnCell cell, const DnnRecurrence *layer, float *scratch);
     /* A row of the output for each point. */
@@ -116,9 +167,17 @@ typedef struct {
     void (*roi_align)(const DnnRoiAlign *align, const DnnImage *input, const float *region,
                       const DnnImage *output);
 
+    void (*transpose)(DnnOperand input, DnnMatrix output);
+
     /* As dnn_reference_sample(), for some rows of the tensor. */
     void (*sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
                    DnnRange rows);
+
+    DnnByteKernels bytes;
+    /* NULL on a processor without bf16. The input's channels and pitch count words, and the weights
+     * are those of word-weights.h. */
+    DnnConvolve *convolve_bf16;
+    DnnToBf16 *to_bf16;
 } DnnCpuLevel;
 
 static inline int dnn_min(int a, int b) {

@@ -1,6 +1,8 @@
 #include "kernels/cpu/pack.h"
 
+#include "kernels/cpu/bf16.h"
 #include "kernels/cpu/winograd.h"
+#include "kernels/word-weights.h"
 
 #define MAX_POINTS DNN_WINOGRAD_MAX_POINTS
 
@@ -17,6 +19,16 @@ void dnn_pack_direct(const DnnPacking *packing, const float *weights, float *pac
             for (int i = 0; i < used; i++)
                 packed[i] = weights[(first + i) * depth + k];
     }
+}
+
+void dnn_pack_bf16(const DnnPacking *packing, const float *weights, void *packed) {
+    const size_t words = dnn_divide_up(packing->inputs, 2), depth = packing->taps * words;
+    uint16_t *halves = packed;
+    for (int output = 0; output < packing->outputs; output++)
+        for (int tap = 0; tap < packing->taps; tap++)
+            for (int i = 0; i < packing->inputs; i++)
+                halves[2 * dnn_word_index(output, tap * words + i / 2, depth) + i % 2] =
+                    dnn_to_bf16(*weights++);
 }
 
 /* Evaluates a window's row, as a polynomial, at each point. The divisors of Lagrange's

@@ -15,3 +15,6 @@ void dnn_pack_direct(const DnnPacking *packing, const float *weights, float *pac
 /* The same, with points * points transformed taps in place of size * size. */
 void dnn_pack_winograd(const DnnPacking *packing, int size, int points, const float *weights,
                        float *packed);
+
+/* In bf16, as word-weights.h orders them. */
+void dnn_pack_bf16(const DnnPacking *packing, const float *weights, void *packed);

@@ -30,7 +30,26 @@ static void sort_heap(DnnRanked *heap, int size) {
     }
 }
 
+/* The greatest value first, and then where it is: neither loop has a branch to mispredict often. */
+static DnnRanked find_best(const float *values, ptrdiff_t step, int length) {
+    float most[2] = {values[0], values[0]};
+    for (int i = 1; i < length; i += 2) {
+        const float first = values[i * step], second = values[(i + 1 < length ? i + 1 : i) * step];
+        most[0] = first > most[0] ? first : most[0];
+        most[1] = second > most[1] ? second : most[1];
+    }
+    const float greatest = most[1] > most[0] ? most[1] : most[0];
+    int index = 0;
+    while (!isnan(greatest) && values[index * step] != greatest)
+        index++;
+    return (DnnRanked){greatest, index};
+}
+
 void dnn_rank(const float *values, ptrdiff_t step, int length, DnnRanked *best, int count) {
+    if (count == 1) {
+        *best = find_best(values, step, length);
+        return;
+    }
     for (int i = 0; i < count; i++)
         best[i] = (DnnRanked){values[i * step], i};
     make_heap(best, count);

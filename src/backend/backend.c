@@ -21,6 +21,20 @@ const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend) {
     return &backend->info;
 }
 
+const char *const dnn_precision_names[] = {
+    [DNN_PRECISION_AUTO] = "auto", [DNN_PRECISION_FP32] = "fp32", [DNN_PRECISION_FP16] = "fp16",
+    [DNN_PRECISION_BF16] = "bf16", [DNN_PRECISION_INT8] = "int8", [DNN_N_PRECISIONS] = NULL};
+
+const char *dnn_precision_note(const DnnBackend *backend, DnnPrecision asked, DnnPrecision used) {
+    if (asked == used || asked == DNN_PRECISION_AUTO)
+        return NULL;
+    if (backend->info.capabilities.is_device)
+        return asked == DNN_PRECISION_BF16 ? "bf16 is for the CPU" : "int8 is for the CPU";
+    return asked == DNN_PRECISION_BF16   ? "the processor has no bf16"
+           : asked == DNN_PRECISION_INT8 ? "the model's activations are not quantised to 8 bits"
+                                         : "fp16 is for OpenCL";
+}
+
 DnnTraffic dnn_backend_traffic(DnnBackend *backend) {
     return (DnnTraffic){backend->uploaded, backend->downloaded, backend->device_memory};
 }
@@ -77,6 +91,8 @@ DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error
     g_atomic_ref_count_init(&network->references);
     if (!network->table)
         network->table = backend->table;
+    if (network->precision == DNN_PRECISION_AUTO)
+        network->precision = backend->info.options.precision;
     network->backend = dnn_backend_ref(backend);
     network->graph = dnn_graph_ref(graph);
     return network;
@@ -102,6 +118,10 @@ const DnnGraph *dnn_network_graph(const DnnNetwork *network) {
 
 DnnBackend *dnn_network_backend(const DnnNetwork *network) {
     return network->backend;
+}
+
+DnnPrecision dnn_network_precision(const DnnNetwork *network) {
+    return network->precision;
 }
 
 char *dnn_network_host_operators(const DnnNetwork *network) {

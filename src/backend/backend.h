@@ -15,9 +15,15 @@ void dnn_backend_unref(DnnBackend *backend);
 const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend);
 DnnTraffic dnn_backend_traffic(DnnBackend *backend);
 
+/* By DnnPrecision, and then NULL. */
+extern const char *const dnn_precision_names[];
+
 static inline const char *dnn_precision_name(DnnPrecision precision) {
-    return precision == DNN_PRECISION_FP16 ? "fp16" : "fp32";
+    return dnn_precision_names[precision];
 }
+
+/* Why a backend computes in another precision than was asked for, as a static text; else NULL. */
+const char *dnn_precision_note(const DnnBackend *backend, DnnPrecision asked, DnnPrecision used);
 
 /* After a failure: whether the device still does what it is asked. If not, its context is spent. */
 bool dnn_backend_responds(DnnBackend *backend);
@@ -53,6 +59,7 @@ DnnNetwork *dnn_network_ref(DnnNetwork *network);
 void dnn_network_unref(DnnNetwork *network);
 const DnnGraph *dnn_network_graph(const DnnNetwork *network);
 DnnBackend *dnn_network_backend(const DnnNetwork *network);
+DnnPrecision dnn_network_precision(const DnnNetwork *network);
 /* What a device's network leaves to the host, as in "top-k, gather", to be freed; else NULL. */
 char *dnn_network_host_operators(const DnnNetwork *network);
 

@@ -75,6 +75,7 @@ struct DnnNetwork {
     gatomicrefcount references;
     DnnBackend *backend;
     DnnGraph *graph;
+    DnnPrecision precision; /* its backend's, unless new_network() has set another */
 };
 
 struct DnnRequest {

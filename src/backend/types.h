@@ -10,10 +10,17 @@ typedef struct DnnNetwork DnnNetwork;
 typedef struct DnnRequest DnnRequest;
 typedef struct DnnState DnnState;
 
-typedef enum { DNN_PRECISION_AUTO, DNN_PRECISION_FP32, DNN_PRECISION_FP16 } DnnPrecision;
+typedef enum {
+    DNN_PRECISION_AUTO,
+    DNN_PRECISION_FP32,
+    DNN_PRECISION_FP16,
+    DNN_PRECISION_BF16,
+    DNN_PRECISION_INT8,
+    DNN_N_PRECISIONS
+} DnnPrecision;
 
 typedef struct {
-    DnnPrecision precision; /* the CPU always computes in fp32 */
+    DnnPrecision precision; /* once settled, that of a network in floats */
     int threads;            /* 0: the cores that the process may use */
     bool low_memory;        /* no scratch space and no enlarged weights */
     bool busy_wait;         /* spin while the device works: least latency, but it takes a core */

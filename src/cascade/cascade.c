@@ -86,6 +86,13 @@ void dnn_cascade_unref(DnnCascade *cascade) {
     g_atomic_rc_box_release_full(cascade, clear_cascade);
 }
 
+DnnPrecision dnn_cascade_precision(const DnnCascade *cascade) {
+    for (int i = 0; i < cascade->model->manifest->n_stages; i++)
+        if (dnn_network_precision(cascade->networks[i]) == DNN_PRECISION_INT8)
+            return DNN_PRECISION_INT8;
+    return dnn_backend_info(cascade->backend)->options.precision;
+}
+
 char *dnn_cascade_host_operators(const DnnCascade *cascade) {
     GString *list = g_string_new(NULL);
     for (int i = 0; i < cascade->model->manifest->n_stages; i++) {

@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnCascade, dnn_cascade_unref)
 
 /* What the networks leave to the host, as in "top-k, gather", to be freed; empty if nothing. */
 char *dnn_cascade_host_operators(const DnnCascade *cascade);
+/* int8 if any of its networks runs in integers; else that of the backend. */
+DnnPrecision dnn_cascade_precision(const DnnCascade *cascade);
 
 /* The arenas that run a cascade; they grow to the largest batch seen. One thread at a time. */
 typedef struct DnnRunner DnnRunner;

@@ -7,6 +7,10 @@
 /* A tensor with neither values nor a producer. */
 DnnTensor *dnn_graph_add_tensor(DnnGraph *graph, const DnnShape *shape, GError **error);
 
+/* An empty graph that can use the owner's constants without a copy. */
+DnnGraph *dnn_graph_new_borrower(DnnGraph *owner);
+DnnTensor *dnn_graph_borrow_constant(DnnGraph *graph, const DnnTensor *constant, GError **error);
+
 /* As dnn_graph_add_node(), but it never folds. */
 DnnTensor *dnn_graph_append_node(DnnGraph *graph, const char *name, DnnOp op,
                                  const DnnParams *params, DnnTensor *const *inputs, int n_inputs,

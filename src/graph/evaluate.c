@@ -19,6 +19,10 @@ void dnn_node_evaluate_dense(const DnnNode *node, float *const *values) {
         inputs[i] = dense_view(node->inputs[i], values);
     DnnView output = dense_view(node->output, values);
     dnn_node_evaluate(node, inputs, &output);
+    const DnnByteFormat format = node->output->format;
+    size_t n_rounded = dnn_tensor_is_bytes(node->output) ? dnn_shape_count(&output.shape) : 0;
+    for (size_t i = 0; i < n_rounded; i++)
+        output.data[i] = dnn_from_byte(dnn_to_byte(output.data[i], format), format);
 }
 
 static size_t bytes_of(const DnnTensor *tensor) {

@@ -6,11 +6,14 @@
 #include "src/base/shape.h"
 #include "src/graph/edit.h"
 #include "src/graph/ops.h"
+#include "src/graph/weights.h"
 
 static void free_tensor(gpointer data) {
     DnnTensor *tensor = data;
-    if (tensor)
+    if (tensor && !tensor->is_borrowed) {
         g_free(tensor->data);
+        g_clear_pointer(&tensor->byte_weights, dnn_byte_weights_free);
+    }
     g_free(tensor);
 }
 
@@ -50,8 +53,6 @@ DnnGraph *dnn_graph_ref(DnnGraph *graph) {
 
 static void clear_graph(gpointer data) {
     DnnGraph *graph = data;
-    for (guint i = 0; graph->constants_owner && i < graph->tensors->len; i++)
-        dnn_graph_tensor(graph, i)->data = NULL;
     g_clear_pointer(&graph->constants_owner, dnn_graph_unref);
     g_free(graph->name);
     g_ptr_array_unref(graph->tensors);
@@ -79,6 +80,23 @@ DnnTensor *dnn_graph_add_tensor(DnnGraph *graph, const DnnShape *shape, GError *
     memcpy(tensor->shape.dims, shape->dims, shape->rank * sizeof *shape->dims);
     g_ptr_array_add(graph->tensors, tensor);
     return tensor;
+}
+
+DnnGraph *dnn_graph_new_borrower(DnnGraph *owner) {
+    DnnGraph *graph = dnn_graph_new(owner->name);
+    graph->constants_owner = dnn_graph_ref(owner);
+    graph->keeps_inputs = owner->keeps_inputs;
+    return graph;
+}
+
+DnnTensor *dnn_graph_borrow_constant(DnnGraph *graph, const DnnTensor *constant, GError **error) {
+    DnnTensor *own = dnn_graph_add_tensor(graph, &constant->shape, error);
+    if (own) {
+        own->data = constant->data;
+        own->byte_weights = constant->byte_weights;
+        own->is_borrowed = true;
+    }
+    return own;
 }
 
 static void add_port(GArray *ports, const char *name, DnnType type, DnnTensor *tensor) {
@@ -206,6 +224,13 @@ DnnTensor *dnn_graph_append_node(DnnGraph *graph, const char *name, DnnOp op,
     return add(graph, name, &draft, FALSE, error);
 }
 
+bool dnn_graph_is_quantized(const DnnGraph *graph) {
+    for (guint i = 0; i < graph->tensors->len; i++)
+        if (dnn_graph_tensor(graph, i)->quantization.scale > 0)
+            return true;
+    return false;
+}
+
 int *dnn_graph_count_readers(const DnnGraph *graph) {
     int *readers = g_new0(int, graph->tensors->len + 1);
     for (guint i = 0; i < graph->nodes->len; i++) {
@@ -232,7 +257,7 @@ static void drop_unused_tensors(DnnGraph *graph) {
             continue;
         DnnTensor *tensor = g_steal_pointer(&old->pdata[i]);
         tensor->index = (int)graph->tensors->len;
-        if (tensor->data)
+        if (dnn_tensor_is_constant(tensor))
             graph->constant_bytes += dnn_shape_count(&tensor->shape) * sizeof(float);
         g_ptr_array_add(graph->tensors, tensor);
     }

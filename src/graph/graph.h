@@ -32,7 +32,18 @@ typedef struct {
     float *data;       /* a constant's dense values; NULL for a tensor that is computed */
     DnnNode *producer; /* NULL for constants and inputs */
     DnnQuantization quantization; /* an annotation, which changes no value */
+    DnnByteFormat format;         /* only in a graph of integers.h: the values are rounded to it */
+    struct DnnByteWeights *byte_weights; /* in place of `data`: see weights.h */
+    bool is_borrowed; /* its values are those of a tensor in the graph's `constants_owner` */
 } DnnTensor;
+
+static inline bool dnn_tensor_is_constant(const DnnTensor *tensor) {
+    return tensor->data || tensor->byte_weights;
+}
+
+static inline bool dnn_tensor_is_bytes(const DnnTensor *tensor) {
+    return tensor->format.scale > 0;
+}
 
 /* Each operator names the member of DnnParams that it reads. */
 typedef enum {
@@ -60,6 +71,8 @@ typedef enum {
     DNN_OP_SCATTER,     /* scatter; [n, width], indices [m] and the rows [m, width] to put there */
     DNN_OP_NMS,         /* nms; boxes [batch, n, 4] and scores [batch, classes, n] */
     DNN_OP_SUPPRESS,    /* suppress; boxes [n, 4], scores [n, classes] and their TOP_K on axis 0 */
+    DNN_OP_CONVERT,     /* affine; between floats and bytes, and only in a graph of integers.h */
+    DNN_OP_LOOK_UP,     /* table: the output's byte for each of the input's; likewise */
     DNN_N_OPS,
 } DnnOp;
 
@@ -116,6 +129,8 @@ typedef union {
     DnnScatter scatter;
     DnnNms nms;
     DnnSuppress suppress;
+    DnnAffine affine;
+    guint8 table[DNN_BYTE_VALUES];
 } DnnParams;
 
 struct DnnNode {
@@ -171,7 +186,7 @@ typedef struct DnnGraph {
     GHashTable *metadata;                 /* what the file says about itself, string to string */
     guint64 constant_bytes, folding_work; /* spent so far: see limits.h */
     guint64 file_bytes;                   /* read so far; 0 for a graph that comes from no file */
-    struct DnnGraph *constants_owner;     /* if set, the constants' values are that graph's */
+    struct DnnGraph *constants_owner;     /* keeps the values of borrowed constants */
     bool keeps_inputs; /* plan so that they outlast a run, which can then be repeated */
 } DnnGraph;
 
@@ -193,6 +208,9 @@ DnnTensor *dnn_graph_add_node(DnnGraph *graph, const char *name, DnnOp op, const
                               DnnTensor *const *inputs, int n_inputs, GError **error);
 
 void dnn_graph_add_output(DnnGraph *graph, const char *name, DnnType type, DnnTensor *tensor);
+
+/* Whether any of its tensors has a quantisation. */
+bool dnn_graph_is_quantized(const DnnGraph *graph);
 
 static inline DnnTensor *dnn_graph_tensor(const DnnGraph *graph, guint index) {
     return g_ptr_array_index(graph->tensors, index);

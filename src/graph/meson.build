@@ -2,6 +2,7 @@ engine_sources += files(
   'build.c',
   'evaluate.c',
   'graph.c',
+  'integers.c',
   'ops.c',
   'plan.c',
   'rules-image.c',
@@ -11,6 +12,7 @@ engine_sources += files(
   'split.c',
   'storage.c',
   'views.c',
+  'weights.c',
 )
 
 subdir('passes')

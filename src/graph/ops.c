@@ -4,10 +4,12 @@
 #include "src/base/limits.h"
 #include "src/base/shape.h"
 #include "src/graph/rules.h"
+#include "src/graph/weights.h"
 
 static void run_conv(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    g_autofree float *copy = NULL;
     DnnReferenceConvOperands operands = {
-        .weights = in[DNN_CONV_WEIGHTS].data,
+        .weights = dnn_conv_filters(node, 0, out->shape.dims[3], &copy),
         .bias = in[DNN_CONV_BIAS].data,
         .slopes = in[DNN_CONV_SLOPES].data,
         .residual = in[DNN_CONV_RESIDUAL].data ? &in[DNN_CONV_RESIDUAL] : NULL,
@@ -112,6 +114,15 @@ static void run_suppress(const DnnNode *node, const DnnView *in, const DnnView *
     dnn_reference_suppress(&node->params.suppress, &in[0], &in[1], &in[2], out);
 }
 
+static void run_convert(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_affine(node->params.affine, in, out);
+}
+
+static void run_look_up(const DnnNode *node, const DnnView *in, const DnnView *out) {
+    dnn_reference_look_up(node->params.table, node->inputs[0]->format, node->output->format, in,
+                          out);
+}
+
 #define ANY_NUMBER 0
 #define SLOT(slot) (1u << (slot))
 
@@ -161,6 +172,8 @@ static const struct {
     [DNN_OP_SCATTER] = {"scatter", 3, dnn_rule_scatter, run_scatter, .exact = SLOT(1)},
     [DNN_OP_NMS] = {"nms", 2, dnn_rule_nms, run_nms, .traits = CHOOSES, .exact = SLOT(0) | SLOT(1)},
     [DNN_OP_SUPPRESS] = {"suppress", 3, dnn_rule_suppress, run_suppress, .traits = CHOOSES | HOST},
+    [DNN_OP_CONVERT] = {"convert", 1, dnn_rule_same_shape, .run = run_convert},
+    [DNN_OP_LOOK_UP] = {"look-up", 1, dnn_rule_same_shape, .run = run_look_up},
 };
 /* clang-format on */
 
@@ -188,6 +201,11 @@ bool dnn_node_needs_host(const DnnNode *node) {
     if (node->op == DNN_OP_RECURRENT)
         return node->inputs[DNN_RECURRENT_WEIGHTS]->shape.dims[0] > DNN_MAX_DEVICE_CELLS;
     return dnn_op_has(node->op, DNN_TRAIT_HOST);
+}
+
+bool dnn_node_is_depthwise(const DnnNode *conv) {
+    const int *weights = conv->inputs[DNN_CONV_WEIGHTS]->shape.dims;
+    return weights[0] > 1 && weights[0] == conv->params.conv.groups && weights[3] == 1;
 }
 
 DnnUnary *dnn_node_activation(const DnnNode *node) {

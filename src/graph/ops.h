@@ -30,6 +30,9 @@ bool dnn_op_needs_exact(DnnOp op, int slot);
 /* Whether no device has a kernel for it, so that it runs on the CPU after the trunk. */
 bool dnn_node_needs_host(const DnnNode *node);
 
+/* Of a convolution: each of its several channels is a group. */
+bool dnn_node_is_depthwise(const DnnNode *conv);
+
 /* The function that the node ends with, or NULL if it takes none. */
 DnnUnary *dnn_node_activation(const DnnNode *node);
 
@@ -50,7 +53,8 @@ guint64 dnn_node_work(const DnnNode *node);
  * for an empty slot. */
 void dnn_node_evaluate(const DnnNode *node, const DnnView *inputs, const DnnView *output);
 
-/* The same on dense arrays: a constant's own, and `values[index]` for a computed tensor. */
+/* The same on dense arrays: a constant's own, and `values[index]` for a computed tensor. A
+ * result that is stored in bytes is rounded to them. */
 void dnn_node_evaluate_dense(const DnnNode *node, float *const *values);
 
 /* Computes a whole graph with the reference kernels and no memory plan: the truth that backends

@@ -37,7 +37,7 @@ gboolean dnn_check_shape(const char *what, const DnnShape *found, DnnShape expec
 }
 
 gboolean dnn_check_constant(const char *what, const DnnTensor *tensor, GError **error) {
-    return (tensor && tensor->data) ||
+    return (tensor && dnn_tensor_is_constant(tensor)) ||
            dnn_fail(error, DNN_ERROR_UNSUPPORTED, "the %s must be constant", what);
 }
 
@@ -54,6 +54,11 @@ static gboolean set_size(DnnShape *shape, int axis, gint64 size, GError **error)
         return dnn_fail(error, DNN_ERROR_LIMIT, "axis %d grows past the limit of %d elements", axis,
                         DNN_MAX_ELEMENTS);
     shape->dims[axis] = (int)size;
+    return TRUE;
+}
+
+gboolean dnn_rule_same_shape(const DnnNode *node, DnnShape *shape, G_GNUC_UNUSED GError **error) {
+    *shape = node->inputs[0]->shape;
     return TRUE;
 }
 

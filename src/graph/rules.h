@@ -8,7 +8,8 @@ typedef gboolean DnnShapeRule(const DnnNode *node, DnnShape *shape, GError **err
 
 DnnShapeRule dnn_rule_conv, dnn_rule_pool, dnn_rule_resize, dnn_rule_grid_sample,
     dnn_rule_roi_align;
-DnnShapeRule dnn_rule_unary, dnn_rule_binary, dnn_rule_reduce, dnn_rule_softmax;
+DnnShapeRule dnn_rule_same_shape, dnn_rule_unary, dnn_rule_binary, dnn_rule_reduce,
+    dnn_rule_softmax;
 DnnShapeRule dnn_rule_reshape, dnn_rule_transpose, dnn_rule_slice, dnn_rule_concat, dnn_rule_pad;
 DnnShapeRule dnn_rule_matmul, dnn_rule_norm, dnn_rule_attention, dnn_rule_recurrent;
 DnnShapeRule dnn_rule_cumsum, dnn_rule_top_k, dnn_rule_gather, dnn_rule_scatter, dnn_rule_nms,

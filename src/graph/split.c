@@ -21,20 +21,13 @@ bool dnn_graph_needs_host(const DnnGraph *graph) {
     return false;
 }
 
-static DnnTensor *borrow_constant(DnnGraph *part, const DnnTensor *whole, GError **error) {
-    DnnTensor *own = dnn_graph_add_tensor(part, &whole->shape, error);
-    if (own)
-        own->data = whole->data;
-    return own;
-}
-
 /* A part's own tensor for one of the whole graph, made on first use. */
 static DnnTensor *import_tensor(Split *split, Part *part, const DnnTensor *whole) {
     DnnTensor **own = &part->tensors[whole->index];
     if (*own)
         return *own;
-    if (whole->data)
-        return *own = borrow_constant(part->graph, whole, split->error);
+    if (dnn_tensor_is_constant(whole))
+        return *own = dnn_graph_borrow_constant(part->graph, whole, split->error);
     const char *name = whole->producer ? whole->producer->name : "input";
     dnn_graph_add_output(split->trunk.graph, name, DNN_TYPE_FLOAT32,
                          split->trunk.tensors[whole->index]);
@@ -55,7 +48,7 @@ static bool ranks_for_host(const DnnGraph *graph, const DnnNode *node) {
 static bool belongs_to_tail(const Split *split, const DnnNode *node) {
     for (int slot = 0; slot < node->n_inputs; slot++) {
         const DnnTensor *input = node->inputs[slot];
-        if (input && !input->data && !split->trunk.tensors[input->index])
+        if (input && !dnn_tensor_is_constant(input) && !split->trunk.tensors[input->index])
             return true;
     }
     return dnn_node_needs_host(node) || ranks_for_host(split->whole, node);
@@ -98,16 +91,9 @@ static gboolean copy_graph(Split *split) {
            dnn_graph_separate_outputs(split->tail.graph, split->error);
 }
 
-static DnnGraph *new_part(DnnGraph *graph) {
-    DnnGraph *part = dnn_graph_new(graph->name);
-    part->constants_owner = dnn_graph_ref(graph);
-    part->keeps_inputs = graph->keeps_inputs;
-    return part;
-}
-
 gboolean dnn_graph_split(DnnGraph *graph, DnnGraph **trunk, DnnGraph **tail, GError **error) {
-    g_autoptr(DnnGraph) first = new_part(graph);
-    g_autoptr(DnnGraph) second = new_part(graph);
+    g_autoptr(DnnGraph) first = dnn_graph_new_borrower(graph);
+    g_autoptr(DnnGraph) second = dnn_graph_new_borrower(graph);
     g_autofree DnnTensor **tensors = g_new0(DnnTensor *, 2 * (gsize)graph->tensors->len);
     Split split = {graph, {first, tensors}, {second, tensors + graph->tensors->len}, error};
     if (!copy_graph(&split))
@@ -140,8 +126,8 @@ static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole)
     DnnTensor *own = g_hash_table_lookup(extraction->copies, whole);
     if (own)
         return own;
-    if (whole->data) {
-        own = borrow_constant(extraction->part, whole, extraction->error);
+    if (dnn_tensor_is_constant(whole)) {
+        own = dnn_graph_borrow_constant(extraction->part, whole, extraction->error);
     } else if (extraction->is_known[whole->index]) {
         g_ptr_array_add(extraction->operands, (gpointer)whole);
         own = dnn_graph_add_input(extraction->part, "operand", DNN_TYPE_FLOAT32, &whole->shape,
@@ -155,7 +141,7 @@ static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole)
 
 DnnGraph *dnn_graph_extract(DnnGraph *graph, const DnnTensor *result, const bool *is_known,
                             GPtrArray *operands, GError **error) {
-    g_autoptr(DnnGraph) part = new_part(graph);
+    g_autoptr(DnnGraph) part = dnn_graph_new_borrower(graph);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
     DnnTensor *output =
         extract_tensor(&(Extraction){part, is_known, operands, copies, error}, result);

@@ -4,10 +4,10 @@
 
 #include "src/graph/graph.h"
 
-typedef enum { DNN_STORAGE_F32, DNN_STORAGE_F16 } DnnStorage;
+typedef enum { DNN_STORAGE_F32, DNN_STORAGE_F16, DNN_STORAGE_BYTES } DnnStorage;
 
 static inline int dnn_storage_size(DnnStorage storage) {
-    return storage == DNN_STORAGE_F16 ? 2 : 4;
+    return storage == DNN_STORAGE_BYTES ? 1 : storage == DNN_STORAGE_F16 ? 2 : 4;
 }
 
 /* Returns a type for each tensor, by index and to be freed. `narrow` is the type in which the

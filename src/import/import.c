@@ -1,6 +1,9 @@
 #include "src/import/importer.h"
 
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "src/base/file.h"
 #include "src/base/limits.h"
@@ -230,6 +233,11 @@ DnnGraph *dnn_import(const char *path, const DnnImportOptions *options, GError *
         read_graph(&import);
     }
     g_autoptr(GError) failure = import.b.error;
+#ifdef __GLIBC__
+    /* Weights that became bytes have left the heap full of holes. */
+    if (!failure && dnn_graph_is_quantized(graph))
+        malloc_trim(0);
+#endif
     if (!failure)
         return g_steal_pointer(&graph);
 

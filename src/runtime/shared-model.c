@@ -127,9 +127,8 @@ static gboolean is_lost(G_GNUC_UNUSED gpointer key, gpointer batcher, G_GNUC_UNU
 static DnnBatcher *find_or_start(Batchers *batchers, DnnModel *model, DnnClContext *context,
                                  const DnnBackendOptions *options, DnnCascade *prepared,
                                  GError **error) {
-    g_autofree char *key =
-        g_strdup_printf("%p %d %d", (void *)context,
-                        context ? (int)options->precision : options->threads, options->low_memory);
+    g_autofree char *key = g_strdup_printf("%p %d %d %d", (void *)context, options->precision,
+                                           context ? 0 : options->threads, options->low_memory);
     g_hash_table_foreach_remove(batchers->by_options, is_lost, NULL);
     DnnBatcher *batcher = g_hash_table_lookup(batchers->by_options, key);
     if (batcher)

@@ -52,9 +52,15 @@ static void note_placement(gpointer data, const DnnPlacement *placement, const c
     const DnnBackendInfo *info = dnn_backend_info(cascade->backend);
     g_autofree char *on_host = dnn_cascade_host_operators(cascade);
     const char *warning = g_intern_string(cascade->warning);
-    DnnStreamStatus status = {g_intern_string(info->name), g_intern_string(info->device),
-                              g_intern_string(dnn_precision_name(info->options.precision)),
-                              g_intern_string(reason), g_intern_string(on_host)};
+    DnnPrecision precision = dnn_cascade_precision(cascade);
+    const char *note = dnn_precision_note(cascade->backend,
+                                          stream->settings.placement.options.precision, precision);
+    DnnStreamStatus status = {g_intern_string(info->name),
+                              g_intern_string(info->device),
+                              g_intern_string(dnn_precision_name(precision)),
+                              g_intern_string(reason),
+                              g_intern_string(on_host),
+                              g_intern_string(note ? note : "")};
     g_mutex_lock(&stream->lock);
     bool has_changed =
         memcmp(&status, &stream->status, offsetof(DnnStreamStatus, host_operators)) != 0;

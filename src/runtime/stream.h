@@ -12,6 +12,7 @@
 typedef struct {
     const char *backend, *device, *precision, *reason;
     const char *host_operators; /* see dnn_cascade_host_operators() */
+    const char *precision_note; /* see dnn_precision_note(); empty for none */
 } DnnStreamStatus;
 
 /* These are called with no lock held, on the thread that submits or waits. */

@@ -64,13 +64,13 @@ def make_unet():
     return nn.Sequential(*block(3, 16), Level(16, 3), nn.Conv2d(16, 2, 1))
 
 
-def export_ultralytics(name, path):
+def export_ultralytics(name, path, side=640):
     os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
     from ultralytics import YOLO
 
     yolo = YOLO(f"{name}.yaml")
-    calibrate(yolo.model, 640)
-    Path(yolo.export(format="onnx", imgsz=640)).rename(path.name)
+    calibrate(yolo.model, side)
+    Path(yolo.export(format="onnx", imgsz=side)).rename(path.name)
 
 
 def export(name, path):

@@ -1,4 +1,4 @@
-"""The peers of the CPU benchmark, each set to float32 and a number of threads.
+"""The peers of the CPU benchmark, each set to a number of threads, and to fp32 if the job asks.
 
 A loader returns a function that runs the model once on the given input and returns its outputs.
 It imports its own package, so that only the peers asked for need to be installed.
@@ -21,6 +21,7 @@ class Job(NamedTuple):
     model: Path
     image: np.ndarray
     threads: int
+    precision: str
     folder: Path  # for files that belong to this model
 
 
@@ -29,11 +30,12 @@ def load_openvino(job: Job) -> Run:
     import openvino
 
     options = {
-        "INFERENCE_PRECISION_HINT": "f32",
         "INFERENCE_NUM_THREADS": job.threads,
         "PERFORMANCE_HINT": "LATENCY",
         "NUM_STREAMS": 1,
     }
+    if job.precision == "fp32":
+        options["INFERENCE_PRECISION_HINT"] = "f32"
     request = openvino.Core().compile_model(str(job.model), "CPU", options).create_infer_request()
     request.set_input_tensor(openvino.Tensor(job.image))
 
@@ -90,8 +92,9 @@ def load_ncnn(job: Job) -> Run:
     net = ncnn.Net()
     net.opt.num_threads = job.threads
     net.opt.use_vulkan_compute = False
-    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-    net.opt.use_bf16_storage = False
+    if job.precision == "fp32":
+        net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
+        net.opt.use_bf16_storage = False
     if net.load_param(str(parameters)) or net.load_model(str(parameters.with_suffix(".bin"))):
         raise RuntimeError("the converted model does not load")
     image = ncnn.Mat(job.image[0]).clone()

@@ -1,14 +1,19 @@
 #!/usr/bin/env python3
-"""Times dnntool's CPU backend beside other engines: same model, float32, same threads.
+"""Times dnntool's CPU backend beside other engines: same model, same threads.
 
 The engines take turns, round after round, so that a noisy machine slows them alike. Only the
 ratios of one run mean anything. A peer counts only if its outputs agree with ours.
 
+    --precision fp32   float networks, with the peers held to fp32
+    --precision bf16   the same, with the peers at their defaults
+    --precision int8   quantised networks
+
     python3 -m venv peers
     peers/bin/pip install numpy onnx openvino onnxruntime ai-edge-litert ncnn opencv-python-headless
+    peers/bin/pip install torch torchvision timm transformers ultralytics  # to export networks
     peers/bin/pip install --no-deps pnnx
     DNNINFER_TEST_DATA=... peers/bin/python tests/bench/cpu_peers.py \\
-        --networks palm-lite landmark-lite --peers openvino
+        --networks palm landmark --peers openvino
 
 Exits with 1 if a network could not be compared with any peer.
 """
@@ -26,33 +31,18 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from chart import write_chart
 from cpu_engines import PEERS, Job, Run
+from cpu_networks import FLOAT, NETWORKS, QUANTISED, model_path
 
-TOLERANCE = 2e-4  # of an output's largest value
+# Of an output's largest value. Integer engines round differently in every layer.
+TOLERANCES = {"fp32": 2e-4, "bf16": 0.1, "int8": 0.5}
 WARM_UP_SECONDS = 0.25  # as in dnntool bench
 TURN_SECONDS = 0.5
 LEAST_RUNS = 3
 SETTLE_SECONDS = 0.3  # lets the last engine's threads stop spinning
-
-
-class Network(NamedTuple):
-    shape: tuple[int, ...]
-    file: str | None = None  # under DNNINFER_TEST_DATA; else built with random weights
-
-
-NETWORKS = {
-    "palm-lite": Network((1, 192, 192, 3), "hand/models/palm_detection_lite.tflite"),
-    "landmark-lite": Network((1, 224, 224, 3), "hand/models/hand_landmark_lite.tflite"),
-    "ultraface": Network((1, 3, 240, 320), "zoo/models/ultraface_rfb320.onnx"),
-    "yolox-nano": Network((1, 3, 416, 416), "zoo/models/yolox_nano.onnx"),
-    "mobilenet-v2": Network((1, 3, 224, 224)),
-    "resnet-50": Network((1, 3, 224, 224)),
-    "openpose-hand": Network((1, 3, 368, 368)),
-}
 
 
 class Dnntool:
@@ -67,7 +57,8 @@ class Dnntool:
         return done.stdout
 
     def on_cpu(self, command: str, job: Job, *arguments: object) -> str:
-        return self.call(command, job.model, "--backend=cpu", "--threads", job.threads, *arguments)
+        options = ["--backend=cpu", f"--threads={job.threads}", f"--precision={job.precision}"]
+        return self.call(command, job.model, *options, *arguments)
 
     def outputs(self, job: Job) -> list[np.ndarray]:
         np.save(job.folder / "input.npy", job.image)
@@ -89,6 +80,7 @@ class Dnntool:
 def difference(ours: np.ndarray, theirs: np.ndarray) -> float:
     if ours.size != theirs.size or not np.isfinite(ours).all() or not np.isfinite(theirs).all():
         return np.inf
+    ours, theirs = ours.astype(float), theirs.astype(float)
     return float(np.abs(ours.ravel() - theirs.ravel()).max() / (np.abs(theirs).max() or 1))
 
 
@@ -122,7 +114,7 @@ def agreeing_peers(job: Job, names: list[str], ours: list[np.ndarray]) -> dict[s
         except Exception as failure:  # each engine has exceptions of its own
             print(f"  {name:12} cannot run it: {' '.join(str(failure).split())[:160]}")
             continue
-        agrees = error <= TOLERANCE
+        agrees = error <= TOLERANCES[job.precision]
         print(f"  {name:12} outputs differ by {error:.1e}{'' if agrees else ': left out'}")
         if agrees:
             runs[name] = run
@@ -160,7 +152,7 @@ def compare(tool: Dnntool, job: Job, options: argparse.Namespace) -> float | Non
     print(
         f"  {'dnntool':12} {statistics.median(ours):9.3f} ms  {share:.0%} of the FMA peak", end=""
     )
-    print(f" by direct multiply-adds ({trial['device']})")
+    print(f" by direct multiply-adds ({trial['device']}, {trial['precision']})")
     speedups = []
     for name, theirs in times.items():
         ratios = np.divide(theirs, ours)
@@ -170,27 +162,16 @@ def compare(tool: Dnntool, job: Job, options: argparse.Namespace) -> float | Non
     return min(speedups)
 
 
-def model_path(name: str, folder: Path) -> Path:
-    file = NETWORKS[name].file
-    if file is None:
-        from networks import write_network
-
-        return write_network(name, folder)
-    if "DNNINFER_TEST_DATA" not in os.environ:
-        raise RuntimeError(f"set DNNINFER_TEST_DATA to the folder that holds {file}")
-    return Path(os.environ["DNNINFER_TEST_DATA"], file)
-
-
 def compare_network(name: str, options: argparse.Namespace) -> dict[int, float]:
     """The speed-up over the fastest peer, for each number of threads that gave one."""
-    image = np.random.default_rng(1).random(NETWORKS[name].shape, np.float32)
+    image = NETWORKS[name].picture()
     speedups = {}
     with tempfile.TemporaryDirectory() as folder:
         try:
-            model = model_path(name, Path(folder))
+            model = model_path(name, options.build / "cpu-networks")
             for threads in options.threads:
                 print(f"{name}, threads: {threads}", flush=True)
-                job = Job(model, image, threads, Path(folder))
+                job = Job(model, image, threads, options.precision, Path(folder))
                 if speedup := compare(Dnntool(options.build), job, options):
                     speedups[threads] = speedup
         except RuntimeError as failure:
@@ -220,10 +201,11 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
-    parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
+    parser.add_argument("--networks", nargs="+", choices=NETWORKS)
+    parser.add_argument("--precision", choices=TOLERANCES, default="fp32")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--avx2", action="store_true", help="cap us and OpenVINO, the only peer")
     parser.add_argument("--check-only", action="store_true", help="compare outputs; time nothing")
     parser.add_argument("--chart", type=Path, help="an SVG file for the speed-ups")
@@ -236,7 +218,8 @@ def main() -> int:
         os.environ.update(DNNINFER_CPU="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
         options.peers = ["openvino"]
     print(", ".join(f"{peer} {version_of(peer)}" for peer in options.peers))
-    results = {name: compare_network(name, options) for name in options.networks}
+    names = options.networks or (QUANTISED if options.precision == "int8" else FLOAT)
+    results = {name: compare_network(name, options) for name in names}
     if not options.check_only:
         print_summary(results, options.threads)
     if options.chart:

@@ -23,7 +23,12 @@ RANDOM = {
     "d-fine": ("DFineForObjectDetection", "DFineConfig", 320, ["logits", "pred_boxes"]),
 }
 TORCHVISION = {"swin_t": 224, "swin_v2_t": 256, "convnext_tiny": 224, "vit_b_32": 224}
-TIMM = {"vit_small_patch16_224": 224, "swin_tiny_patch4_window7_224": 224, "mobilevit_xxs": 256}
+TIMM = {
+    "vit_tiny_patch16_224": 224,
+    "vit_small_patch16_224": 224,
+    "swin_tiny_patch4_window7_224": 224,
+    "mobilevit_xxs": 256,
+}
 NAMES = [*PRETRAINED, *RANDOM, *TORCHVISION, *TIMM]
 NEWER_EXPORTER = "-dynamo"
 

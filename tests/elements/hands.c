@@ -19,6 +19,7 @@ static const struct {
     const char *backend, *precision;
 } engines[] = {
     {"cpu", "fp32"},
+    {"cpu", "bf16"},
 #if DNN_HAVE_OPENCL
     {"opencl", "fp32"},
     {"opencl", "fp16"},
@@ -210,6 +211,6 @@ int main(int argc, char **argv) {
     /* The last trial, the full models in fp16, would cost a CPU driver most and show least. */
     int n_trials = 2 * G_N_ELEMENTS(engines);
     tcase_add_loop_test(cases, finds_what_mediapipe_finds, 0,
-                        g_getenv("DNNINFER_TEST_DEVICE") ? n_trials : MIN(n_trials, 5));
+                        g_getenv("DNNINFER_TEST_DEVICE") ? n_trials : MIN(n_trials, 7));
     return gst_check_run_suite(suite, "hands", __FILE__);
 }

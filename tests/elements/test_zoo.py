@@ -12,6 +12,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import tap
 
@@ -252,6 +253,13 @@ class Zoo(unittest.TestCase):
         case = "deeplabv3_dm05_uint8"
         manifest = {"decoder": {"type": "segment"}, "labels": "voc21.txt"}
         self.run_case(case, manifest, lambda *a: self.check_masks(case, *a, int.__eq__))
+
+    def test_quantised_models_in_int8(self):
+        """OpenCL computes in fp32 instead."""
+        with mock.patch.dict(globals(), PRECISION="int8"):
+            self.test_yunet_quantised()
+            self.test_mobilenet()
+            self.test_deeplab()
 
     def test_selfie(self):
         case = "selfie_segmentation"

@@ -149,6 +149,25 @@ GST_START_TEST(downstream_moves_the_stream_off_the_device_and_back) {
 }
 GST_END_TEST
 
+static const struct {
+    const char *cap, *asked, *used, *note;
+} precisions[] = {
+    {"scalar", "bf16", "fp32", "the processor has no bf16"},
+    {"scalar-bf16", "bf16", "bf16", ""},
+    {"scalar", "int8", "fp32", "the model's activations are not quantised to 8 bits"},
+    {"scalar", "fp16", "fp32", "fp16 is for OpenCL"},
+    {"scalar-bf16", "auto", "fp32", ""},
+};
+
+GST_START_TEST(the_stats_say_why_the_precision_is_another) {
+    g_setenv("DNNINFER_CPU", precisions[__i__].cap, TRUE);
+    g_autoptr(Rig) rig = rig_new(INFER " backend=cpu precision=%s", precisions[__i__].asked);
+    rig_pass(rig, 0, 1);
+    fail_unless_equals_string(rig_text(rig, "precision"), precisions[__i__].used);
+    fail_unless_equals_string(rig_text(rig, "precision-note"), precisions[__i__].note);
+}
+GST_END_TEST
+
 GST_START_TEST(a_message_and_the_stats_say_what_runs_where) {
     g_autoptr(Rig) rig = rig_new(INFER " precision=fp32 backend=%s", rig_backends[__i__]);
     rig_pass(rig, 0, 1);
@@ -178,6 +197,8 @@ static void add_tests(TCase *cases) {
                         2 * G_N_ELEMENTS(filters));
     tcase_add_test(cases, opencl_without_a_platform_is_an_error);
     tcase_add_loop_test(cases, a_message_and_the_stats_say_what_runs_where, 0, N_BACKENDS);
+    tcase_add_loop_test(cases, the_stats_say_why_the_precision_is_another, 0,
+                        G_N_ELEMENTS(precisions));
     if (!DNN_HAVE_OPENCL)
         return;
     tcase_add_loop_test(cases, a_wrong_device_is_an_error_that_lists_the_right_ones, 0,

@@ -132,6 +132,22 @@ static void report_coverage(const Check *check, const void *data G_GNUC_UNUSED) 
         }
 }
 
+static void add_cases(const CheckTarget *target) {
+    if (target->options.precision == DNN_PRECISION_INT8) {
+        check_add_integers(target);
+    } else if (target->options.precision == DNN_PRECISION_BF16) {
+        check_add_convolutions(target);
+    } else {
+        check_add_blocks(target);
+        check_add_convolutions(target);
+        check_add_joins(target);
+        check_add_operators(target);
+        check_add_pictures(target);
+        check_add_selections(target);
+    }
+    check_add(target, report_coverage, NULL, "summary/coverage");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     patterns = g_ptr_array_new();
@@ -147,16 +163,8 @@ int main(int argc, char **argv) {
 #if DNN_HAVE_OPENCL
     check_add_opencl_targets(targets);
 #endif
-    for (guint i = 0; i < targets->len; i++) {
-        const CheckTarget *target = g_ptr_array_index(targets, i);
-        check_add_blocks(target);
-        check_add_convolutions(target);
-        check_add_joins(target);
-        check_add_operators(target);
-        check_add_pictures(target);
-        check_add_selections(target);
-        check_add(target, report_coverage, NULL, "summary/coverage");
-    }
+    for (guint i = 0; i < targets->len; i++)
+        add_cases(g_ptr_array_index(targets, i));
     g_test_set_nonfatal_assertions();
     int status = g_test_run();
     g_hash_table_unref(states);

@@ -30,6 +30,7 @@ void check_values(const Check *check, const char *what, const float *found, cons
 
 void check_add_blocks(const CheckTarget *target);
 void check_add_convolutions(const CheckTarget *target);
+void check_add_integers(const CheckTarget *target);
 void check_add_joins(const CheckTarget *target);
 void check_add_operators(const CheckTarget *target);
 void check_add_pictures(const CheckTarget *target);

@@ -89,7 +89,7 @@ static DnnTensor *build_guarded(Builder *builder, BuildFunc *build, const void *
     return build_node(builder, DNN_OP_CONCAT, (DnnParams){.axis = last}, parts, 3);
 }
 
-static DnnRequest *new_request(DnnBackend *backend, DnnGraph *graph, int n_slots) {
+DnnRequest *check_new_request(DnnBackend *backend, DnnGraph *graph, int n_slots) {
     g_autoptr(GError) error = NULL;
     g_autoptr(DnnNetwork) network = dnn_network_new(backend, graph, &error);
     check_succeeded(error);
@@ -104,7 +104,7 @@ DnnRequest *check_copying_request(const Check *check, const DnnShape *shapes, in
     for (int i = 0; i < n_shapes; i++)
         dnn_graph_add_output(builder.graph, "out", DNN_TYPE_FLOAT32,
                              add_copy(&builder, add_input(&builder, shapes[i], 0)));
-    return new_request(check->backend, builder.graph, n_slots);
+    return check_new_request(check->backend, builder.graph, n_slots);
 }
 
 /* Each input of slot 0, then of slot 1, and so on. */
@@ -154,7 +154,7 @@ static float *evaluate_batch(const DnnGraph *graph, const GPtrArray *inputs) {
     return outputs;
 }
 
-static void note_steps(const Check *check, DnnRequest *request, bool timed) {
+void check_note_steps(const Check *check, DnnRequest *request, bool timed) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) steps = dnn_request_profile(request, 1, timed ? BENCH_REPEATS : 1, &error);
     check_succeeded(error);
@@ -176,18 +176,18 @@ static void check_result(const Check *check, Builder *builder, DnnTensor *result
     g_autoptr(GPtrArray) inputs = make_inputs(builder, false);
     g_autofree float *expected = evaluate_batch(graph, inputs);
 
-    g_autoptr(DnnRequest) request = new_request(check->backend, graph, N_SLOTS);
+    g_autoptr(DnnRequest) request = check_new_request(check->backend, graph, N_SLOTS);
     g_free(run_batch(request, graph, poison));
     g_autofree float *found = run_batch(request, graph, inputs);
     check_values(check, builder->views ? "views" : "dense", found, expected, count,
                  check->tolerance);
     g_autofree float *again = run_batch(request, graph, inputs);
     check_values(check, "a second run", again, found, count, 0);
-    note_steps(check, request, check->bench && !(builder->views && check->target->thorough));
+    check_note_steps(check, request, check->bench && !(builder->views && check->target->thorough));
 
     DnnBackend *twin = check->target->twin ? check_backend_of(check->target->twin) : NULL;
     if (twin) {
-        g_autoptr(DnnRequest) other = new_request(twin, graph, N_SLOTS);
+        g_autoptr(DnnRequest) other = check_new_request(twin, graph, N_SLOTS);
         g_autofree float *same = run_batch(other, graph, inputs);
         check_values(check, "against the twin", found, same, count, 0);
     }

@@ -26,6 +26,10 @@ DnnTensor *build_node(Builder *builder, DnnOp op, DnnParams params, DnnTensor *c
 /* Runs a batch on memory that a run on NaNs has poisoned, then again, and on the target's twin. */
 void check_graph(const Check *check, BuildFunc *build, const void *data);
 
+DnnRequest *check_new_request(DnnBackend *backend, DnnGraph *graph, int n_slots);
+/* Counts the request's kernels as reached. */
+void check_note_steps(const Check *check, DnnRequest *request, bool timed);
+
 /* A request for a graph whose outputs are copies of its inputs. */
 DnnRequest *check_copying_request(const Check *check, const DnnShape *shapes, int n_shapes,
                                   int n_slots);

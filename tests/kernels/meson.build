@@ -3,6 +3,7 @@ checker_sources = files(
   'check.c',
   'convolutions.c',
   'graphs.c',
+  'integers.c',
   'joins.c',
   'operators.c',
   'pictures.c',

@@ -61,6 +61,7 @@ GstStructure *gst_dnn_infer_describe_stats(const DnnStreamStatus *status,
     // clang-format off
     gst_structure_set(fields,
         "host-operators", G_TYPE_STRING, status->host_operators,
+        "precision-note", G_TYPE_STRING, status->precision_note,
         "device-memory", G_TYPE_UINT64, stats->traffic.device_memory,
         "frames", G_TYPE_UINT64, stats->frames,
         "inferred", G_TYPE_UINT64, stats->inferred,

@@ -62,3 +62,21 @@ INLINE Vec vec_max(Vec a, Vec b) {
 INLINE Vec vec_scale_negative(Vec x, Vec scale) {
     return _mm256_blendv_ps(x, x * scale, x);
 }
+
+INLINE float vec_sum(Vec x) {
+    x += (Vec)_mm256_permute2f128_ps(x, x, 1);
+    x += (Vec)_mm256_permute_ps(x, 0x4E);
+    return x[0] + x[1];
+}
+
+INLINE float vec_largest(Vec x) {
+    x = vec_max(x, _mm256_permute2f128_ps(x, x, 1));
+    x = vec_max(x, _mm256_permute_ps(x, 0x4E));
+    return x[0] > x[1] ? x[0] : x[1];
+}
+
+INLINE void vec_zip(Vec a, Vec b, Vec *low, Vec *high) {
+    const Vec first = _mm256_unpacklo_ps(a, b), second = _mm256_unpackhi_ps(a, b);
+    *low = _mm256_permute2f128_ps(first, second, 0x20);
+    *high = _mm256_permute2f128_ps(first, second, 0x31);
+}

@@ -59,3 +59,17 @@ INLINE Vec vec_max(Vec a, Vec b) {
 INLINE Vec vec_scale_negative(Vec x, Vec scale) {
     return _mm512_mask_mul_ps(x, _mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_LT_OQ), x, scale);
 }
+
+INLINE float vec_sum(Vec x) {
+    return _mm512_reduce_add_ps(x);
+}
+
+INLINE float vec_largest(Vec x) {
+    return _mm512_reduce_max_ps(x);
+}
+
+INLINE void vec_zip(Vec a, Vec b, Vec *low, Vec *high) {
+    const __m512i order = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    *low = _mm512_permutex2var_ps(a, order, b);
+    *high = _mm512_permutex2var_ps(a, _mm512_add_epi32(order, _mm512_set1_epi32(LANES / 2)), b);
+}

@@ -45,3 +45,16 @@ INLINE Vec vec_max(Vec a, Vec b) {
 INLINE Vec vec_scale_negative(Vec x, Vec scale) {
     return vbslq_f32(vcltzq_f32(x), x * scale, x);
 }
+
+INLINE float vec_sum(Vec x) {
+    return vaddvq_f32(x);
+}
+
+INLINE float vec_largest(Vec x) {
+    return vmaxnmvq_f32(x);
+}
+
+INLINE void vec_zip(Vec a, Vec b, Vec *low, Vec *high) {
+    *low = vzip1q_f32(a, b);
+    *high = vzip2q_f32(a, b);
+}

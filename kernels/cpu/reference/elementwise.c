@@ -122,3 +122,18 @@ void dnn_reference_binary(const DnnBinary *binary, const DnnView *left, const Dn
                 dnn_reference_combine(binary->kind, x[i * left_step], y[i * right_step]));
     }
 }
+
+void dnn_reference_affine(DnnAffine affine, const DnnView *input, const DnnView *output) {
+    for (ptrdiff_t row = 0; row < dnn_rows(&input->shape); row++)
+        for (int i = 0; i < dnn_row_length(&input->shape); i++)
+            output->data[row * output->pitch + i] =
+                input->data[row * input->pitch + i] * affine.factor + affine.offset;
+}
+
+void dnn_reference_look_up(const unsigned char *table, DnnByteFormat from, DnnByteFormat to,
+                           const DnnView *input, const DnnView *output) {
+    for (ptrdiff_t row = 0; row < dnn_rows(&input->shape); row++)
+        for (int i = 0; i < dnn_row_length(&input->shape); i++)
+            output->data[row * output->pitch + i] =
+                dnn_from_byte(table[dnn_to_byte(input->data[row * input->pitch + i], from)], to);
+}

@@ -12,6 +12,10 @@ float dnn_reference_combine(DnnBinaryKind kind, float x, float y);
 void dnn_reference_unary(const DnnUnary *unary, const DnnView *input, const DnnView *output);
 void dnn_reference_binary(const DnnBinary *binary, const DnnView *left, const DnnView *right,
                           const DnnView *output);
+void dnn_reference_affine(DnnAffine affine, const DnnView *input, const DnnView *output);
+/* The views hold what the bytes mean. */
+void dnn_reference_look_up(const unsigned char *table, DnnByteFormat from, DnnByteFormat to,
+                           const DnnView *input, const DnnView *output);
 
 typedef struct {
     const float *weights, *bias;

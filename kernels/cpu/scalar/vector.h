@@ -53,3 +53,17 @@ INLINE Vec vec_max(Vec a, Vec b) {
 INLINE Vec vec_scale_negative(Vec x, Vec scale) {
     return choose(x < vec_set(0), x * scale, x);
 }
+
+INLINE float vec_sum(Vec x) {
+    return (x[0] + x[2]) + (x[1] + x[3]);
+}
+
+INLINE float vec_largest(Vec x) {
+    x = vec_max(x, (Vec){x[2], x[3], x[0], x[1]});
+    return x[0] > x[1] ? x[0] : x[1];
+}
+
+INLINE void vec_zip(Vec a, Vec b, Vec *low, Vec *high) {
+    *low = (Vec){a[0], b[0], a[1], b[1]};
+    *high = (Vec){a[2], b[2], a[3], b[3]};
+}

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/simd/simd.h"
 
+#define LOG2_E 1.44269504F
 #define SIGN_BIT 0x80000000U
 #define MOST_ACTIVATED 32 /* vectors in one call: a level has no more registers */
 
@@ -11,7 +12,7 @@ INLINE Vec vec_exp(Vec x) {
     /* Adding this leaves the nearest whole number, plus the exponent's bias, in the low bits. */
     const Vec shifter = vec_set(0x1.8p23F + 127);
     x = vec_clamp(x, vec_set(-87), vec_set(87));
-    Vec shifted = vec_fma(x, vec_set(1.44269504F), shifter);
+    Vec shifted = vec_fma(x, vec_set(LOG2_E), shifter);
     Vec whole = shifted - shifter;
     /* ln 2 in two parts, of which the first multiplies exactly. */
     Vec rest = vec_fma(whole, vec_set(-0.693359375F), x);
@@ -26,22 +27,25 @@ INLINE Vec vec_exp(Vec x) {
     return series * (Vec)((BitVec)shifted << 23);
 }
 
-/* 1 + e^-x. In a narrow layer it takes as long as the convolution, so this is shorter than
- * vec_exp(): its error grows with the size of x, but there a sigmoid is flat. One term fewer would
- * show in the outputs of a deep network. */
-INLINE Vec sigmoid_divisor(Vec x) {
+/* 2^(x * factor) + addend, for a power from -127 to 127. At -127 the power is exactly 0. It is
+ * shorter than vec_exp(), and its error grows with the size of x. One term fewer would show in the
+ * outputs of a deep network. */
+INLINE Vec power_of_two(Vec x, float factor, float addend) {
     const Vec shifter = vec_set(0x1.8p23F + 127);
-    const Vec to_base_2 = vec_set(-1.44269504F);
-    x = vec_clamp(x, vec_set(-87), vec_set(87));
-    Vec shifted = vec_fma(x, to_base_2, shifter);
-    Vec rest = vec_fma(x, to_base_2, shifter - shifted);
+    Vec shifted = vec_fma(x, vec_set(factor), shifter);
+    Vec rest = vec_fma(x, vec_set(factor), shifter - shifted);
     /* The polynomial nearest to 2^rest, from -1/2 to 1/2. */
     Vec series = vec_fma(vec_set(0.00132647274F), rest, vec_set(0.00967151297F));
     series = vec_fma(series, rest, vec_set(0.0555073375F));
     series = vec_fma(series, rest, vec_set(0.240222421F));
     series = vec_fma(series, rest, vec_set(0.693146978F));
     series = vec_fma(series, rest, vec_set(1));
-    return vec_fma(series, (Vec)((BitVec)shifted << 23), vec_set(1));
+    return vec_fma(series, (Vec)((BitVec)shifted << 23), vec_set(addend));
+}
+
+/* 1 + e^-x. In a narrow layer it takes as long as the convolution. */
+INLINE Vec sigmoid_divisor(Vec x) {
+    return power_of_two(vec_clamp(x, vec_set(-87), vec_set(87)), -LOG2_E, 1);
 }
 
 INLINE Vec vec_abs(Vec x) {
@@ -67,8 +71,16 @@ INLINE Vec vec_gelu(Vec x, bool with_tanh) {
     if (with_tanh)
         return x / sigmoid_divisor(x * vec_fma(x * x, vec_set(2 * DNN_GELU_CUBIC),
                                                vec_set(2 * DNN_GELU_LINEAR)));
-    const Vec half = x * vec_set(0.5F);
-    return vec_fma(half, vec_erf(x * vec_set(0.70710678F)), half);
+    /* It is max(x, 0) - |x| P(-|x|), for the normal distribution P. The polynomial is fitted to the
+     * logarithm of P, and puts the result off by 1e-7 at most. */
+    const Vec size = vec_min(vec_set(10), vec_abs(x)), half = x * vec_set(0.5F);
+    Vec series = vec_fma(vec_set(2.92871671e-05F), size, vec_set(-0.000734418377F));
+    series = vec_fma(series, size, vec_set(0.00796019376F));
+    series = vec_fma(series, size, vec_set(-0.0532132333F));
+    series = vec_fma(series, size, vec_set(-0.458931888F));
+    series = vec_fma(series, size, vec_set(-1.15114338F));
+    series = vec_fma(series, size, vec_set(-1));
+    return vec_fma(-size, power_of_two(series, 1, 0), half + vec_abs(half));
 }
 
 /* GELU is too long to unroll in every tile. It works on a copy, so that the tile itself can stay in

@@ -1,11 +1,11 @@
 /* Depthwise convolution, a vector of channels at a time. A tile of output pixels stays in
  * registers, and each input pixel is loaded once for all the windows of the tile that hold it.
  * Padding is skipped, by branches that go the same way for every vector of the tile. */
-#include "kernels/cpu/simd/epilogue.h"
+#include "kernels/cpu/simd/elements.h"
 
 #define WIDE 8
 #define NARROW 6
-#define MAX_SIZE 5
+#define MAX_SIZE 7
 #define MAX_STRIDE 2
 #define MAX_INPUT_ROWS ((DEPTHWISE_ROWS - 1) * MAX_STRIDE + MAX_SIZE)
 
@@ -13,7 +13,7 @@
 typedef struct {
     int count;
     Place places[DEPTHWISE_ROWS];
-    const float *inputs[MAX_INPUT_ROWS]; /* NULL for a row that is padding or not needed */
+    const Element *inputs[MAX_INPUT_ROWS]; /* NULL for a row that is padding or not needed */
 } Band;
 
 /* The input columns under a tile. */
@@ -46,8 +46,8 @@ INLINE void spread(Vec *sums, Vec value, const Vec *weights, int column, Shape s
 }
 
 /* Adds the band's input row `row` to the output rows whose windows hold it. */
-INLINE void add_row(Vec sums[][WIDE], const float *input, ptrdiff_t pitch, Columns columns,
-                    const float *weights, int lanes, int row, Shape shape) {
+INLINE void add_row(Vec sums[][WIDE], const Element *input, ptrdiff_t pitch, IntVec zero,
+                    Columns columns, const float *weights, int lanes, int row, Shape shape) {
     Vec taps[DEPTHWISE_ROWS][MAX_SIZE];
     bool holds[DEPTHWISE_ROWS];
     UNROLL
@@ -62,7 +62,7 @@ INLINE void add_row(Vec sums[][WIDE], const float *input, ptrdiff_t pitch, Colum
     UNROLL
     for (int column = 0; column < (shape.pixels - 1) * shape.stride + shape.size; column++) {
         if (__builtin_expect(columns.present >> column & 1, 1)) {
-            const Vec value = shape.whole ? vec_load(input) : vec_load_n(input, lanes);
+            const Vec value = load_elements(input, shape.whole ? LANES : lanes, zero);
             UNROLL
             for (int r = 0; r < DEPTHWISE_ROWS; r++)
                 if (holds[r])
@@ -81,6 +81,7 @@ INLINE void run_tile(const DnnLayer *layer, const Band *band, int x, DnnRange ch
     const Columns columns = columns_under(layer, x, shape);
     const int count = dnn_min(shape.pixels, layer->output.width - x);
     const ptrdiff_t pitch = layer->input.pitch;
+    const IntVec zero = zero_of(&layer->input);
     for (int channel = channels.from; channel < channels.to; channel += LANES) {
         const float *weights = layer->weights + (ptrdiff_t)channel * shape.size * shape.size;
         const int lanes = lanes_at(channel, layer->output.channels);
@@ -94,8 +95,8 @@ INLINE void run_tile(const DnnLayer *layer, const Band *band, int x, DnnRange ch
         UNROLL
         for (int row = 0; row < (DEPTHWISE_ROWS - 1) * shape.stride + shape.size; row++)
             if (__builtin_expect(band->inputs[row] != NULL, 1))
-                add_row(sums, band->inputs[row] + channel, pitch, columns, weights, lanes, row,
-                        shape);
+                add_row(sums, band->inputs[row] + channel, pitch, zero, columns, weights, lanes,
+                        row, shape);
 
         UNROLL
         for (int r = 0; r < DEPTHWISE_ROWS; r++)
@@ -127,33 +128,68 @@ DEFINE_RUNNERS(3, 1);
 DEFINE_RUNNERS(3, 2);
 DEFINE_RUNNERS(5, 1);
 DEFINE_RUNNERS(5, 2);
+DEFINE_RUNNERS(7, 1);
 
-static Band band_at(const DnnLayer *layer, int y, int count) {
+/* A dilated window is a plain one on every so many rows and columns. */
+typedef struct {
+    DnnLayer layer; /* as if its images had only those columns */
+    int first_input, first_output;
+} Phase;
+
+static Phase phase_at(const DnnLayer *layer, int x) {
+    const int dilation = layer->conv.window.dilation[1],
+              left = x - layer->conv.window.pad_before[1];
+    Phase phase = {*layer, (left % dilation + dilation) % dilation, x};
+    DnnLayer *own = &phase.layer;
+    own->conv.window.pad_before[1] = (phase.first_input - left) / dilation;
+    own->input.width = dnn_divide_up(dnn_max(0, layer->input.width - phase.first_input), dilation);
+    own->output.width = dnn_divide_up(layer->output.width - x, dilation);
+    own->input.pitch *= dilation;
+    own->output.pitch *= dilation;
+    own->residual.pitch *= dilation;
+    return phase;
+}
+
+/* It starts at row y, and has as many rows before `end` as a tile takes. */
+static Band band_at(const DnnLayer *layer, const Phase *phase, int y, int end) {
     const DnnWindow *window = &layer->conv.window;
-    const int first = y * window->stride[0] - window->pad_before[0];
-    Band band = {.count = count};
-    for (int r = 0; r < count; r++)
-        band.places[r] = place_of_row(layer, y + r);
-    for (int row = 0; row < (count - 1) * window->stride[0] + window->size[0]; row++)
-        if (first + row >= 0 && first + row < layer->input.height)
-            band.inputs[row] = dnn_image_row(&layer->input, first + row);
+    const int first = y * window->stride[0] - window->pad_before[0], dilation = window->dilation[0];
+    Band band = {.count = 0};
+    for (; band.count < DEPTHWISE_ROWS && y < end; y += dilation)
+        band.places[band.count++] = place_after(layer, place_of_row(layer, y), phase->first_output);
+    for (int i = 0; i < (band.count - 1) * window->stride[0] + window->size[0]; i++) {
+        const int row = first + i * dilation;
+        if (row >= 0 && row < layer->input.height && phase->layer.input.width > 0)
+            band.inputs[i] = element_row(&layer->input, row) +
+                             (ptrdiff_t)phase->first_input * layer->input.pitch;
+    }
     return band;
+}
+
+static void run_band(const DnnLayer *layer, const Runners *runners, const Band *band,
+                     DnnRange channels) {
+    const int width = layer->output.width;
+    const DnnRange whole = {channels.from, channels.to - channels.to % LANES};
+    for (int x = 0; x < width;) {
+        /* Narrow tiles are taken as soon as they cover the rest with no tile more. */
+        const bool narrow = dnn_divide_up(width - x, NARROW) == dnn_divide_up(width - x, WIDE);
+        (narrow ? runners->narrow : runners->wide)(layer, band, x, whole);
+        x += narrow ? NARROW : WIDE;
+    }
+    for (int x = 0; x < width && whole.to < channels.to; x += WIDE)
+        runners->partial(layer, band, x, (DnnRange){whole.to, channels.to});
 }
 
 static void run_tiled(const DnnLayer *layer, const Runners *runners, DnnRange rows,
                       DnnRange channels) {
-    const int width = layer->output.width;
-    const DnnRange whole = {channels.from, channels.to - channels.to % LANES};
-    for (int y = rows.from; y < rows.to; y += DEPTHWISE_ROWS) {
-        const Band band = band_at(layer, y, dnn_min(DEPTHWISE_ROWS, rows.to - y));
-        for (int x = 0; x < width;) {
-            /* Narrow tiles are taken as soon as they cover the rest with no tile more. */
-            const bool narrow = dnn_divide_up(width - x, NARROW) == dnn_divide_up(width - x, WIDE);
-            (narrow ? runners->narrow : runners->wide)(layer, &band, x, whole);
-            x += narrow ? NARROW : WIDE;
-        }
-        for (int x = 0; x < width && whole.to < channels.to; x += WIDE)
-            runners->partial(layer, &band, x, (DnnRange){whole.to, channels.to});
+    const int dilation = layer->conv.window.dilation[0];
+    for (int x = 0; x < dnn_min(dilation, layer->output.width); x++) {
+        const Phase phase = phase_at(layer, x);
+        for (int first = rows.from; first < dnn_min(rows.from + dilation, rows.to); first++)
+            for (int y = first; y < rows.to; y += DEPTHWISE_ROWS * dilation) {
+                const Band band = band_at(layer, &phase, y, rows.to);
+                run_band(&phase.layer, runners, &band, channels);
+            }
     }
 }
 
@@ -163,6 +199,7 @@ static void run_any_tile(const DnnLayer *layer, int y, int x, Place place, int c
     const DnnWindow *window = &layer->conv.window;
     const float *weights = layer->weights + (ptrdiff_t)channel * window->size[0] * window->size[1];
     const int lanes = lanes_at(channel, layer->output.channels);
+    const IntVec zero = zero_of(input);
     Vec sums[WIDE];
     UNROLL
     for (int p = 0; p < WIDE; p++)
@@ -172,7 +209,7 @@ static void run_any_tile(const DnnLayer *layer, int y, int x, Place place, int c
         const int row = y * window->stride[0] - window->pad_before[0] + j * window->dilation[0];
         if (row < 0 || row >= input->height)
             continue;
-        const float *values = dnn_image_row(input, row) + channel;
+        const Element *values = element_row(input, row) + channel;
         for (int i = 0; i < window->size[1]; i++) {
             const Vec weight = vec_load(weights + ((ptrdiff_t)j * window->size[1] + i) * LANES);
             ptrdiff_t column =
@@ -180,8 +217,8 @@ static void run_any_tile(const DnnLayer *layer, int y, int x, Place place, int c
             UNROLL
             for (int p = 0; p < WIDE; p++) {
                 if ((size_t)column < (size_t)input->width)
-                    sums[p] =
-                        vec_fma(vec_load_n(values + column * input->pitch, lanes), weight, sums[p]);
+                    sums[p] = vec_fma(load_elements(values + column * input->pitch, lanes, zero),
+                                      weight, sums[p]);
                 column += window->stride[1];
             }
         }
@@ -198,12 +235,12 @@ static void run_any(const DnnLayer *layer, DnnRange rows, DnnRange channels) {
     }
 }
 
-void LEVEL(depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange channels) {
-    static const Runners *const runners[2][2] = {{&runners_3_1, &runners_3_2},
-                                                 {&runners_5_1, &runners_5_2}};
+void FOR_ELEMENTS(depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange channels) {
+    static const Runners *const runners[3][2] = {
+        {&runners_3_1, &runners_3_2}, {&runners_5_1, &runners_5_2}, {&runners_7_1, NULL}};
     const DnnWindow *window = &layer->conv.window;
     if (dnn_depthwise_is_tiled(window))
-        run_tiled(layer, runners[window->size[0] == 5][window->stride[0] == 2], rows, channels);
+        run_tiled(layer, runners[window->size[0] / 2 - 1][window->stride[0] == 2], rows, channels);
     else
         run_any(layer, rows, channels);
 }

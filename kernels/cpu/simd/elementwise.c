@@ -25,8 +25,13 @@ INLINE Vec vec_softplus(Vec x) {
 }
 
 void LEVEL(gelu)(Vec *values, int count, bool with_tanh) {
-    for (int i = 0; i < count; i++)
-        values[i] = vec_gelu(values[i], with_tanh);
+    /* Two at a time, since each is one long chain of operations. */
+    for (int i = 0; i < count; i += 2) {
+        const int next = dnn_min(i + 1, count - 1);
+        const Vec first = values[i], second = values[next];
+        values[i] = vec_gelu(first, with_tanh);
+        values[next] = vec_gelu(second, with_tanh);
+    }
 }
 
 INLINE Vec vec_choose(IntVec first, Vec a, Vec b) {

@@ -1,4 +1,4 @@
-#include "kernels/cpu/simd/simd.h"
+#include "kernels/cpu/simd/bytes.h"
 
 const DnnCpuLevel LEVEL(level) = {
     .name = LEVEL_NAME,
@@ -17,8 +17,24 @@ const DnnCpuLevel LEVEL(level) = {
     .softmax_columns = LEVEL(softmax_columns),
     .exponentials = LEVEL(exponentials),
     .normalize = LEVEL(normalize),
+    .normalize_rows = LEVEL(normalize_rows),
     .recur = LEVEL(recur),
     .grid_sample = LEVEL(grid_sample),
     .roi_align = LEVEL(roi_align),
+    .transpose = LEVEL(transpose),
     .sample = LEVEL(sample),
+    .bytes =
+        {
+            .are_faster = BYTES_ARE_FASTER,
+            .input_shift = INPUT_SHIFT,
+            .convolve = LEVEL(convolve_bytes),
+            .depthwise = LEVEL(depthwise_bytes),
+            .pool = LEVEL(pool_bytes),
+            .resize = LEVEL(resize_bytes),
+            .binary = LEVEL(binary_bytes),
+            .look_up = LEVEL(look_up),
+            .transpose = LEVEL(transpose_bytes),
+            .quantize = LEVEL(quantize),
+            .dequantize = LEVEL(dequantize),
+        },
 };

@@ -5,18 +5,30 @@
 
 /* Rows summed apart before they join the total, which bounds the rounding error. */
 #define ROWS_PER_SUM 128
+#define ROWS_AT_ONCE 4
 
-static float row_moment(const float *values, int count, float mean, bool squares) {
-    Vec sums = vec_zero();
-    int i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        const Vec x = vec_load(values + i) - vec_set(mean);
-        sums = squares ? vec_fma(x, x, sums) : sums + x;
+/* The means of x - shift, or of its square, in several rows. Each is one long chain of sums. */
+INLINE void row_moments(const float *const *rows, int n_rows, int count, const float *shifts,
+                        bool squares, float *moments) {
+    static const float ones[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    const int whole = count - count % LANES;
+    const Vec present = vec_load_n(ones, count - whole);
+    Vec sums[ROWS_AT_ONCE];
+    UNROLL
+    for (int r = 0; r < n_rows; r++) {
+        const Vec x = vec_load_n(rows[r] + whole, count - whole) - present * vec_set(shifts[r]);
+        sums[r] = squares ? x * x : x;
     }
-    float sum = vec_sum(sums);
-    for (; i < count; i++)
-        sum += (values[i] - mean) * (squares ? values[i] - mean : 1);
-    return sum / (float)count;
+    for (int i = 0; i < whole; i += LANES) {
+        UNROLL
+        for (int r = 0; r < n_rows; r++) {
+            const Vec x = vec_load(rows[r] + i) - vec_set(shifts[r]);
+            sums[r] = squares ? vec_fma(x, x, sums[r]) : sums[r] + x;
+        }
+    }
+    UNROLL
+    for (int r = 0; r < n_rows; r++)
+        moments[r] = vec_sum(sums[r]) / (float)count;
 }
 
 INLINE void store_normalized(const DnnNorm *norm, const DnnNormBlock *block, ptrdiff_t row,
@@ -30,12 +42,36 @@ INLINE void store_normalized(const DnnNorm *norm, const DnnNormBlock *block, ptr
     vec_store_n(block->output.data + row * block->output.pitch + column, y, lanes);
 }
 
-static void normalize_row(const DnnNorm *norm, const DnnNormBlock *block) {
-    const float *values = block->input.data;
-    const float mean = norm->centers ? row_moment(values, block->width, 0, false) : 0;
-    const float factor = 1 / sqrtf(row_moment(values, block->width, mean, true) + norm->epsilon);
-    for (int column = 0; column < block->width; column += LANES)
-        store_normalized(norm, block, 0, column, vec_set(mean), vec_set(factor));
+static void store_row(const DnnNorm *norm, const DnnNormBlock *block, ptrdiff_t row, Vec mean,
+                      Vec factor) {
+    const float *from = block->input.data + row * block->input.pitch, *scale = block->scale,
+                *offset = block->offset;
+    float *to = block->output.data + row * block->output.pitch;
+    const int plain =
+        norm->activation.kind == DNN_UNARY_NONE ? block->width - block->width % LANES : 0;
+    for (int i = 0; i < plain; i += LANES)
+        vec_store(to + i, vec_fma((vec_load(from + i) - mean) * factor, vec_load(scale + i),
+                                  vec_load(offset + i)));
+    for (int column = plain; column < block->width; column += LANES)
+        store_normalized(norm, block, row, column, mean, factor);
+}
+
+void LEVEL(normalize_rows)(const DnnNorm *norm, const DnnNormBlock *block) {
+    static const float zeros[ROWS_AT_ONCE];
+    for (int first = 0; first < block->output.rows; first += ROWS_AT_ONCE) {
+        const int count = dnn_min(ROWS_AT_ONCE, block->output.rows - first);
+        const float *rows[ROWS_AT_ONCE];
+        float means[ROWS_AT_ONCE] = {0}, variances[ROWS_AT_ONCE];
+        for (int r = 0; r < ROWS_AT_ONCE; r++)
+            rows[r] =
+                block->input.data + (ptrdiff_t)(first + dnn_min(r, count - 1)) * block->input.pitch;
+        if (norm->centers)
+            row_moments(rows, ROWS_AT_ONCE, block->width, zeros, false, means);
+        row_moments(rows, ROWS_AT_ONCE, block->width, means, true, variances);
+        for (int r = 0; r < count; r++)
+            store_row(norm, block, first + r, vec_set(means[r]),
+                      vec_set(1 / sqrtf(variances[r] + norm->epsilon)));
+    }
 }
 
 /* Gives each channel its group's mean of x, or with `means`, of (x - mean)^2. */
@@ -56,15 +92,16 @@ static void group_moments(const DnnNormBlock *block, const float *means, float *
             vec_store_n(moments + column, vec_load_n(moments + column, lanes) + sum, lanes);
         }
     for (float *group = moments; group < moments + columns; group += block->width) {
-        const float moment = row_moment(group, block->width, 0, false) / (float)rows;
+        float moment = 0;
+        row_moments((const float *[]){group}, 1, block->width, (float[]){0}, false, &moment);
         for (int i = 0; i < block->width; i++)
-            group[i] = moment;
+            group[i] = moment / (float)rows;
     }
 }
 
-static void normalize_groups(const DnnNorm *norm, const DnnNormBlock *block, float *means,
-                             float *factors) {
+void LEVEL(normalize)(const DnnNorm *norm, const DnnNormBlock *block, float *scratch) {
     const int columns = block->output.columns;
+    float *means = scratch, *factors = scratch + columns;
     if (norm->centers)
         group_moments(block, NULL, means);
     for (int column = 0; !norm->centers && column < columns; column++)
@@ -77,11 +114,4 @@ static void normalize_groups(const DnnNorm *norm, const DnnNormBlock *block, flo
             store_normalized(norm, block, row, column,
                              vec_load_n(means + column, lanes_at(column, columns)),
                              vec_load_n(factors + column, lanes_at(column, columns)));
-}
-
-void LEVEL(normalize)(const DnnNorm *norm, const DnnNormBlock *block, float *scratch) {
-    if (block->output.rows == 1 && block->output.columns == block->width)
-        normalize_row(norm, block);
-    else
-        normalize_groups(norm, block, scratch, scratch + block->output.columns);
 }

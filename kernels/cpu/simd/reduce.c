@@ -5,8 +5,9 @@
 
 /* Rows summed apart before they join the total, which bounds the rounding error. */
 #define ROWS_PER_SUM 128
-/* Below this, vec_exp() no longer falls. */
-#define LEAST_EXPONENT (-87)
+/* Here power_of_two() gives 0. */
+#define LEAST_EXPONENT (-88)
+#define MOST_SHORT_COLUMNS (2 * LANES)
 
 void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output) {
     const bool maximum = kind == DNN_REDUCE_MAX;
@@ -28,38 +29,60 @@ void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output) {
     }
 }
 
-static float largest_of(const float *values, int count, float least) {
-    Vec most = vec_set(least);
-    int i = 0;
-    for (; i + LANES <= count; i += LANES)
-        most = vec_max(vec_load(values + i), most);
-    for (int lane = 0; lane < LANES; lane++)
-        least = most[lane] > least ? most[lane] : least;
-    for (; i < count; i++)
-        least = values[i] > least ? values[i] : least;
-    return least;
+/* For a softmax: x is 0 or less. A masked score gives exactly 0. */
+INLINE Vec weight_of(Vec x) {
+    return power_of_two(vec_max(vec_set(LEAST_EXPONENT), x), LOG2_E, 0);
 }
 
-/* Stores exp(x - largest), which is exactly 0 for a masked score, and returns their sum. */
-static float store_powers(const float *from, float *to, int count, float largest) {
+/* The last values of a row, and then minus infinity. */
+INLINE Vec load_rest(const float *from, int lanes) {
+    static const float numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const IntVec is_past = vec_load(numbers) >= vec_set((float)lanes);
+    return (Vec)((IntVec)vec_load_n(from, lanes) | (is_past & (IntVec)vec_set(-INFINITY)));
+}
+
+INLINE float largest_of(const float *values, int count, float least) {
+    const int whole = count - count % LANES;
+    Vec most[2] = {vec_set(least),
+                   vec_max(load_rest(values + whole, count - whole), vec_set(least))};
+    for (int i = 0; i < whole; i += LANES) {
+        const Vec next = vec_max(vec_load(values + i), most[0]);
+        most[0] = most[1];
+        most[1] = next;
+    }
+    return vec_largest(vec_max(most[0], most[1]));
+}
+
+/* Stores exp(x - largest), and returns their sum. */
+INLINE float store_powers(const float *from, float *to, int count, float largest) {
     Vec sum = vec_zero();
-    for (int i = 0; i < count; i += LANES) {
-        const int lanes = lanes_at(i, count);
-        const Vec x = vec_load_n(from + i, lanes) - vec_set(largest);
-        vec_store_n(to + i, (Vec)((IntVec)vec_exp(x) & ~(x < vec_set(LEAST_EXPONENT))), lanes);
-        sum += vec_load_n(to + i, lanes);
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        const Vec weight = weight_of(vec_load(from + i) - vec_set(largest));
+        vec_store(to + i, weight);
+        sum += weight;
+    }
+    if (i < count) {
+        const Vec weight = weight_of(load_rest(from + i, count - i) - vec_set(largest));
+        vec_store_n(to + i, weight, count - i);
+        sum += weight;
     }
     return vec_sum(sum);
 }
 
+/* All the maxima come first, so that no row waits for its own. */
 void LEVEL(exponentials)(DnnMatrix scores, DnnRunningSoftmax *running) {
+    for (ptrdiff_t row = 0; row < scores.rows; row++) {
+        DnnRunningSoftmax *own = &running[row];
+        const float largest =
+            largest_of(scores.data + row * scores.pitch, scores.columns, own->largest);
+        own->correction = own->sum == 0 ? 0 : weight_of(vec_set(own->largest - largest))[0];
+        own->largest = largest;
+    }
     for (ptrdiff_t row = 0; row < scores.rows; row++, running++) {
         float *values = scores.data + row * scores.pitch;
-        const float largest = largest_of(values, scores.columns, running->largest);
-        running->correction = running->sum == 0 ? 0 : expf(running->largest - largest);
         running->sum = running->sum * running->correction +
-                       store_powers(values, values, scores.columns, largest);
-        running->largest = largest;
+                       store_powers(values, values, scores.columns, running->largest);
     }
 }
 
@@ -75,36 +98,24 @@ static void softmax_of_long_rows(DnnOperand input, DnnMatrix output) {
     }
 }
 
-/* Detectors have thousands of rows of a few classes. So the exponentials, which cost the most, are
- * a pass of their own, in which dense rows fill whole vectors. */
+/* Detectors have thousands of rows of a few classes. Turned into columns, they fill the vectors. */
 static void softmax_of_short_rows(DnnOperand input, DnnMatrix output) {
-    for (ptrdiff_t row = 0; row < output.rows; row++) {
-        const float *from = input.data + row * input.pitch;
-        float largest = -INFINITY;
-        for (int i = 0; i < output.columns; i++)
-            largest = from[i] > largest ? from[i] : largest;
-        for (int i = 0; i < output.columns; i++)
-            output.data[row * output.pitch + i] = from[i] - largest;
-    }
-
-    const DnnMatrix joined = {output.data, 1, output.rows * output.columns, 0};
-    LEVEL(unary)
-    (&(DnnUnary){.kind = DNN_UNARY_EXP}, (DnnOperand){output.data, output.pitch, false},
-     output.pitch == output.columns ? joined : output);
-
-    for (ptrdiff_t row = 0; row < output.rows; row++) {
-        float *values = output.data + row * output.pitch;
-        double sum = 0;
-        for (int i = 0; i < output.columns; i++)
-            sum += values[i];
-        const float scale = 1 / (float)sum;
-        for (int i = 0; i < output.columns; i++)
-            values[i] *= scale;
+    float turned[MOST_SHORT_COLUMNS * LANES];
+    for (int row = 0; row < output.rows; row += LANES) {
+        const DnnMatrix columns = {turned, output.columns, lanes_at(row, output.rows), LANES};
+        const DnnOperand held = {turned, LANES, false};
+        LEVEL(transpose)
+        ((DnnOperand){input.data + (ptrdiff_t)row * input.pitch, input.pitch, false}, columns);
+        LEVEL(softmax_columns)(held, columns);
+        LEVEL(transpose)
+        (held, (DnnMatrix){output.data + (ptrdiff_t)row * output.pitch, columns.columns,
+                           output.columns, output.pitch});
     }
 }
 
 void LEVEL(softmax)(DnnOperand input, DnnMatrix output) {
-    (output.columns > 2 * LANES ? softmax_of_long_rows : softmax_of_short_rows)(input, output);
+    (output.columns > MOST_SHORT_COLUMNS ? softmax_of_long_rows : softmax_of_short_rows)(input,
+                                                                                         output);
 }
 
 void LEVEL(softmax_columns)(DnnOperand input, DnnMatrix output) {
@@ -117,7 +128,7 @@ void LEVEL(softmax_columns)(DnnOperand input, DnnMatrix output) {
         for (ptrdiff_t row = 0; row < output.rows; row++)
             largest = vec_max(vec_load_n(from + row * input.pitch, lanes), largest);
         for (ptrdiff_t row = 0; row < output.rows; row++) {
-            const Vec power = vec_exp(vec_load_n(from + row * input.pitch, lanes) - largest);
+            const Vec power = weight_of(vec_load_n(from + row * input.pitch, lanes) - largest);
             vec_store_n(to + row * output.pitch, power, lanes);
             sum += power;
         }

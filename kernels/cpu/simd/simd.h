@@ -11,12 +11,15 @@
  *   vec_sqrt(x)
  *   vec_min(a, b), vec_max(a, b)    b if a is NaN
  *   vec_scale_negative(x, s)    x < 0 ? x * s : x
+ *   vec_sum(x), vec_largest(x)  of the lanes
+ *   vec_zip(a, b, low, high)    the lanes a0 b0 a1 b1 and so on, in two vectors
  *
  * Tiles are arrays of vectors whose sizes are constants once a function is inlined. With their
  * loops unrolled, they live in registers. */
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "kernels/cpu/level.h"
 
@@ -37,6 +40,15 @@
 
 #include "vector.h"
 
+/* Some files are compiled again for each of a level's extensions: see meson.build. */
+#ifdef DNN_EXTENSION
+#define JOIN_NAMES(extension, name) dnn_##extension##_##name
+#define NAME_IN(extension, name) JOIN_NAMES(extension, name)
+#define EXTENDED(name) NAME_IN(DNN_EXTENSION, name)
+#else
+#define EXTENDED(name) LEVEL(name)
+#endif
+
 typedef int32_t IntVec __attribute__((vector_size(sizeof(Vec))));
 typedef uint32_t BitVec __attribute__((vector_size(sizeof(Vec))));
 
@@ -52,13 +64,11 @@ INLINE Vec vec_mix(Vec from, Vec to, Vec share) {
     return vec_fma(to - from, share, from);
 }
 
-INLINE float vec_sum(Vec x) {
-    UNROLL
-    for (int half = LANES / 2; half > 0; half /= 2)
-        UNROLL
-    for (int lane = 0; lane < half; lane++)
-        x[lane] += x[lane + half];
-    return x[0];
+/* Four bytes of any type, in every lane. */
+INLINE IntVec repeat_word(const void *word) {
+    int32_t value;
+    memcpy(&value, word, sizeof value);
+    return (IntVec){0} + value;
 }
 
 /* The lanes in use in the vector that starts at `channel`. */
@@ -79,9 +89,11 @@ void LEVEL(reduce)(DnnReduceKind kind, DnnMatrix input, float *output);
 void LEVEL(reduce_rows)(DnnReduceKind kind, DnnMatrix input, DnnMatrix output);
 void LEVEL(softmax)(DnnOperand input, DnnMatrix output);
 void LEVEL(softmax_columns)(DnnOperand input, DnnMatrix output);
+void LEVEL(transpose)(DnnOperand input, DnnMatrix output);
 void LEVEL(gelu)(Vec *values, int count, bool with_tanh);
 void LEVEL(exponentials)(DnnMatrix scores, DnnRunningSoftmax *running);
 void LEVEL(normalize)(const DnnNorm *norm, const DnnNormBlock *block, float *scratch);
+void LEVEL(normalize_rows)(const DnnNorm *norm, const DnnNormBlock *block);
 void LEVEL(recur)(DnnCell cell, const DnnRecurrence *layer, float *scratch);
 void LEVEL(grid_sample)(const DnnGridSample *sample, const DnnImage *input, DnnOperand points,
                         DnnMatrix output);
@@ -92,3 +104,16 @@ void LEVEL(filter)(const DnnPicture *picture, const DnnSampling *sampling, const
                    const Vec *x, const Vec *y, int count, Vec *values);
 void LEVEL(sample)(const DnnPicture *picture, const DnnSampling *sampling, float *tensor,
                    DnnRange rows);
+
+DnnConvolve EXTENDED(convolve_bytes), EXTENDED(convolve_bf16), LEVEL(depthwise_bytes);
+DnnToBf16 EXTENDED(to_bf16);
+DnnLookUp EXTENDED(look_up);
+void LEVEL(pool_bytes)(const DnnPool *pool, const DnnImage *input, const DnnImage *output,
+                       DnnRange rows);
+void LEVEL(resize_bytes)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
+                         DnnRange rows);
+void LEVEL(binary_bytes)(const DnnBinary *binary, DnnByteMatrix left, DnnByteMatrix right,
+                         DnnByteMatrix output);
+void LEVEL(transpose_bytes)(DnnOperand input, DnnMatrix output);
+void LEVEL(quantize)(DnnAffine affine, DnnOperand input, DnnByteMatrix output);
+void LEVEL(dequantize)(DnnByteMatrix input, DnnMatrix output);

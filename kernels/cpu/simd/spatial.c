@@ -1,7 +1,7 @@
 /* Pooling and resizing, a vector of channels at a time. */
 #include <math.h>
 
-#include "kernels/cpu/simd/simd.h"
+#include "kernels/cpu/simd/elements.h"
 
 /* The widest image whose row is pooled down first, into the stack. */
 #define MAX_POOLED_WIDTH 128
@@ -29,65 +29,71 @@ INLINE Taps taps_of(const DnnPool *pool, int axis, int index, int length) {
     return (Taps){start + skipped * dilation, count, pool->count_padding ? padded : count};
 }
 
-INLINE Vec pool_taps(const float *first, int count, ptrdiff_t step, int lanes, bool maximum) {
+INLINE Vec pool_taps(IntVec zero, const Element *first, int count, ptrdiff_t step, int lanes,
+                     bool maximum) {
     Vec total = vec_set(maximum ? -INFINITY : 0);
     for (int i = 0; i < count; i++) {
-        const Vec value = vec_load_n(first + i * step, lanes);
+        const Vec value = load_elements(first + i * step, lanes, zero);
         total = maximum ? vec_max(value, total) : total + value;
     }
     return total;
 }
 
-INLINE void pool_pixel(const DnnPool *pool, const DnnImage *input, Taps rows, Taps columns,
-                       float *output, bool maximum) {
+INLINE void pool_pixel(const DnnPool *pool, const DnnImage *input, const DnnImage *output,
+                       Taps rows, Taps columns, Element *to, bool maximum) {
     const ptrdiff_t row_pitch = (ptrdiff_t)input->width * input->pitch;
     const ptrdiff_t down = row_pitch * pool->window.dilation[0];
     const ptrdiff_t across = (ptrdiff_t)input->pitch * pool->window.dilation[1];
     const ptrdiff_t corner =
         rows.first * row_pitch + (columns.count ? (ptrdiff_t)columns.first * input->pitch : 0);
+    const IntVec zero = zero_of(input);
     const Vec neutral = vec_set(maximum ? -INFINITY : 0);
     const Vec scale = vec_set(1 / (float)dnn_max(1, rows.divisor * columns.divisor));
     for (int channel = 0; channel < input->channels; channel += LANES) {
         const int lanes = lanes_at(channel, input->channels);
         Vec total = neutral;
         for (int j = 0; j < rows.count; j++) {
-            const Vec row = pool_taps(input->data + (corner + j * down + channel), columns.count,
-                                      across, lanes, maximum);
+            const Vec row =
+                pool_taps(zero, (const Element *)input->data + (corner + j * down + channel),
+                          columns.count, across, lanes, maximum);
             total = maximum ? vec_max(row, total) : total + row;
         }
-        vec_store_n(output + channel, maximum ? total : total * scale, lanes);
+        store_elements(input, output, to + channel, maximum ? total : total * scale, lanes);
     }
 }
 
 /* Windows that overlap share their columns' maxima. */
 static void pool_row_in_two_passes(const DnnPool *pool, const DnnImage *input, Taps rows,
-                                   const DnnImage *output, float *to) {
+                                   const DnnImage *output, Element *to) {
     const ptrdiff_t row_pitch = (ptrdiff_t)input->width * input->pitch;
+    const IntVec zero = zero_of(input);
     float columns[MAX_POOLED_WIDTH * LANES];
     for (int channel = 0; channel < input->channels; channel += LANES) {
         const int lanes = lanes_at(channel, input->channels);
-        const float *top = input->data + (rows.count ? rows.first * row_pitch : 0) + channel;
+        const Element *top =
+            (const Element *)input->data + (rows.count ? rows.first * row_pitch : 0) + channel;
         for (ptrdiff_t x = 0; x < input->width; x++)
             vec_store(columns + x * LANES,
-                      pool_taps(top + x * input->pitch, rows.count,
+                      pool_taps(zero, top + x * input->pitch, rows.count,
                                 row_pitch * pool->window.dilation[0], lanes, true));
         for (int x = 0; x < output->width; x++) {
             const Taps across = taps_of(pool, 1, x, input->width);
-            const float *left = columns + (across.count ? across.first * LANES : 0);
-            vec_store_n(to + (ptrdiff_t)x * output->pitch + channel,
-                        pool_taps(left, across.count, (ptrdiff_t)pool->window.dilation[1] * LANES,
-                                  LANES, true),
-                        lanes);
+            Vec most = vec_set(-INFINITY);
+            for (ptrdiff_t i = 0; i < across.count; i++)
+                most = vec_max(
+                    vec_load(columns + (across.first + i * pool->window.dilation[1]) * LANES),
+                    most);
+            store_elements(input, output, to + (ptrdiff_t)x * output->pitch + channel, most, lanes);
         }
     }
 }
 
-void LEVEL(pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *output,
-                 DnnRange rows) {
+void FOR_ELEMENTS(pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *output,
+                        DnnRange rows) {
     const bool overlaps = pool->window.size[1] > 3 * pool->window.stride[1];
     for (int y = rows.from; y < rows.to; y++) {
         const Taps down = taps_of(pool, 0, y, input->height);
-        float *to = dnn_image_row(output, y);
+        Element *to = element_row(output, y);
         if (overlaps && pool->kind == DNN_POOL_MAX && input->width <= MAX_POOLED_WIDTH) {
             pool_row_in_two_passes(pool, input, down, output, to);
             continue;
@@ -95,9 +101,9 @@ void LEVEL(pool)(const DnnPool *pool, const DnnImage *input, const DnnImage *out
         for (int x = 0; x < output->width; x++, to += output->pitch) {
             const Taps across = taps_of(pool, 1, x, input->width);
             if (pool->kind == DNN_POOL_MAX)
-                pool_pixel(pool, input, down, across, to, true);
+                pool_pixel(pool, input, output, down, across, to, true);
             else
-                pool_pixel(pool, input, down, across, to, false);
+                pool_pixel(pool, input, output, down, across, to, false);
         }
     }
 }
@@ -116,29 +122,31 @@ INLINE Neighbors neighbors_of(const DnnResize *resize, int axis, int index, int 
     return (Neighbors){low, low + 1, (float)(position % divisor) / (float)divisor};
 }
 
-INLINE Vec mix_columns(const float *row, ptrdiff_t pitch, Neighbors x, int lanes) {
-    return vec_mix(vec_load_n(row + x.low * pitch, lanes), vec_load_n(row + x.high * pitch, lanes),
-                   vec_set(x.share));
+INLINE Vec mix_columns(const Element *row, ptrdiff_t pitch, IntVec zero, Neighbors x, int lanes) {
+    return vec_mix(load_elements(row + x.low * pitch, lanes, zero),
+                   load_elements(row + x.high * pitch, lanes, zero), vec_set(x.share));
 }
 
-void LEVEL(resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
-                   DnnRange rows) {
+void FOR_ELEMENTS(resize)(const DnnResize *resize, const DnnImage *input, const DnnImage *output,
+                          DnnRange rows) {
     const ptrdiff_t pitch = input->pitch;
     const int channels = input->channels;
+    const IntVec zero = zero_of(input);
     for (int y = rows.from; y < rows.to; y++) {
         const Neighbors down = neighbors_of(resize, 0, y, input->height);
-        const float *upper = dnn_image_row(input, (int)down.low);
-        const float *lower = dnn_image_row(input, (int)down.high);
-        float *to = dnn_image_row(output, y);
+        const Element *upper = element_row(input, (int)down.low);
+        const Element *lower = element_row(input, (int)down.high);
+        Element *to = element_row(output, y);
         for (int x = 0; x < output->width; x++, to += output->pitch) {
             const Neighbors across = neighbors_of(resize, 1, x, input->width);
             for (int c = 0; c < channels; c += LANES) {
                 const int lanes = lanes_at(c, channels);
-                Vec value = resize->linear ? vec_mix(mix_columns(upper + c, pitch, across, lanes),
-                                                     mix_columns(lower + c, pitch, across, lanes),
-                                                     vec_set(down.share))
-                                           : vec_load_n(upper + across.low * pitch + c, lanes);
-                vec_store_n(to + c, value, lanes);
+                Vec value = resize->linear
+                                ? vec_mix(mix_columns(upper + c, pitch, zero, across, lanes),
+                                          mix_columns(lower + c, pitch, zero, across, lanes),
+                                          vec_set(down.share))
+                                : load_elements(upper + across.low * pitch + c, lanes, zero);
+                store_elements(input, output, to + c, value, lanes);
             }
         }
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/cpu/winograd.h"
+#include "kernels/word-weights.h"
 
 #define KIB 1024.0
 
@@ -22,6 +23,9 @@
 #define OUTPUT_POINT_COST 12.0
 #define WINOGRAD_HANDICAP 1.2 /* it must win clearly, to be worth its memory and its rounding */
 #define TILE_UNIT 6
+
+/* A first layer has fewer. It gains little from bf16, and would lose the picture's last bits. */
+#define LEAST_BF16_INPUTS 8
 
 /* Chains */
 #define MIN_JOINED_BYTES (192 * KIB) /* a smaller tensor stays in the L2 cache anyway */
@@ -62,11 +66,13 @@ static double winograd_cost(const DnnCpuTarget *target, const DnnCpuConv *conv, 
 /* Points along a tile's side, or 0 for the direct algorithm. */
 static int choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     const DnnWindow *window = window_of(conv);
-    if (target->low_memory || window->size[0] != window->size[1] || window->stride[0] != 1 ||
-        window->stride[1] != 1 || window->dilation[0] != 1 || window->dilation[1] != 1)
+    if (conv->arithmetic == DNN_CPU_BYTES || target->low_memory ||
+        window->size[0] != window->size[1] || window->stride[0] != 1 || window->stride[1] != 1 ||
+        window->dilation[0] != 1 || window->dilation[1] != 1)
         return 0;
     int best = 0;
-    double least = product_cost(target, conv, conv->taps, conv->height * conv->width);
+    double least = product_cost(target, conv, conv->taps, conv->height * conv->width) *
+                   dnn_cpu_conv_words(conv) / conv->inputs;
     for (int points = 4; points <= DNN_WINOGRAD_MAX_POINTS; points += 2) {
         if (!dnn_winograd_outputs(points, window->size[0]))
             continue;
@@ -81,14 +87,17 @@ static int choose_winograd_points(const DnnCpuTarget *target, const DnnCpuConv *
 
 static int choose_panel(const DnnCpuTarget *target, const DnnCpuConv *conv) {
     const int lanes = target->level->lanes;
-    const double depth = (double)conv->inputs * (conv->points ? 1 : conv->taps);
+    const double depth = (double)dnn_cpu_conv_words(conv) * (conv->points ? 1 : conv->taps);
     int widest = target->level->max_panel;
     if (depth * widest * sizeof(float) > MAX_PANEL_BYTES)
         widest = 2 * lanes;
+    /* Weights in words come in blocks, and a panel that is narrower must not cross from one to the
+     * next. */
+    const int unit = conv->arithmetic == DNN_CPU_FLOATS ? lanes : MIN(widest, DNN_BLOCK_OUTPUTS);
     /* Panels are of similar widths, since a last panel of one vector would be bound by its loads.
      */
     const int panels = 1 + (conv->outputs - 1) / widest;
-    return dnn_round_up(dnn_divide_up(conv->outputs, panels), lanes);
+    return dnn_round_up(dnn_divide_up(conv->outputs, panels), unit);
 }
 
 /* About `parts` parts; if several, the same number for each thread. */
@@ -222,8 +231,12 @@ DnnCpuConv dnn_cpu_choose_conv(const DnnCpuTarget *target, const DnnNode *node) 
     DnnCpuConv conv = dnn_cpu_conv_describe(target, node);
     if (conv.algorithm == DNN_CPU_DEPTHWISE)
         return conv;
+    if (conv.arithmetic == DNN_CPU_FLOATS && target->uses_bf16 && conv.groups == 1 &&
+        conv.inputs >= LEAST_BF16_INPUTS)
+        conv.arithmetic = DNN_CPU_BF16;
     conv.points = choose_winograd_points(target, &conv);
     if (conv.points) {
+        conv.arithmetic = DNN_CPU_FLOATS;
         conv.algorithm = DNN_CPU_WINOGRAD;
         conv.taps = conv.points * conv.points;
     }

@@ -48,27 +48,32 @@ static const DnnBackendTable table = {
 };
 
 const char *dnn_cpu_level_name(GError **error) {
-    const DnnCpuLevel *level = dnn_cpu_choose_level(error);
-    return level ? level->name : NULL;
+    DnnCpuLevel level;
+    return dnn_cpu_choose_level(&level, error) ? level.name : NULL;
 }
 
 DnnBackend *dnn_cpu_backend_new(const DnnBackendOptions *options, GError **error) {
-    const DnnCpuLevel *level = dnn_cpu_choose_level(error);
-    if (!level)
+    DnnCpuLevel level;
+    if (!dnn_cpu_choose_level(&level, error))
         return NULL;
     DnnCpuBackend *backend = g_new0(DnnCpuBackend, 1);
     backend->cores = dnn_cpu_usable_cores();
     const int threads =
         dnn_min(options->threads > 0 ? options->threads : backend->cores, DNN_MAX_THREADS);
-    backend->target = (DnnCpuTarget){level, threads, options->low_memory};
+    backend->level = level;
+    backend->target = (DnnCpuTarget){&backend->level, threads, options->low_memory,
+                                     .uses_bf16 = options->precision == DNN_PRECISION_BF16 &&
+                                                  level.convolve_bf16};
+    backend->uses_integers = options->precision == DNN_PRECISION_INT8 ||
+                             (options->precision == DNN_PRECISION_AUTO && level.bytes.are_faster);
 
     DnnBackendInfo info = {
         .name = "cpu",
-        .device = g_strdup_printf("%s, %d thread%s", level->name, threads, threads > 1 ? "s" : ""),
+        .device = g_strdup_printf("%s, %d thread%s", level.name, threads, threads > 1 ? "s" : ""),
         .driver = "",
         .options = *options,
     };
-    info.options.precision = DNN_PRECISION_FP32;
+    info.options.precision = backend->target.uses_bf16 ? DNN_PRECISION_BF16 : DNN_PRECISION_FP32;
     info.options.threads = threads;
     int arenas = options->low_memory ? 1 : threads;
     info.capabilities = (DnnCapabilities){.shares_threads = true,

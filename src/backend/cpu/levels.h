@@ -5,5 +5,6 @@
 
 #include "kernels/cpu/level.h"
 
-/* The best level that the processor and DNNINFER_CPU allow. Fails if that names no level. */
-const DnnCpuLevel *dnn_cpu_choose_level(GError **error);
+/* The best level that the processor and DNNINFER_CPU allow, with its extensions. Fails if that
+ * names no level. */
+gboolean dnn_cpu_choose_level(DnnCpuLevel *level, GError **error);

@@ -10,6 +10,7 @@ engine_sources += files(
   'request.c',
   'select.c',
   'step-attention.c',
+  'step-bytes.c',
   'step-chain.c',
   'step-conv.c',
   'step-copy.c',

@@ -1,8 +1,10 @@
 #include <stdlib.h>
 
+#include "kernels/word-weights.h"
 #include "src/backend/cpu/memory.h"
 #include "src/backend/cpu/objects.h"
 #include "src/graph/edit.h"
+#include "src/graph/integers.h"
 #include "src/graph/ops.h"
 
 static void run_reference(const DnnCpuTask *task) {
@@ -20,10 +22,10 @@ static void clear_step(gpointer data) {
 }
 
 static bool find_kernel(const DnnCpuTarget *target, DnnCpuStep *step) {
-    return dnn_cpu_conv_step(target, step) || dnn_cpu_math_step(target, step) ||
-           dnn_cpu_matmul_step(target, step) || dnn_cpu_attention_step(target, step) ||
-           dnn_cpu_layer_step(target, step) || dnn_cpu_index_step(target, step) ||
-           dnn_cpu_copy_step(target, step);
+    return dnn_cpu_conv_step(target, step) || dnn_cpu_byte_step(target, step) ||
+           dnn_cpu_math_step(target, step) || dnn_cpu_matmul_step(target, step) ||
+           dnn_cpu_attention_step(target, step) || dnn_cpu_layer_step(target, step) ||
+           dnn_cpu_index_step(target, step) || dnn_cpu_copy_step(target, step);
 }
 
 bool dnn_cpu_target_has_kernel(const DnnCpuTarget *target, const DnnNode *node) {
@@ -40,6 +42,9 @@ static GArray *choose_steps(const DnnCpuTarget *target, const DnnGraph *graph) {
             dnn_cpu_step_set(&step, "reference", run_reference, 1, (DnnCpuCut){1, 1, 1});
         /* Each thread's scratch starts on a cache line. */
         step.scratch += -step.scratch % (DNN_CPU_ALIGNMENT / sizeof(float));
+        DnnCpuStep before = {.node = step.node};
+        if (dnn_cpu_words_step(target, &step, &before))
+            g_array_append_val(steps, before);
         g_array_append_val(steps, step);
         next = step.node->index + 1;
     }
@@ -54,10 +59,17 @@ static DnnPlan *plan_arena(const DnnCpuTarget *target, const DnnGraph *graph, co
         const DnnCpuStep *step = &g_array_index(steps, DnnCpuStep, i);
         for (int k = 0; k + 1 < step->n_convs; k++)
             needs[step->convs[k].node->index].fuses_with_next = true;
-        needs[step->node->index].scratch = step->scratch * sizeof(float) * target->threads;
+        needs[step->node->index].scratch =
+            (step->scratch * target->threads + step->shared_scratch) * sizeof(float);
     }
-    const DnnPlanOptions options = {
-        .alignment = DNN_CPU_ALIGNMENT, .view_alignment = 1, .needs = needs};
+    g_autofree DnnStorage *storage = g_new0(DnnStorage, graph->tensors->len + 1);
+    DnnPlanOptions options = {
+        .alignment = DNN_CPU_ALIGNMENT, .view_alignment = 1, .storage = storage, .needs = needs};
+    for (guint i = 0; i < graph->tensors->len; i++)
+        if (dnn_tensor_is_bytes(dnn_graph_tensor(graph, i))) {
+            storage[i] = DNN_STORAGE_BYTES;
+            options.view_alignment = DNN_WORD_BYTES;
+        }
     return dnn_plan_new(graph, &options, error);
 }
 
@@ -81,8 +93,15 @@ static gboolean prepare(DnnCpuNetwork *network, const DnnCpuTarget *target, cons
 }
 
 DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
+    const DnnCpuBackend *cpu = (const DnnCpuBackend *)backend;
+    DnnGraph *own = cpu->uses_integers ? dnn_graph_in_integers(graph, error) : dnn_graph_ref(graph);
+    if (!own)
+        return NULL;
     DnnCpuNetwork *network = g_new0(DnnCpuNetwork, 1);
-    if (prepare(network, &((DnnCpuBackend *)backend)->target, graph, error))
+    network->graph = own;
+    if (own != graph)
+        network->base.precision = DNN_PRECISION_INT8;
+    if (prepare(network, &cpu->target, own, error))
         return &network->base;
     dnn_cpu_network_free(&network->base);
     return NULL;
@@ -92,5 +111,6 @@ void dnn_cpu_network_free(DnnNetwork *network) {
     DnnCpuNetwork *self = (DnnCpuNetwork *)network;
     g_array_unref(self->steps);
     g_clear_pointer(&self->plan, dnn_plan_free);
+    dnn_graph_unref(self->graph);
     g_free(self);
 }

@@ -8,14 +8,17 @@
 
 typedef struct {
     DnnBackend base;
+    DnnCpuLevel level;
     DnnCpuTarget target;
+    bool uses_integers; /* for the models that are quantised */
     int cores;
     DnnThreadBudget budget;
 } DnnCpuBackend;
 
 typedef struct {
     DnnNetwork base;
-    GArray *steps; /* DnnCpuStep */
+    DnnGraph *graph; /* the one that runs: the model's, or that of integers.h */
+    GArray *steps;   /* DnnCpuStep */
     guint64 multiply_adds;
     DnnPlan *plan; /* of one block at most */
 } DnnCpuNetwork;
@@ -49,9 +52,18 @@ gboolean dnn_cpu_request_select(DnnRequest *request, const DnnSelection *selecti
                                 int n_selections, DnnCandidates *candidates, GError **error);
 gboolean dnn_cpu_request_profile(DnnRequest *request, GArray *steps, GError **error);
 
-static inline const DnnView *dnn_cpu_port_view(const DnnRequest *request, int slot,
-                                               const DnnPort *port) {
-    return &((const DnnCpuRequest *)request)->slots[slot].views[port->tensor->index];
+static inline const DnnView *dnn_cpu_input_view(const DnnRequest *request, int slot, int input) {
+    const DnnGraph *graph = ((const DnnCpuNetwork *)request->network)->graph;
+    return &((const DnnCpuRequest *)request)
+                ->slots[slot]
+                .views[dnn_graph_input(graph, input)->tensor->index];
+}
+
+static inline const DnnView *dnn_cpu_output_view(const DnnRequest *request, int slot, int output) {
+    const DnnGraph *graph = ((const DnnCpuNetwork *)request->network)->graph;
+    return &((const DnnCpuRequest *)request)
+                ->slots[slot]
+                .views[dnn_graph_output(graph, output)->tensor->index];
 }
 
 static inline gboolean dnn_cpu_check_frame(const DnnFrame *frame, GError **error) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/cpu/copy.h"
+
 /* A row of zeros comes first, as the bias. */
 size_t dnn_cpu_product_floats(const DnnCpuLevel *level, int depth, int columns) {
     return (size_t)dnn_round_up(columns, level->lanes) * (depth + 1);
@@ -16,15 +18,22 @@ void dnn_cpu_product_pack(const DnnCpuProduct *product, const float *values, ptr
     for (int first = 0; first < product->columns; first += panel) {
         const int used = dnn_min(panel, product->columns - first),
                   width = dnn_round_up(used, lanes);
-        for (ptrdiff_t k = 0; k < product->depth; k++, to += width) {
-            const float *from = values + k * depth_step + first * column_step;
-            if (column_step == 1 && factor == 1)
-                memcpy(to, from, used * sizeof(float));
-            else
-                for (ptrdiff_t c = 0; c < used; c++)
-                    to[c] = from[c * column_step] * factor;
-            memset(to + used, 0, (width - used) * sizeof(float));
-        }
+        const DnnMatrix packed = {to, product->depth, used, width};
+        const DnnOperand given = {values + first * column_step,
+                                  (int)(column_step == 1 ? depth_step : column_step), false};
+        if (used < width)
+            memset(to, 0, (size_t)product->depth * width * sizeof(float));
+        if (depth_step == 1 && column_step != 1)
+            product->level->transpose(given, packed);
+        else
+            dnn_copy_matrix(product->level, given, packed);
+        to += (ptrdiff_t)product->depth * width;
+    }
+    if (factor != 1) {
+        const DnnMatrix all = {product->packed + padded, 1, padded * product->depth, 0};
+        product->level->binary(&(DnnBinary){.kind = DNN_BINARY_MUL},
+                               (DnnOperand){all.data, 0, false}, (DnnOperand){&factor, 0, true},
+                               all);
     }
 }
 

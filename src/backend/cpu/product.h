@@ -13,7 +13,7 @@ typedef struct {
 size_t dnn_cpu_product_floats(const DnnCpuLevel *level, int depth, int columns);
 
 /* Packs the right matrix, times `factor`. Its element (k, c) is at k * depth_step + c *
- * column_step. */
+ * column_step, and one of the two steps is 1. */
 void dnn_cpu_product_pack(const DnnCpuProduct *product, const float *values, ptrdiff_t depth_step,
                           ptrdiff_t column_step, float factor);
 

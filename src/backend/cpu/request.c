@@ -16,7 +16,7 @@ static const DnnCpuBackend *backend_of(const DnnNetwork *network) {
 
 static gboolean init_slot(DnnCpuSlot *slot, const DnnCpuNetwork *network, GError **error) {
     const DnnPlan *plan = network->plan;
-    const GPtrArray *tensors = network->base.graph->tensors;
+    const GPtrArray *tensors = network->graph->tensors;
     slot->arena = dnn_cpu_allocate(plan->n_blocks ? plan->blocks[0] : 0, "the tensors", error);
     if (!slot->arena)
         return FALSE;
@@ -78,8 +78,7 @@ static void sample_slot(DnnRequest *request, int slot, const DnnFrame *frame,
     DnnTeam *team = ((DnnCpuRequest *)request)->team;
     const DnnCpuTarget *target = &backend_of(request->network)->target;
     const SampleJob job = {
-        target->level, &frame->picture, sampling,
-        dnn_cpu_port_view(request, slot, dnn_graph_input(request->network->graph, 0))->data,
+        target->level, &frame->picture, sampling, dnn_cpu_input_view(request, slot, 0)->data,
         dnn_cpu_choose_cut(target, sampling->height, 1,
                            (size_t)sampling->width * sampling->height * SAMPLE_COST)};
     dnn_team_begin(team);
@@ -99,16 +98,14 @@ gboolean dnn_cpu_request_sample(DnnRequest *request, int first_slot, const DnnSa
 
 gboolean dnn_cpu_request_write(DnnRequest *request, int slot, int input, const float *values,
                                GError **error G_GNUC_UNUSED) {
-    const DnnView *view =
-        dnn_cpu_port_view(request, slot, dnn_graph_input(request->network->graph, input));
+    const DnnView *view = dnn_cpu_input_view(request, slot, input);
     memcpy(view->data, values, dnn_shape_count(&view->shape) * sizeof *values);
     return TRUE;
 }
 
 gboolean dnn_cpu_request_read(DnnRequest *request, int slot, int output, float *values,
                               GError **error G_GNUC_UNUSED) {
-    const DnnView *view =
-        dnn_cpu_port_view(request, slot, dnn_graph_output(request->network->graph, output));
+    const DnnView *view = dnn_cpu_output_view(request, slot, output);
     memcpy(values, view->data, dnn_shape_count(&view->shape) * sizeof *values);
     return TRUE;
 }
@@ -134,7 +131,7 @@ static void run_task(const void *data, int index, int thread) {
     const DnnPlan *plan = job->network->plan;
     DnnCpuTask task = {
         step, index, backend_of(&job->network->base)->target.level, plan, job->slot->views, NULL};
-    if (step->scratch)
+    if (step->scratch || step->shared_scratch)
         task.scratch = (float *)(job->slot->arena + plan->scratch[step->node->index].offset) +
                        thread * step->scratch;
     step->run(&task);
@@ -181,8 +178,9 @@ gboolean dnn_cpu_request_profile(DnnRequest *request, GArray *steps, GError **er
     dnn_team_begin(self->team);
     for (guint i = 0; i < steps_of(self)->len; i++) {
         const DnnCpuStep *step = &g_array_index(steps_of(self), DnnCpuStep, i);
+        const bool only_copies = step->shared_scratch && !step->n_convs;
         DnnStepTime time = {.node = step->node,
-                            .multiply_adds = dnn_node_multiply_adds(step->node)};
+                            .multiply_adds = only_copies ? 0 : dnn_node_multiply_adds(step->node)};
         g_strlcpy(time.kernel, step->kernel, sizeof time.kernel);
         for (int k = 0; k + 1 < step->n_convs; k++)
             time.multiply_adds += dnn_node_multiply_adds(step->convs[k].node);

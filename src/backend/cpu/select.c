@@ -3,8 +3,7 @@
 
 static const float *row_of(const DnnRequest *request, int slot, const DnnColumns *columns,
                            int row) {
-    const DnnPort *port = dnn_graph_output(request->network->graph, columns->output);
-    return dnn_cpu_port_view(request, slot, port)->data + columns->offset +
+    return dnn_cpu_output_view(request, slot, columns->output)->data + columns->offset +
            (ptrdiff_t)row * columns->row_step;
 }
 

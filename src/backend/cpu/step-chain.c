@@ -11,6 +11,7 @@ typedef struct {
     int strip_rows, ring_rows;
     int pitch;
     size_t ring_floats, strip_floats;
+    size_t copy_floats; /* for the rows that a dense layer is reading, in bf16 */
 } Chain;
 
 /* The input rows under some output rows, before they are clipped to the image. */
@@ -19,6 +20,12 @@ static DnnRange rows_under(const DnnWindow *window, DnnRange rows) {
     return (DnnRange){top + rows.from * window->stride[0],
                       top + (rows.to - 1) * window->stride[0] +
                           (window->size[0] - 1) * window->dilation[0] + 1};
+}
+
+static size_t copied_floats(const DnnCpuConv *conv, int rows) {
+    return conv && dnn_cpu_conv_copies_input(conv)
+               ? (size_t)rows * conv->width * dnn_cpu_conv_words(conv)
+               : 0;
 }
 
 static Chain chain_of(const DnnCpuStep *step, int lanes) {
@@ -42,19 +49,30 @@ static Chain chain_of(const DnnCpuStep *step, int lanes) {
         chain.ring_floats = (size_t)chain.ring_rows * input[2] * chain.pitch;
     if (chain.projection)
         chain.strip_floats = (size_t)chain.strip_rows * depthwise->width * chain.pitch;
+    chain.copy_floats = MAX(copied_floats(chain.expansion, chain.ring_rows),
+                            copied_floats(chain.projection, chain.strip_rows));
     return chain;
 }
 
 static DnnImage held_in(DnnImage image, float *scratch, int pitch, int top, int rows) {
-    return (DnnImage){scratch, image.height, image.width, image.channels, pitch, top, rows};
+    return (DnnImage){scratch, image.height, image.width, image.channels,
+                      pitch,   top,          rows,        image.format};
 }
 
-static void convolve_rows(const DnnCpuLevel *level, const DnnLayer *layer, DnnRange rows) {
-    const DnnImage *output = &layer->output;
+static void convolve_rows(const DnnCpuLevel *level, const DnnCpuConv *conv, DnnLayer layer,
+                          DnnRange rows, float *copy) {
+    const DnnImage input = layer.input, *output = &layer.output;
     for (int y = rows.from; y < rows.to;) {
         const int end = MIN(rows.to, y + output->held - y % output->held);
-        level->convolve(layer, (DnnRange){y * output->width, end * output->width},
-                        (DnnRange){0, output->channels});
+        if (dnn_cpu_conv_copies_input(conv)) {
+            level->to_bf16((DnnMatrix){dnn_image_row(&input, y), (end - y) * input.width,
+                                       input.channels, input.pitch},
+                           (uint32_t *)copy);
+            layer.input = dnn_cpu_conv_copied_input(conv, input, copy);
+            layer.input.top = y;
+        }
+        dnn_cpu_conv_kernel(conv, level)(&layer, (DnnRange){y * output->width, end * output->width},
+                                         (DnnRange){0, output->channels});
         y = end;
     }
 }
@@ -74,13 +92,14 @@ static void run_chain(const DnnCpuTask *task) {
     if (chain.projection)
         projection = dnn_cpu_conv_layer(chain.projection, task->views, image, 0);
 
+    float *copy = task->scratch + chain.ring_floats + chain.strip_floats;
     int expanded = 0; /* rows above this one are done with or in the ring */
     for (int y = band.from; y < band.to; y += chain.strip_rows) {
         const DnnRange strip = {y, MIN(y + chain.strip_rows, band.to)};
         if (chain.expansion) {
             DnnRange rows = rows_under(&depthwise.conv.window, strip);
             rows = (DnnRange){MAX(rows.from, expanded), MIN(rows.to, depthwise.input.height)};
-            convolve_rows(task->level, &expansion, rows);
+            convolve_rows(task->level, chain.expansion, expansion, rows, copy);
             expanded = MAX(expanded, rows.to);
         }
         if (chain.projection)
@@ -89,7 +108,7 @@ static void run_chain(const DnnCpuTask *task) {
                         chain.strip_rows);
         task->level->depthwise(&depthwise, strip, (DnnRange){0, depthwise.output.channels});
         if (chain.projection)
-            convolve_rows(task->level, &projection, strip);
+            convolve_rows(task->level, chain.projection, projection, strip, copy);
     }
 }
 
@@ -107,8 +126,11 @@ static bool find_follower(const DnnCpuTarget *target, const DnnGraph *graph, con
     return true;
 }
 
+/* Only a pointwise layer can copy its input strip by strip. */
 static bool is_dense(const DnnCpuConv *conv) {
-    return conv->algorithm == DNN_CPU_DIRECT && conv->groups == 1;
+    return conv->algorithm == DNN_CPU_DIRECT && conv->groups == 1 &&
+           (!dnn_cpu_conv_copies_input(conv) ||
+            dnn_window_is_pointwise(&conv->node->params.conv.window));
 }
 
 /* Returns the length of the chain that starts with convs[0], and fills in the rest of it. */
@@ -131,7 +153,8 @@ static int find_chain(const DnnCpuTarget *target, const DnnGraph *graph, const i
 
 bool dnn_cpu_chain_step(const DnnCpuTarget *target, const DnnGraph *graph, const int *readers,
                         DnnCpuStep *step) {
-    if (step->node->op != DNN_OP_CONV)
+    /* Tensors of bytes are small enough to stay in the cache whole. */
+    if (step->node->op != DNN_OP_CONV || dnn_tensor_is_bytes(step->node->inputs[DNN_CONV_INPUT]))
         return false;
     DnnCpuConv convs[DNN_CPU_MAX_CHAIN] = {dnn_cpu_choose_conv(target, step->node)};
     const int length = find_chain(target, graph, readers, convs);
@@ -146,7 +169,7 @@ bool dnn_cpu_chain_step(const DnnCpuTarget *target, const DnnGraph *graph, const
     }
     const Chain chain = chain_of(step, target->level->lanes);
     step->node = convs[length - 1].node;
-    step->scratch = chain.ring_floats + chain.strip_floats;
+    step->scratch = chain.ring_floats + chain.strip_floats + chain.copy_floats;
     dnn_cpu_step_set(step, names->str, run_chain, chain.depthwise->images,
                      dnn_cpu_choose_bands(target, chain.depthwise, chain.expansion != NULL));
     return true;

@@ -1,4 +1,6 @@
 /* The operators that only move values, as strided copies. */
+#include <string.h>
+
 #include "kernels/cpu/copy.h"
 #include "src/backend/cpu/step.h"
 #include "src/base/shape.h"
@@ -12,15 +14,18 @@ static ptrdiff_t step_of(const DnnView *view, int axis) {
 }
 
 /* All of `from` to the same indices of `to`, which has the same rank. */
-static DnnCopy copy_between(const DnnView *from, const DnnView *to) {
-    DnnCopy copy = {.from = from->data, .to = to->data, .rank = from->shape.rank};
+static DnnCopy copy_between(const DnnCpuTask *task, const DnnView *from, const DnnView *to) {
+    DnnCopy copy = {.from = (const char *)from->data,
+                    .to = (char *)to->data,
+                    .size = dnn_cpu_element_size(task->step->node->output),
+                    .rank = from->shape.rank};
     for (int i = 0; i < copy.rank; i++)
         copy.axes[i] = (DnnCopyAxis){from->shape.dims[i], step_of(from, i), step_of(to, i)};
     return copy;
 }
 
 static void do_share(const DnnCpuTask *task, const DnnCopy *copy) {
-    dnn_copy(copy, task->index, task->step->n_tasks);
+    dnn_copy(task->level, copy, task->index, task->step->n_tasks);
 }
 
 static bool is_dense(const DnnView *view) {
@@ -35,10 +40,11 @@ static DnnView dense_view(float *data, const DnnShape *shape) {
 static void reshape_by_element(const DnnCpuTask *task, const DnnView *from, const DnnView *to) {
     const size_t from_row = dnn_shape_channels(&from->shape);
     const size_t to_row = dnn_shape_channels(&to->shape);
+    const size_t size = dnn_cpu_element_size(task->step->node->output);
     const DnnRange range = dnn_task_range(task);
     for (size_t i = range.from; i < (size_t)range.to; i++)
-        to->data[i / to_row * to->pitch + i % to_row] =
-            from->data[i / from_row * from->pitch + i % from_row];
+        memcpy((char *)to->data + (i / to_row * to->pitch + i % to_row) * size,
+               (const char *)from->data + (i / from_row * from->pitch + i % from_row) * size, size);
 }
 
 static void run_reshape(const DnnCpuTask *task) {
@@ -54,14 +60,14 @@ static void run_reshape(const DnnCpuTask *task) {
         reshape_by_element(task, &from, &to);
         return;
     }
-    const DnnCopy copy = copy_between(&from, &to);
+    const DnnCopy copy = copy_between(task, &from, &to);
     do_share(task, &copy);
 }
 
 static void run_transpose(const DnnCpuTask *task) {
     const DnnView *from = dnn_task_input(task, 0);
-    DnnCopy copy = copy_between(dnn_task_output(task), dnn_task_output(task));
-    copy.from = from->data;
+    DnnCopy copy = copy_between(task, dnn_task_output(task), dnn_task_output(task));
+    copy.from = (const char *)from->data;
     for (int i = 0; i < copy.rank; i++)
         copy.axes[i].from_step = step_of(from, task->step->node->params.permutation[i]);
     do_share(task, &copy);
@@ -69,9 +75,9 @@ static void run_transpose(const DnnCpuTask *task) {
 
 static void run_slice(const DnnCpuTask *task) {
     const DnnSlice *slice = &task->step->node->params.slice;
-    DnnCopy copy = copy_between(dnn_task_input(task, 0), dnn_task_output(task));
+    DnnCopy copy = copy_between(task, dnn_task_input(task, 0), dnn_task_output(task));
     for (int i = 0; i < copy.rank; i++) {
-        copy.from += slice->start[i] * copy.axes[i].from_step;
+        copy.from += slice->start[i] * copy.axes[i].from_step * copy.size;
         copy.axes[i].from_step *= slice->step[i];
         copy.axes[i].count = slice->count[i];
     }
@@ -83,8 +89,8 @@ static void run_concat(const DnnCpuTask *task) {
     const int axis = node->params.axis;
     ptrdiff_t start = 0;
     for (int slot = 0; slot < node->n_inputs; slot++) {
-        DnnCopy copy = copy_between(dnn_task_input(task, slot), dnn_task_output(task));
-        copy.to += start * copy.axes[axis].to_step;
+        DnnCopy copy = copy_between(task, dnn_task_input(task, slot), dnn_task_output(task));
+        copy.to += start * copy.axes[axis].to_step * copy.size;
         start += copy.axes[axis].count;
         if (!dnn_plan_is_in_place(task->plan, node, slot))
             do_share(task, &copy);
@@ -94,9 +100,10 @@ static void run_concat(const DnnCpuTask *task) {
 /* Fills the two margins of one axis after another, each time within the axes before it. */
 static void pad_with_constant(const DnnCpuTask *task) {
     const DnnPad *pad = &task->step->node->params.pad;
-    DnnCopy inner = copy_between(dnn_task_input(task, 0), dnn_task_output(task));
-    DnnCopy fill = copy_between(dnn_task_output(task), dnn_task_output(task));
-    fill.from = &pad->value;
+    DnnCopy inner = copy_between(task, dnn_task_input(task, 0), dnn_task_output(task));
+    DnnCopy fill = copy_between(task, dnn_task_output(task), dnn_task_output(task));
+    const guint8 zero_point = (guint8)task->step->node->output->format.zero_point;
+    fill.from = fill.size == 1 ? (const char *)&zero_point : (const char *)&pad->value;
     for (int i = 0; i < fill.rank; i++)
         fill.axes[i].from_step = 0;
 
@@ -105,8 +112,8 @@ static void pad_with_constant(const DnnCpuTask *task) {
         fill.to = inner.to;
         axis->count = pad->before[i];
         do_share(task, &fill);
-        inner.to += pad->before[i] * axis->to_step;
-        fill.to = inner.to + inner.axes[i].count * axis->to_step;
+        inner.to += pad->before[i] * axis->to_step * fill.size;
+        fill.to = inner.to + inner.axes[i].count * axis->to_step * fill.size;
         axis->count = pad->after[i];
         do_share(task, &fill);
         axis->count = inner.axes[i].count;
@@ -129,17 +136,17 @@ static void copy_runs(const DnnCpuTask *task, DnnCopy copy, int axis) {
         return;
     }
     const DnnCopyAxis whole = copy.axes[axis];
-    const float *from = copy.from;
+    const char *from = copy.from;
     DnnSlice runs;
     find_mirror_runs(&task->step->node->params.pad, axis, whole.count, &runs);
     for (int i = 0; i < 3; i++) {
         if (!runs.count[i])
             continue;
-        copy.from = from + runs.start[i] * whole.from_step;
+        copy.from = from + runs.start[i] * whole.from_step * copy.size;
         copy.axes[axis] =
             (DnnCopyAxis){runs.count[i], runs.step[i] * whole.from_step, whole.to_step};
         copy_runs(task, copy, axis + 1);
-        copy.to += runs.count[i] * whole.to_step;
+        copy.to += runs.count[i] * whole.to_step * copy.size;
     }
 }
 
@@ -147,7 +154,7 @@ static void run_pad(const DnnCpuTask *task) {
     if (task->step->node->params.pad.mode == DNN_PAD_CONSTANT)
         pad_with_constant(task);
     else
-        copy_runs(task, copy_between(dnn_task_input(task, 0), dnn_task_output(task)), 0);
+        copy_runs(task, copy_between(task, dnn_task_input(task, 0), dnn_task_output(task)), 0);
 }
 
 bool dnn_cpu_copy_step(const DnnCpuTarget *target, DnnCpuStep *step) {

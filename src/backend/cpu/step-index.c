@@ -18,10 +18,13 @@ static void run_top_k(const DnnCpuTask *task) {
     DnnRanked *best = (DnnRanked *)task->scratch;
     DnnShape starts = input->shape;
     starts.dims[top_k->axis] = 1;
-    for (int line = lines.from; line < lines.to; line++) {
-        dnn_rank(input->data + dnn_offset(&starts, starts.rank, &from, line),
+    const bool ranks_rows = top_k->axis == starts.rank - 1;
+    for (ptrdiff_t line = lines.from; line < lines.to; line++) {
+        dnn_rank(input->data + (ranks_rows ? line * input->pitch
+                                           : dnn_offset(&starts, starts.rank, &from, line)),
                  from.along[top_k->axis], input->shape.dims[top_k->axis], best, top_k->count);
-        float *indices = output->data + dnn_offset(&starts, starts.rank, &to, line);
+        float *indices = output->data + (ranks_rows ? line * output->pitch
+                                                    : dnn_offset(&starts, starts.rank, &to, line));
         for (int i = 0; i < top_k->count; i++)
             indices[i * to.along[top_k->axis]] = (float)best[i].index;
     }
@@ -51,11 +54,8 @@ static void run_scatter(const DnnCpuTask *task) {
     const DnnView *output = dnn_task_output(task);
     const float *indices = dnn_task_input(task, 1)->data;
     const int *dims = output->shape.dims;
-    dnn_copy(&(DnnCopy){input->data,
-                        output->data,
-                        2,
-                        {{dims[0], input->pitch, output->pitch}, {dims[1], 1, 1}}},
-             0, 1);
+    dnn_copy_matrix(task->level, (DnnOperand){input->data, input->pitch, false},
+                    (DnnMatrix){output->data, dims[0], dims[1], output->pitch});
     for (ptrdiff_t row = 0; row < updates->shape.dims[0]; row++) {
         float *to = output->data + (ptrdiff_t)dnn_wrap_index(indices[row], dims[0]) * output->pitch;
         for (int i = 0; i < dims[1]; i++)
@@ -85,9 +85,9 @@ static void run_nms(const DnnCpuTask *task) {
 }
 
 static void run_grid_sample(const DnnCpuTask *task) {
-    const DnnImage input = dnn_cpu_image(dnn_task_input(task, 0), dnn_task_image(task));
-    const DnnImage grid = dnn_cpu_image(dnn_task_input(task, 1), dnn_task_image(task));
-    const DnnImage output = dnn_cpu_image(dnn_task_output(task), dnn_task_image(task));
+    const DnnImage input = dnn_task_input_image(task, 0, dnn_task_image(task));
+    const DnnImage grid = dnn_task_input_image(task, 1, dnn_task_image(task));
+    const DnnImage output = dnn_task_output_image(task, dnn_task_image(task));
     const DnnRange points = dnn_task_range(task);
     task->level->grid_sample(
         &task->step->node->params.grid_sample, &input,
@@ -100,9 +100,9 @@ static void run_roi_align(const DnnCpuTask *task) {
     const DnnView *images = dnn_task_input(task, 0), *regions = dnn_task_input(task, 1);
     const DnnRange range = dnn_task_range(task);
     for (int i = range.from; i < range.to; i++) {
-        const DnnImage input = dnn_cpu_image(
-            images, dnn_wrap_index(dnn_task_input(task, 2)->data[i], images->shape.dims[0]));
-        const DnnImage output = dnn_cpu_image(dnn_task_output(task), i);
+        const DnnImage input = dnn_task_input_image(
+            task, 0, dnn_wrap_index(dnn_task_input(task, 2)->data[i], images->shape.dims[0]));
+        const DnnImage output = dnn_task_output_image(task, i);
         task->level->roi_align(&task->step->node->params.roi_align, &input,
                                regions->data + (ptrdiff_t)i * regions->pitch, &output);
     }

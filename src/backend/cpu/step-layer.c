@@ -8,28 +8,30 @@ static int rows_in_block(const DnnNode *node) {
                          node->output->shape.rank - 1);
 }
 
-static void normalize(const DnnCpuTask *task, ptrdiff_t index, DnnRange channels) {
+static DnnNormBlock block_of(const DnnCpuTask *task, DnnRange rows, DnnRange channels) {
     const DnnNode *node = task->step->node;
     const DnnView *input = dnn_task_input(task, DNN_NORM_INPUT), *output = dnn_task_output(task);
-    const int rows = rows_in_block(node);
-    const DnnNormBlock block = {
-        {input->data + index * rows * input->pitch + channels.from, input->pitch, false},
-        {output->data + index * rows * output->pitch + channels.from, rows,
+    return (DnnNormBlock){
+        {input->data + (ptrdiff_t)rows.from * input->pitch + channels.from, input->pitch, false},
+        {output->data + (ptrdiff_t)rows.from * output->pitch + channels.from, rows.to - rows.from,
          channels.to - channels.from, output->pitch},
         dnn_shape_channels(&output->shape) / node->params.norm.groups,
         node->inputs[DNN_NORM_SCALE]->data + channels.from,
         node->inputs[DNN_NORM_OFFSET]->data + channels.from};
-    task->level->normalize(&node->params.norm, &block, task->scratch);
 }
 
 static void run_row_norm(const DnnCpuTask *task) {
-    const DnnRange rows = dnn_task_range(task);
-    for (int row = rows.from; row < rows.to; row++)
-        normalize(task, row, (DnnRange){0, dnn_shape_channels(&dnn_task_output(task)->shape)});
+    const DnnNode *node = task->step->node;
+    const DnnNormBlock block = block_of(task, dnn_task_range(task),
+                                        (DnnRange){0, dnn_shape_channels(&node->output->shape)});
+    task->level->normalize_rows(&node->params.norm, &block);
 }
 
 static void run_group_norm(const DnnCpuTask *task) {
-    normalize(task, dnn_task_image(task), dnn_task_range(task));
+    const int rows = rows_in_block(task->step->node), first = dnn_task_image(task) * rows;
+    const DnnNormBlock block =
+        block_of(task, (DnnRange){first, first + rows}, dnn_task_range(task));
+    task->level->normalize(&task->step->node->params.norm, &block, task->scratch);
 }
 
 static void norm_step(const DnnCpuTarget *target, DnnCpuStep *step) {
@@ -38,7 +40,7 @@ static void norm_step(const DnnCpuTarget *target, DnnCpuStep *step) {
     const int channels = dnn_shape_channels(shape), width = channels / node->params.norm.groups;
     const int blocks = (int)dnn_span(shape, 0, node->params.norm.first);
     step->scratch = 2 * (size_t)channels;
-    if (rows_in_block(node) == 1)
+    if (rows_in_block(node) == 1 && width == channels)
         dnn_cpu_step_set(step, "norm", run_row_norm, 1,
                          dnn_cpu_choose_cut(target, blocks, 1, 3 * dnn_shape_count(shape)));
     else

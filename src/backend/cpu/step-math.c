@@ -14,12 +14,16 @@ static int rows_in(const DnnShape *shape) {
 
 static void run_spatial(const DnnCpuTask *task) {
     const DnnNode *node = task->step->node;
-    const DnnImage input = dnn_cpu_image(dnn_task_input(task, 0), dnn_task_image(task));
-    const DnnImage output = dnn_cpu_image(dnn_task_output(task), dnn_task_image(task));
+    const DnnImage input = dnn_task_input_image(task, 0, dnn_task_image(task));
+    const DnnImage output = dnn_task_output_image(task, dnn_task_image(task));
+    const DnnCpuLevel *level = task->level;
+    const bool in_bytes = dnn_tensor_is_bytes(node->output);
     if (node->op == DNN_OP_POOL)
-        task->level->pool(&node->params.pool, &input, &output, dnn_task_range(task));
+        (in_bytes ? level->bytes.pool : level->pool)(&node->params.pool, &input, &output,
+                                                     dnn_task_range(task));
     else
-        task->level->resize(&node->params.resize, &input, &output, dnn_task_range(task));
+        (in_bytes ? level->bytes.resize : level->resize)(&node->params.resize, &input, &output,
+                                                         dnn_task_range(task));
 }
 
 static bool spatial_step(const DnnCpuTarget *target, DnnCpuStep *step, const char *kernel,
@@ -79,14 +83,6 @@ static void apply(const DnnCpuTask *task, const DnnOperand *operands, DnnMatrix 
         task->level->binary(&node->params.binary, operands[0], operands[1], output);
 }
 
-static void copy_rows(DnnOperand from, ptrdiff_t first, DnnMatrix to) {
-    const DnnCopy copy = {from.data + first * from.pitch,
-                          to.data,
-                          2,
-                          {{to.rows, from.pitch, to.pitch}, {to.columns, !from.splat, 1}}};
-    dnn_copy(&copy, 0, 1);
-}
-
 /* Lays the rows end to end first, which is cheaper than a masked vector for each. */
 static void apply_to_narrow(const DnnCpuTask *task, const DnnOperand *operands, DnnMatrix output) {
     float dense[3][NARROW_ROWS_AT_ONCE * NARROW_COLUMNS];
@@ -97,13 +93,15 @@ static void apply_to_narrow(const DnnCpuTask *task, const DnnOperand *operands, 
         for (int i = 0; i < task->step->node->n_inputs; i++) {
             if (operands[i].splat && operands[i].pitch == 0)
                 continue;
-            copy_rows(operands[i], first, (DnnMatrix){dense[i], rows, columns, columns});
+            DnnOperand own = operands[i];
+            own.data += (ptrdiff_t)first * own.pitch;
+            dnn_copy_matrix(task->level, own, (DnnMatrix){dense[i], rows, columns, columns});
             joined[i] = (DnnOperand){.data = dense[i]};
         }
         apply(task, joined, (DnnMatrix){dense[2], 1, rows * columns, 0});
-        copy_rows((DnnOperand){dense[2], columns, false}, 0,
-                  (DnnMatrix){output.data + (ptrdiff_t)first * output.pitch, rows, columns,
-                              output.pitch});
+        dnn_copy_matrix(task->level, (DnnOperand){dense[2], columns, false},
+                        (DnnMatrix){output.data + (ptrdiff_t)first * output.pitch, rows, columns,
+                                    output.pitch});
     }
 }
 

@@ -23,8 +23,10 @@ struct DnnCpuStep {
     char kernel[64];
     void (*run)(const DnnCpuTask *task);
     int n_tasks;
-    size_t scratch;    /* floats for each thread */
-    DnnCpuSplit split; /* other steps than convolutions use only `space` */
+    size_t scratch;        /* floats for each thread */
+    size_t shared_scratch; /* in place of that: floats for all threads, and for all steps of the
+                              node */
+    DnnCpuSplit split;     /* other steps than convolutions use only `space` */
     DnnCpuConv convs[DNN_CPU_MAX_CHAIN];
     int n_convs;
 };
@@ -38,6 +40,9 @@ bool dnn_cpu_layer_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_index_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_copy_step(const DnnCpuTarget *target, DnnCpuStep *step);
 bool dnn_cpu_conv_step(const DnnCpuTarget *target, DnnCpuStep *step);
+bool dnn_cpu_byte_step(const DnnCpuTarget *target, DnnCpuStep *step);
+/* The step that must come before a convolution's, if its input has to be laid out in words. */
+bool dnn_cpu_words_step(const DnnCpuTarget *target, const DnnCpuStep *conv, DnnCpuStep *step);
 /* May take the following nodes too, and then moves `node`. `readers` counts each tensor's uses. */
 bool dnn_cpu_chain_step(const DnnCpuTarget *target, const DnnGraph *graph, const int *readers,
                         DnnCpuStep *step);
@@ -51,6 +56,14 @@ static inline const DnnView *dnn_task_input(const DnnCpuTask *task, int slot) {
 
 static inline const DnnView *dnn_task_output(const DnnCpuTask *task) {
     return &task->views[task->step->node->output->index];
+}
+
+static inline DnnImage dnn_task_input_image(const DnnCpuTask *task, int slot, int image) {
+    return dnn_cpu_image(task->views, task->step->node->inputs[slot], image);
+}
+
+static inline DnnImage dnn_task_output_image(const DnnCpuTask *task, int image) {
+    return dnn_cpu_image(task->views, task->step->node->output, image);
 }
 
 /* Of a view with three axes. */

@@ -79,7 +79,8 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
                           .concurrent_runs = info.options.low_memory ? 1 : CONCURRENT_RUNS,
                           .batch_slots = info.options.low_memory ? 1 : BATCH_SLOTS,
                           .batch_frames = BATCH_FRAMES};
-    if (info.options.precision == DNN_PRECISION_AUTO)
+    if (info.options.precision != DNN_PRECISION_FP32 &&
+        info.options.precision != DNN_PRECISION_FP16)
         info.options.precision =
             dnn_cl_device_is_gpu(&context->device) ? DNN_PRECISION_FP16 : DNN_PRECISION_FP32;
     info.options.usual_batch = MAX(info.options.usual_batch, 1);

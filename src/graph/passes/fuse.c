@@ -189,9 +189,11 @@ static void fuse_binary(Fuser *fuser, const DnnNode *node) {
             !dnn_shape_equal(&input->shape, shape) ||
             dnn_shape_channels(&layer->output->shape) != dnn_shape_channels(shape))
             continue;
+        /* A quantised result is rounded before a residual is added to it. */
         if (is_per_channel(node->inputs[1 - side])
                 ? fuse_constant(fuser, layer, node, side)
-                : layer->op == DNN_OP_CONV && fuse_residual(fuser, layer, node, side)) {
+                : layer->op == DNN_OP_CONV && input->quantization.scale == 0 &&
+                      fuse_residual(fuser, layer, node, side)) {
             take_over(input->producer, node);
             return;
         }

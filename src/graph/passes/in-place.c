@@ -1,4 +1,5 @@
-/* Rewrites that let a kernel read an operand where it lies, without a copy before it. */
+/* Rewrites that let a kernel read an operand where it lies, without a copy before it, or read less.
+ */
 #include "src/graph/passes/rewrite.h"
 
 #include <string.h>
@@ -71,6 +72,35 @@ DnnTensor *dnn_rewrite_wide_reduction(DnnBuilder *b, const DnnNode *node) {
     DnnTensor *x =
         dnn_build_reduce(b, reduce->kind, dnn_build_reshape(b, node->inputs[0], &rows), 1u << 1);
     return dnn_build_reshape(b, x, &node->output->shape);
+}
+
+/* On a small image, the outer taps of a dilated window meet nothing but padding. */
+DnnTensor *dnn_rewrite_unused_taps(DnnBuilder *b, const DnnNode *node) {
+    if (node->op != DNN_OP_CONV)
+        return NULL;
+    DnnParams params = node->params;
+    DnnWindow *window = &params.conv.window;
+    DnnSlice taps = dnn_whole_slice(&node->inputs[DNN_CONV_WEIGHTS]->shape);
+    for (int axis = 0; axis < 2; axis++) {
+        int dilation = window->dilation[axis], size = node->inputs[0]->shape.dims[1 + axis];
+        int travel = (node->output->shape.dims[1 + axis] - 1) * window->stride[axis];
+        for (; window->size[axis] > 1 && window->pad_before[axis] >= MAX(dilation, travel + 1);
+             window->size[axis]--) {
+            window->pad_before[axis] -= dilation;
+            taps.start[1 + axis]++;
+        }
+        for (; window->size[axis] > 1 && window->pad_after[axis] >= dilation &&
+               (window->size[axis] - 1) * dilation - window->pad_before[axis] >= size;
+             window->size[axis]--)
+            window->pad_after[axis] -= dilation;
+        taps.count[1 + axis] = window->size[axis];
+    }
+    if (memcmp(window->size, node->params.conv.window.size, sizeof window->size) == 0)
+        return NULL;
+    DnnTensor *inputs[DNN_CONV_N_INPUTS];
+    memcpy(inputs, node->inputs, sizeof inputs);
+    inputs[DNN_CONV_WEIGHTS] = dnn_build_slice(b, inputs[DNN_CONV_WEIGHTS], &taps);
+    return dnn_build_node(b, DNN_OP_CONV, &params, inputs, DNN_CONV_N_INPUTS);
 }
 
 /* The plain dense layer whose rows the operand is, or NULL. */

@@ -5,6 +5,7 @@
 #include "src/graph/edit.h"
 #include "src/graph/ops.h"
 #include "src/graph/passes/rewrite.h"
+#include "src/graph/weights.h"
 
 /* A backend packs weights for each convolution, however many share them. */
 static gboolean check_cost(DnnGraph *graph, GError **error) {
@@ -30,7 +31,8 @@ static DnnRewrite *const as_imported[] = {dnn_rewrite_reshapes,
                                           dnn_rewrite_attention,
                                           NULL};
 static DnnRewrite *const once_laid_out[] = {dnn_rewrite_channel_slice, dnn_rewrite_turned_operand,
-                                            dnn_rewrite_wide_reduction, NULL};
+                                            dnn_rewrite_wide_reduction, dnn_rewrite_unused_taps,
+                                            NULL};
 static DnnRewrite *const once_fused[] = {dnn_rewrite_rearrangement, dnn_rewrite_rearranged_sum,
                                          NULL};
 static DnnRewrite *const at_last[] = {dnn_rewrite_reshapes, dnn_rewrite_projections, NULL};
@@ -57,5 +59,5 @@ gboolean dnn_graph_optimize(DnnGraph *graph, GError **error) {
         !dnn_graph_separate_outputs(graph, error))
         return FALSE;
     dnn_graph_tidy(graph);
-    return check_cost(graph, error);
+    return check_cost(graph, error) && dnn_graph_narrow_weights(graph, error);
 }

@@ -1,5 +1,5 @@
-/* ONNX's quantisation, and ONNX Runtime's own operators for it. All compute in float: a quantised
- * operator is the plain one, between the scales of its inputs and of its result. */
+/* ONNX's quantisation, and ONNX Runtime's own operators for it. A quantised
+ * operator becomes the plain one, between the scales of its inputs and of its result. */
 #include "src/import/onnx/onnx.h"
 
 /* A scale and a zero point, shaped to broadcast. */
@@ -50,9 +50,15 @@ static DnnTensor *dequantize(DnnOnnxNode *node, int slot, Steps steps) {
     if (input->unrounded && is_uniform(steps) && *steps.scale->data == input->scale &&
         *steps.zero_point->data == input->zero_point)
         return input->unrounded;
-    return dnn_build_binary(
+    DnnTensor *numbers = node->in[slot];
+    DnnTensor *x = dnn_build_binary(
         node->b, DNN_BINARY_MUL,
-        dnn_build_binary(node->b, DNN_BINARY_SUB, node->in[slot], steps.zero_point), steps.scale);
+        dnn_build_binary(node->b, DNN_BINARY_SUB, numbers, steps.zero_point), steps.scale);
+    /* An input of the model can be quantised already. */
+    if (!numbers->data && !numbers->producer && is_uniform(steps))
+        x->quantization = (DnnQuantization){dnn_number_port_type(input->type), *steps.scale->data,
+                                            dnn_list_int(steps.zero_point, 0, 0)};
+    return x;
 }
 
 static Steps linear_steps(DnnOnnxNode *node) {

@@ -203,9 +203,11 @@ static void read_input(Reader *reader, int index) {
     describe_quantization(b, table, b->graph->inputs);
     const DnnPort *port = dnn_graph_input(b->graph, b->graph->inputs->len - 1);
     b->name = port->name;
-    if (port->scale > 0)
+    if (port->scale > 0) {
         x = dnn_build_affine(b, dnn_build_affine(b, x, 1, (float)-port->zero_point), port->scale,
                              0);
+        x->quantization = (DnnQuantization){type, port->scale, port->zero_point};
+    }
     value_at(reader, index)->tensor = x;
 }
 

@@ -22,14 +22,18 @@ GST_DNN_API GType gst_dnn_backend_get_type(void);
 
 /**
  * GstDnnPrecision:
- * @GST_DNN_PRECISION_AUTO: fp16 on a GPU, else fp32
+ * @GST_DNN_PRECISION_AUTO: fp16 on a GPU; on the CPU int8 for a quantised model, else fp32
  * @GST_DNN_PRECISION_FP32: 32-bit floats
  * @GST_DNN_PRECISION_FP16: 16-bit storage with 32-bit sums, on OpenCL
+ * @GST_DNN_PRECISION_BF16: products in bfloat16 with 32-bit sums, on a CPU that has it
+ * @GST_DNN_PRECISION_INT8: 8-bit integers for a quantised model, on the CPU
  */
 typedef enum {
     GST_DNN_PRECISION_AUTO,
     GST_DNN_PRECISION_FP32,
     GST_DNN_PRECISION_FP16,
+    GST_DNN_PRECISION_BF16,
+    GST_DNN_PRECISION_INT8,
 } GstDnnPrecision;
 
 #define GST_TYPE_DNN_PRECISION (gst_dnn_precision_get_type())

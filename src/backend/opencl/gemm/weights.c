@@ -7,6 +7,7 @@
 #include "src/backend/opencl/driver/tensor.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/base/half.h"
+#include "src/graph/weights.h"
 
 /* Columns that are transposed together, so that the reads and the writes both stay in the cache. */
 #define COLUMNS_AT_ONCE 16
@@ -23,8 +24,8 @@ static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
     const DnnClGeometry *g = &layer->geometry;
     const int *size = dnn_cl_params_of(layer->node)->window.size;
     size_t inputs = layer->source_inputs, pitch = g->group_inputs / layer->merged_pixels;
-    const float *source =
-        layer->node->inputs[DNN_CONV_WEIGHTS]->data + channel * inputs * size[0] * size[1];
+    g_autofree float *copy = NULL;
+    const float *source = dnn_conv_filters(layer->node, channel, 1, &copy);
     for (size_t y = 0; y < (size_t)size[0]; y++)
         for (int x = 0; x < size[1]; x++, source += inputs)
             memcpy(terms + y * g->size[1] * g->group_inputs + (layer->first_tap + x) * pitch,
@@ -77,8 +78,9 @@ static void pack_for_winograd(const DnnClLayer *layer, float *packed) {
     int size = layer->node->params.conv.window.size[0];
     DnnPacking packing = {g->group_outputs, size * size, layer->source_inputs, g->columns,
                           g->columns};
-    dnn_pack_winograd(&packing, size, layer->points, layer->node->inputs[DNN_CONV_WEIGHTS]->data,
-                      packed);
+    g_autofree float *copy = NULL;
+    dnn_pack_winograd(&packing, size, layer->points,
+                      dnn_conv_filters(layer->node, 0, g->group_outputs, &copy), packed);
     size_t used = (size_t)layer->source_inputs * g->columns;
     size_t padded = dnn_cl_layer_terms(layer) / g->splits * g->columns;
     for (size_t point = g->splits; used < padded && point-- > 0;) {
@@ -140,7 +142,8 @@ static float slope_of(const DnnNode *node, int channel) {
  */
 static void add_norm(const DnnClLayer *layer, size_t channel, float *bias, float *column_sum) {
     size_t count = layer->source_inputs;
-    const float *weights = layer->node->inputs[DNN_CONV_WEIGHTS]->data + channel * count;
+    g_autofree float *copy = NULL;
+    const float *weights = dnn_conv_filters(layer->node, channel, 1, &copy);
     g_autofree float *scaled = g_new(float, count);
     g_autofree cl_half *rounded = g_new(cl_half, count);
     read_column(layer, channel, scaled);

@@ -5,6 +5,7 @@
 #include "src/backend/opencl/ops/operands.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
+#include "src/graph/weights.h"
 
 #define EXCITE_RUN 256 /* pixels of a tile */
 
@@ -18,8 +19,10 @@ static gboolean upload_weights(DnnClNetwork *network, const DnnNode *layer, size
     const DnnTensor *weights = layer->inputs[DNN_CONV_WEIGHTS];
     size_t given_inputs = dnn_shape_channels(&weights->shape);
     g_autofree float *values = g_new0(float, n_inputs *n_outputs);
+    g_autofree float *copy = NULL;
+    const float *given = dnn_conv_filters(layer, 0, weights->shape.dims[0], &copy);
     for (size_t i = 0; i < dnn_shape_count(&weights->shape); i++)
-        values[i % given_inputs * n_outputs + i / given_inputs] = weights->data[i];
+        values[i % given_inputs * n_outputs + i / given_inputs] = given[i];
     if (!dnn_cl_tensor_upload(network, values, n_inputs * n_outputs,
                               dnn_storage_size(dnn_cl_narrow_storage(network->backend)), result,
                               error))

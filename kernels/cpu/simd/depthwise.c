@@ -228,7 +228,7 @@ static void run_any_tile(const DnnLayer *layer, int y, int x, Place place, int c
 
 static void run_any(const DnnLayer *layer, DnnRange rows, DnnRange channels) {
     for (int y = rows.from; y < rows.to; y++) {
-        const Place row = place_of_row(layer, y);
+        Place row = place_of_row(layer, y);
         for (int x = 0; x < layer->output.width; x += WIDE)
             for (int channel = channels.from; channel < channels.to; channel += LANES)
                 run_any_tile(layer, y, x, place_after(layer, row, x), channel);

@@ -2,8 +2,8 @@
 #pragma once
 
 typedef struct {
-    const char *file; /* relative to this folder */
-    const char *text;
+    const char *file;          /* relative to this folder */
+    const char *const *pieces; /* of its text, up to a NULL; files share what they include */
     /* What it defines, with spaces between: its macros, and its functions, types and constants. */
     const char *macros, *names;
 } DnnClSource;

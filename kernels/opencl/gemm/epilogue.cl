@@ -8,8 +8,8 @@
  * LANES       4 if output and residual take aligned vectors
  * BLOCK       vectors of four channels that a work-item finishes at once
  * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4
- * STORE_RUN   8 if the vectors come in neighbouring pairs, and the output and the residual take 8
- * aligned halves; needs PTX NORMALIZES  1 for row-moments.cl; there is then no residual */
+ * STORE_RUN   8 if the vectors come in pairs, for tensors of 8 aligned halves; needs PTX
+ * NORMALIZES  1 for row-moments.cl; there is then no residual */
 
 #include "gemm/geometry.cl"
 

@@ -15,8 +15,16 @@ const DnnClSource *dnn_cl_source_of(const char *file) {
     return source;
 }
 
-static const char *text_of(DnnClProgramName name) {
-    return name.text ? name.text : dnn_cl_source_of(name.file)->text;
+void dnn_cl_append_source(GString *text, const char *file) {
+    for (const char *const *piece = dnn_cl_source_of(file)->pieces; *piece; piece++)
+        g_string_append(text, *piece);
+}
+
+static char *text_of(DnnClProgramName name) {
+    GString *text = g_string_new(name.text);
+    if (!name.text)
+        dnn_cl_append_source(text, name.file);
+    return g_string_free(text, FALSE);
 }
 
 static cl_program build_binary(DnnClContext *context, GBytes *binary, const char *options) {
@@ -76,9 +84,8 @@ static char *build_log(DnnClContext *context, cl_program program) {
     return g_utf8_make_valid(g_strstrip(log), -1);
 }
 
-static cl_program build_source(DnnClContext *context, DnnClProgramName name, const char *options,
-                               GError **error) {
-    const char *text = text_of(name);
+static cl_program build_source(DnnClContext *context, const char *file, const char *text,
+                               const char *options, GError **error) {
     cl_int status = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(context->handle, 1, &text, NULL, &status);
     if (!dnn_cl_check(status, "creating a program", error))
@@ -91,20 +98,21 @@ static cl_program build_source(DnnClContext *context, DnnClProgramName name, con
     g_autofree char *log = second ? NULL : build_log(context, program);
     if (log)
         g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s cannot build %s (OpenCL error %d)%s%s",
-                    context->device.name, name.file, status, *log ? ":\n" : "", log);
+                    context->device.name, file, status, *log ? ":\n" : "", log);
     clReleaseProgram(program);
     return second;
 }
 
 static cl_program build(DnnClContext *context, DnnClProgramName name, GError **error) {
     g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, name.defines, NULL);
-    g_autofree char *key = g_strjoin("\n", context->identity, options, text_of(name), NULL);
+    g_autofree char *text = text_of(name);
+    g_autofree char *key = g_strjoin("\n", context->identity, options, text, NULL);
     g_autoptr(GBytes) cached = dnn_cache_load(CACHE_KIND, key);
     cl_program program = build_binary(context, cached, options);
     if (program)
         return program;
     gint64 start = g_get_monotonic_time();
-    program = build_source(context, name, options, error);
+    program = build_source(context, name.file, text, options, error);
     g_autoptr(GBytes) binary = program ? binary_of(context, program) : NULL;
     if (binary)
         dnn_cache_store(CACHE_KIND, key, g_bytes_get_data(binary, NULL), g_bytes_get_size(binary));

@@ -23,6 +23,7 @@ cl_program dnn_cl_program_get_named(DnnClContext *context, DnnClProgramName name
 
 /* The file must exist. */
 const DnnClSource *dnn_cl_source_of(const char *file);
+void dnn_cl_append_source(GString *text, const char *file);
 
 /* Builds those that the context lacks on several threads, if its driver gains from that, and else
  * does nothing. A failure is left for dnn_cl_program_get() to report. Any thread. */

@@ -63,10 +63,10 @@ static void write_call(GString *text, const DnnClStep *step) {
     g_string_append(text, ");\n}\n");
 }
 
-static void write_kernel(GString *text, const DnnClStep *step, const DnnClSource *source) {
+static void write_kernel(GString *text, const DnnClStep *step) {
     g_autofree char *kernel = g_strdup_printf("KERNEL %s(", step->kernel);
     g_autofree char *function = g_strdup_printf("INLINE void %s(Task given_task, ", step->kernel);
-    g_string_append(text, source->text);
+    dnn_cl_append_source(text, step->file);
     g_string_replace(text, kernel, function, 1);
     /* Inside the function, so that its arguments are read from the table during the wait. */
     if (!step->waits_itself)
@@ -92,7 +92,7 @@ char *dnn_cl_part_text(const DnnClStep *step) {
     }
     for (char **name = names; *name; name++)
         g_string_append_printf(text, "#define %s RENAME(%s)\n", *name, *name);
-    write_kernel(text, step, source);
+    write_kernel(text, step);
     write_call(text, step);
     write_undefs(text, defines);
     write_undefs(text, names);
@@ -101,7 +101,8 @@ char *dnn_cl_part_text(const DnnClStep *step) {
 }
 
 char *dnn_cl_merged_text(const GPtrArray *parts) {
-    GString *text = g_string_new(dnn_cl_source_of("merged/task.cl")->text);
+    GString *text = g_string_new(NULL);
+    dnn_cl_append_source(text, "merged/task.cl");
     for (guint i = 0; i < parts->len; i++)
         g_string_append_printf(text, "#define PART %u\n%s#undef PART\n", i,
                                (const char *)parts->pdata[i]);
@@ -113,7 +114,7 @@ char *dnn_cl_merged_text(const GPtrArray *parts) {
                                "arguments, slots); break;\n",
                                i, i);
     g_string_append(text, "    }\n}\n");
-    g_string_append(text, dnn_cl_source_of("merged/launch.cl")->text);
+    dnn_cl_append_source(text, "merged/launch.cl");
     return g_string_free(text, FALSE);
 }
 

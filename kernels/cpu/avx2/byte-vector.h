@@ -5,6 +5,7 @@
 
 #define INPUT_SHIFT 0
 #define BYTES_ARE_FASTER true
+#define BYTES_HAVE_TILES true
 
 INLINE ByteVec bytes_max(ByteVec a, ByteVec b) {
     return (ByteVec)_mm256_max_epu8((__m256i)a, (__m256i)b);

@@ -3,6 +3,7 @@
 
 #define INPUT_SHIFT 0
 #define BYTES_ARE_FASTER true
+#define BYTES_HAVE_TILES true
 
 INLINE __mmask64 first_bytes(int n) {
     return n < BYTE_LANES ? ((uint64_t)1 << n) - 1 : UINT64_MAX;

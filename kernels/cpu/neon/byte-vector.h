@@ -6,6 +6,7 @@
 /* Both factors of a product must be signed. */
 #define INPUT_SHIFT 128
 #define BYTES_ARE_FASTER false
+#define BYTES_HAVE_TILES true
 
 INLINE ByteVec bytes_max(ByteVec a, ByteVec b) {
     return (ByteVec)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b);

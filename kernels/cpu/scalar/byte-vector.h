@@ -3,6 +3,7 @@
 
 #define INPUT_SHIFT 0
 #define BYTES_ARE_FASTER false
+#define BYTES_HAVE_TILES false
 
 INLINE ByteVec bytes_load_n(const uint8_t *from, int n) {
     ByteVec bytes = {0};

@@ -11,9 +11,11 @@
  * and for dense layers, in the terms of convolve.h:
  *
  *   Inputs, Weights, to_inputs(words), to_weights(words)
- *   dot(inputs, weights, sum)    adds the four products of an unsigned byte and a signed one,
- * exactly INPUT_SHIFT                  what to_inputs() takes from each byte DOT_PIXELS(vectors) as
- * TILE_PIXELS BYTES_ARE_FASTER             without any extension */
+ *   dot(inputs, weights, sum)    adds four exact products of an unsigned byte and a signed one
+ *   INPUT_SHIFT                  what to_inputs() takes from each byte
+ *   DOT_PIXELS(vectors)          as TILE_PIXELS
+ *   BYTES_ARE_FASTER             than floats, without any extension
+ *   BYTES_HAVE_TILES             depthwise tiles are worth their size in the library */
 #pragma once
 
 #include "kernels/cpu/simd/simd.h"

@@ -110,7 +110,7 @@ typedef void TileRunner(const DnnLayer *layer, const Band *band, int x, DnnRange
 
 typedef struct {
     TileRunner *wide, *narrow;
-    TileRunner *partial; /* wide, for the channels after the last whole vector */
+    TileRunner *partial; /* wide, for the channels after the last whole vector; or NULL */
 } Runners;
 
 #define DEFINE_RUNNER(name, ...)                                                                   \
@@ -128,7 +128,10 @@ DEFINE_RUNNERS(3, 1);
 DEFINE_RUNNERS(3, 2);
 DEFINE_RUNNERS(5, 1);
 DEFINE_RUNNERS(5, 2);
-DEFINE_RUNNERS(7, 1);
+/* Networks with this window have whole vectors of channels, and each tile of it is large code. */
+DEFINE_RUNNER(wide_7_1, 7, 1, WIDE, true)
+DEFINE_RUNNER(narrow_7_1, 7, 1, NARROW, true)
+static const Runners runners_7_1 = {wide_7_1, narrow_7_1, NULL};
 
 /* A dilated window is a plain one on every so many rows and columns. */
 typedef struct {
@@ -239,8 +242,12 @@ void FOR_ELEMENTS(depthwise)(const DnnLayer *layer, DnnRange rows, DnnRange chan
     static const Runners *const runners[3][2] = {
         {&runners_3_1, &runners_3_2}, {&runners_5_1, &runners_5_2}, {&runners_7_1, NULL}};
     const DnnWindow *window = &layer->conv.window;
-    if (dnn_depthwise_is_tiled(window))
-        run_tiled(layer, runners[window->size[0] / 2 - 1][window->stride[0] == 2], rows, channels);
-    else
-        run_any(layer, rows, channels);
+    int tiled_end = channels.from;
+    if (HAS_TILES && dnn_depthwise_is_tiled(window)) {
+        const Runners *own = runners[window->size[0] / 2 - 1][window->stride[0] == 2];
+        tiled_end = channels.to - (own->partial ? 0 : channels.to % LANES);
+        run_tiled(layer, own, rows, (DnnRange){channels.from, tiled_end});
+    }
+    if (tiled_end < channels.to)
+        run_any(layer, rows, (DnnRange){tiled_end, channels.to});
 }

@@ -6,6 +6,7 @@
 #include "kernels/cpu/simd/epilogue-bytes.h"
 
 #define FOR_ELEMENTS(name) LEVEL(name##_bytes)
+#define HAS_TILES BYTES_HAVE_TILES
 typedef uint8_t Element;
 
 #define load_elements load_steps
@@ -33,6 +34,7 @@ typedef Element *Place;
 #include "kernels/cpu/simd/epilogue.h"
 
 #define FOR_ELEMENTS(name) LEVEL(name)
+#define HAS_TILES true
 typedef float Element;
 
 #define load_elements(from, lanes, zero) ((void)(zero), vec_load_n(from, lanes))

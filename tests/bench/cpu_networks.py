@@ -93,13 +93,14 @@ QUANTISED = {
     "mobilenet-v2-int8": Network(
         (1, 224, 224, 3), "zoo/models/mobilenet_v2_224_int8.tflite", np.uint8
     ),
-    "ssd-uint8": Network((1, 300, 300, 3), "recent/ssd_mobilenet_v1_uint8.tflite", np.uint8),
     "mobilenet-v2-qdq": Network(square(224), partial(quantize, "mobilenet-v2")),
     "resnet-50-qdq": Network(square(224), partial(quantize, "resnet-50")),
     "yolo11n-qdq": Network(square(320), partial(quantize, "yolo11n")),
 }
 # Timed only if they are named.
 OTHERS = {
+    # Its outputs are ranked lists, which rounding reorders, so no peer agrees with them.
+    "ssd-uint8": Network((1, 300, 300, 3), "recent/ssd_mobilenet_v1_uint8.tflite", np.uint8),
     "palm-lite": Network((1, 192, 192, 3), "hand/models/palm_detection_lite.tflite"),
     "landmark-lite": Network((1, 224, 224, 3), "hand/models/hand_landmark_lite.tflite"),
     "ultraface": Network((1, 3, 240, 320), "zoo/models/ultraface_rfb320.onnx"),

@@ -2,7 +2,7 @@
  *
  * The quantised tensors on the way to a convolution are stored in bytes, and rounded to them. What
  * follows the last convolution stays in floats, clamped but not rounded. The ports are floats too.
- * These nodes read bytes, and all but the first and the last also write them:
+ * These nodes work on bytes:
  *
  *   - a dense convolution with byte weights; it writes bytes if it ends in a clamp at most
  *   - a depthwise convolution that ends in a clamp at most
@@ -11,9 +11,7 @@
  *   - pooling, which includes a mean or maximum over an image, and resizing
  *   - reshapes, transpositions, slices, concatenations and padding, with one format throughout
  *   - DNN_OP_LOOK_UP, for any run of elementwise nodes that is a function of one tensor
- *   - DNN_OP_CONVERT, which is the border to all other nodes; to floats, its `affine` is the
- * identity
- */
+ *   - DNN_OP_CONVERT, the border to all other nodes; to floats, its `affine` is the identity */
 #pragma once
 
 #include "src/graph/graph.h"

@@ -55,19 +55,6 @@ INLINE ByteVec bytes_look_up(const Table *table, ByteVec bytes) {
     return (ByteVec)_mm256_blendv_epi8(halves[0], halves[1], (__m256i)bytes);
 }
 
-#ifdef DNN_EXTENSION
-typedef IntVec Inputs, Weights;
-#define DOT_PIXELS TILE_PIXELS
-#define to_inputs(words) (words)
-#define to_weights(words) (words)
-
-/* With the intrinsic, GCC copies each sum to another register and back. */
-INLINE IntVec dot(Inputs x, Weights w, IntVec sum) {
-    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w));
-    return sum;
-}
-#else
-typedef int16_t ShortVec __attribute__((vector_size(BYTE_LANES)));
+#define ADD_DOT(x, w, sum) __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(x), "x"(w))
 #define multiply_pairs(x, w) ((IntVec)_mm256_madd_epi16((__m256i)(x), (__m256i)(w)))
-#include "kernels/cpu/simd/widened-dot.h"
-#endif
+#include "kernels/cpu/simd/x86-dot.h"

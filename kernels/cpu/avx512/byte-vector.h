@@ -85,19 +85,6 @@ INLINE ByteVec bytes_look_up(const Table *table, ByteVec bytes) {
 }
 #endif
 
-#ifdef DNN_EXTENSION
-typedef IntVec Inputs, Weights;
-#define DOT_PIXELS TILE_PIXELS
-#define to_inputs(words) (words)
-#define to_weights(words) (words)
-
-/* With the intrinsic, GCC copies each sum to another register and back. */
-INLINE IntVec dot(Inputs x, Weights w, IntVec sum) {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w));
-    return sum;
-}
-#else
-typedef int16_t ShortVec __attribute__((vector_size(BYTE_LANES)));
+#define ADD_DOT(x, w, sum) __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(w))
 #define multiply_pairs(x, w) ((IntVec)_mm512_madd_epi16((__m512i)(x), (__m512i)(w)))
-#include "kernels/cpu/simd/widened-dot.h"
-#endif
+#include "kernels/cpu/simd/x86-dot.h"

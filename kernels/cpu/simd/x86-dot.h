@@ -1,7 +1,21 @@
-/* Dot products on x86 without VNNI. `pmaddubsw` would saturate, so the even and the odd bytes are
- * widened to 16 bits. The level gives ShortVec, and multiply_pairs() for `pmaddwd`. */
+/* Dot products of bytes on x86. The level gives ADD_DOT() for VNNI's `vpdpbusd`, and
+ * multiply_pairs() for `pmaddwd`. */
 #pragma once
 
+#ifdef DNN_EXTENSION
+typedef IntVec Inputs, Weights;
+#define DOT_PIXELS TILE_PIXELS
+#define to_inputs(words) (words)
+#define to_weights(words) (words)
+
+/* With the intrinsic, GCC copies each sum to another register and back. */
+INLINE IntVec dot(Inputs x, Weights w, IntVec sum) {
+    ADD_DOT(x, w, sum);
+    return sum;
+}
+#else
+/* `pmaddubsw` would saturate, so the even and the odd bytes are widened to 16 bits. */
+typedef int16_t ShortVec __attribute__((vector_size(BYTE_LANES)));
 typedef uint16_t UnsignedShortVec __attribute__((vector_size(BYTE_LANES)));
 
 typedef struct {
@@ -21,3 +35,4 @@ INLINE Weights to_weights(IntVec words) {
 INLINE IntVec dot(Inputs x, Weights w, IntVec sum) {
     return sum + (multiply_pairs(x.even, w.even) + multiply_pairs(x.odd, w.odd));
 }
+#endif

@@ -48,7 +48,7 @@ GType gst_dnn_precision_get_type(void) {
         {DNN_PRECISION_FP32, "32-bit floats", "fp32"},
         {DNN_PRECISION_FP16, "16-bit storage with 32-bit sums, on OpenCL", "fp16"},
         {DNN_PRECISION_BF16, "Products in bfloat16 with 32-bit sums, on a CPU that has it", "bf16"},
-        {DNN_PRECISION_INT8, "8-bit integers for a quantised model, on the CPU", "int8"},
+        {DNN_PRECISION_INT8, "8-bit integers for a quantised model", "int8"},
         {0},
     };
     return register_once(&type, "GstDnnPrecision", values);

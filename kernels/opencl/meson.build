@@ -1,5 +1,6 @@
 opencl_files = files(
   'driver/activation.cl',
+  'driver/byte-dot.cl',
   'driver/delay.cl',
   'driver/hopper.cl',
   'driver/operators.cl',
@@ -22,6 +23,7 @@ opencl_files = files(
   'gemm/pack-operand.cl',
   'gemm/pad-channels.cl',
   'gemm/projection.cl',
+  'gemm/quantized.cl',
   'gemm/row-moments.cl',
   'gemm/separable.cl',
   'gemm/split-k.cl',

@@ -29,7 +29,9 @@ const char *dnn_precision_note(const DnnBackend *backend, DnnPrecision asked, Dn
     if (asked == used || asked == DNN_PRECISION_AUTO)
         return NULL;
     if (backend->info.capabilities.is_device)
-        return asked == DNN_PRECISION_BF16 ? "bf16 is for the CPU" : "int8 is for the CPU";
+        return asked == DNN_PRECISION_BF16 ? "bf16 is for the CPU"
+                                           : "int8 needs a model with 8-bit activations, and a "
+                                             "device with 8-bit dot products";
     return asked == DNN_PRECISION_BF16   ? "the processor has no bf16"
            : asked == DNN_PRECISION_INT8 ? "the model's activations are not quantised to 8 bits"
                                          : "fp16 is for OpenCL";
@@ -95,6 +97,8 @@ DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error
         network->precision = backend->info.options.precision;
     network->backend = dnn_backend_ref(backend);
     network->graph = dnn_graph_ref(graph);
+    if (!network->lowered)
+        network->lowered = dnn_graph_ref(graph);
     return network;
 }
 
@@ -107,9 +111,9 @@ void dnn_network_unref(DnnNetwork *network) {
     if (!g_atomic_ref_count_dec(&network->references))
         return;
     g_autoptr(DnnBackend) backend = network->backend;
-    DnnGraph *graph = network->graph;
+    g_autoptr(DnnGraph) graph = network->graph;
+    g_autoptr(DnnGraph) lowered = network->lowered;
     network->table->free_network(network);
-    dnn_graph_unref(graph);
 }
 
 const DnnGraph *dnn_network_graph(const DnnNetwork *network) {

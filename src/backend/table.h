@@ -75,6 +75,9 @@ struct DnnNetwork {
     gatomicrefcount references;
     DnnBackend *backend;
     DnnGraph *graph;
+    /* What it runs: `graph`, unless new_network() has set another with the same ports. It holds a
+     * reference to each. */
+    DnnGraph *lowered;
     DnnPrecision precision; /* its backend's, unless new_network() has set another */
 };
 

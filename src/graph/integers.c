@@ -10,6 +10,8 @@
 #include "src/graph/ops.h"
 #include "src/graph/storage.h"
 
+#define MOST_COARSENING 2
+
 /* What the new graph has for a tensor of the old one. */
 typedef struct {
     bool is_narrow;       /* it may be stored in bytes */
@@ -18,6 +20,7 @@ typedef struct {
     /* If it is a function of one tensor of bytes: that tensor, and its value for each byte. */
     DnnTensor *argument;
     float *values;
+    const char *name; /* of the node, for a table that is made later */
 } Forms;
 
 typedef struct {
@@ -31,6 +34,12 @@ static Forms *forms_of(const Lowering *l, const DnnTensor *old) {
 
 static bool is_same_format(DnnByteFormat a, DnnByteFormat b) {
     return a.scale == b.scale && a.zero_point == b.zero_point;
+}
+
+/* Whether no value of `inner` lies more than a step outside those of `outer`. */
+static bool covers(DnnByteFormat outer, DnnByteFormat inner) {
+    return dnn_from_byte(-1, outer) <= dnn_from_byte(0, inner) &&
+           dnn_from_byte(DNN_BYTE_VALUES, outer) >= dnn_from_byte(DNN_BYTE_VALUES - 1, inner);
 }
 
 /* Signed bytes are stored 128 higher. */
@@ -58,6 +67,25 @@ static void find_formats(Lowering *l, const DnnGraph *graph) {
         if (keeps_values && readers[node->inputs[0]->index] == 1 && input->is_narrow &&
             input->format.scale == 0)
             input->format = forms_of(l, node->output)->format;
+    }
+}
+
+/* Each tensor joins one concatenation at most, since it can lie in only one. */
+static void join_formats(Lowering *l, const DnnGraph *graph) {
+    g_autofree bool *is_joined = g_new0(bool, graph->tensors->len);
+    for (guint i = graph->nodes->len; i-- > 0;) {
+        const DnnNode *node = dnn_graph_node(graph, i);
+        const Forms *whole = forms_of(l, node->output);
+        for (int slot = 0; node->op == DNN_OP_CONCAT && slot < node->n_inputs; slot++) {
+            const DnnTensor *input = node->inputs[slot];
+            Forms *part = forms_of(l, input);
+            if (!whole->is_narrow || is_joined[input->index] || whole->format.scale == 0 ||
+                whole->format.scale > MOST_COARSENING * part->format.scale ||
+                !covers(whole->format, part->format))
+                continue;
+            part->format = whole->format;
+            is_joined[input->index] = true;
+        }
     }
 }
 
@@ -127,7 +155,13 @@ static DnnTensor *look_up(Lowering *l, const Forms *forms, DnnByteFormat format)
         params.table[byte] = (guint8)dnn_to_byte(forms->values[byte], format);
         changes |= params.table[byte] != byte;
     }
-    return changes ? add(l, DNN_OP_LOOK_UP, &params, &forms->argument, 1, format) : forms->argument;
+    if (!changes)
+        return forms->argument;
+    const char *reader = l->b.name;
+    l->b.name = forms->name ? forms->name : reader;
+    DnnTensor *result = add(l, DNN_OP_LOOK_UP, &params, &forms->argument, 1, format);
+    l->b.name = reader;
+    return result;
 }
 
 static bool can_be_bytes(const Lowering *l, const DnnTensor *old) {
@@ -304,17 +338,18 @@ static void lower_node(Lowering *l, const DnnNode *node) {
     Forms *result = forms_of(l, node->output);
     const bool may_read_bytes =
         lowerings[node->op] && (result->is_narrow || node->op == DNN_OP_CONV);
-    l->b.name = node->name;
+    l->b.name = result->name = node->name;
     if (!may_read_bytes || !lowerings[node->op](l, node, result))
         result->floats = copy_node(l, node, 0, (DnnByteFormat){0});
 }
 
 static void lower_graph(Lowering *l, const DnnGraph *graph) {
-    find_formats(l, graph);
     for (guint i = 0; i < graph->inputs->len && !l->b.error; i++) {
         const DnnPort *port = dnn_graph_input(graph, i);
         forms_of(l, port->tensor)->floats = dnn_graph_add_input(l->b.graph, port->name, port->type,
                                                                 &port->tensor->shape, &l->b.error);
+        if (!l->b.error)
+            dnn_graph_input(l->b.graph, i)->is_state = port->is_state;
     }
     for (guint i = 0; i < graph->nodes->len && !l->b.error; i++)
         lower_node(l, dnn_graph_node(graph, i));
@@ -332,12 +367,15 @@ static bool convolves_bytes(const DnnGraph *graph) {
     return false;
 }
 
-DnnGraph *dnn_graph_in_integers(DnnGraph *graph, GError **error) {
+DnnGraph *dnn_graph_in_integers(DnnGraph *graph, DnnFormatChoice choice, GError **error) {
     if (!dnn_graph_is_quantized(graph))
         return dnn_graph_ref(graph);
     g_autoptr(DnnGraph) lowered = dnn_graph_new_borrower(graph);
     g_autofree Forms *forms = g_new0(Forms, graph->tensors->len);
     Lowering l = {{.graph = lowered}, forms};
+    find_formats(&l, graph);
+    if (choice == DNN_JOINED_FORMATS)
+        join_formats(&l, graph);
     lower_graph(&l, graph);
     for (guint i = 0; i < graph->tensors->len; i++)
         g_free(forms[i].values);

@@ -16,6 +16,13 @@
 
 #include "src/graph/graph.h"
 
+typedef enum {
+    DNN_MODEL_FORMATS,
+    /* A concatenation's input may be rounded to the steps of the result at once, for all its
+     * readers, if those are at most twice as large. It then needs no copy. */
+    DNN_JOINED_FORMATS,
+} DnnFormatChoice;
+
 /* Returns a new reference to `graph` itself if none of its convolutions can take bytes. The result
  * has the same ports, in the same order. */
-DnnGraph *dnn_graph_in_integers(DnnGraph *graph, GError **error);
+DnnGraph *dnn_graph_in_integers(DnnGraph *graph, DnnFormatChoice choice, GError **error);

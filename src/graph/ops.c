@@ -264,7 +264,18 @@ bool dnn_node_is_discontinuous(const DnnNode *node) {
     return unary == DNN_UNARY_FLOOR || unary == DNN_UNARY_ROUND || unary == DNN_UNARY_TRUNCATE ||
            binary == DNN_BINARY_EQUAL || binary == DNN_BINARY_LESS || binary == DNN_BINARY_MASK ||
            (node->op == DNN_OP_GRID_SAMPLE && !node->params.grid_sample.linear) ||
-           dnn_op_has(node->op, DNN_TRAIT_CHOOSES);
+           dnn_op_has(node->op, DNN_TRAIT_CHOOSES) || dnn_tensor_is_bytes(node->output);
+}
+
+bool dnn_pool_is_reduction(const DnnNode *pool, DnnReduce *reduce) {
+    const DnnWindow *window = &pool->params.pool.window;
+    for (int axis = 0; axis < 2; axis++)
+        if (window->size[axis] != pool->inputs[0]->shape.dims[1 + axis] ||
+            window->dilation[axis] != 1 || window->pad_before[axis] || window->pad_after[axis])
+            return false;
+    *reduce = (DnnReduce){pool->params.pool.kind == DNN_POOL_MAX ? DNN_REDUCE_MAX : DNN_REDUCE_MEAN,
+                          1, 2};
+    return true;
 }
 
 guint64 dnn_node_work(const DnnNode *node) {

@@ -46,6 +46,9 @@ guint64 dnn_node_multiply_adds(const DnnNode *node);
 /* Whether the least change of an input can change the result by a whole step, as in rounding. */
 bool dnn_node_is_discontinuous(const DnnNode *node);
 
+/* Whether its window is the whole image. If so, `reduce` does the same. */
+bool dnn_pool_is_reduction(const DnnNode *pool, DnnReduce *reduce);
+
 /* Roughly how many steps the reference takes for a node. */
 guint64 dnn_node_work(const DnnNode *node);
 

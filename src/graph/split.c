@@ -63,6 +63,8 @@ static gboolean copy_node(Split *split, const DnnNode *node) {
     DnnTensor *output = dnn_graph_append_node(part->graph, node->name, node->op, &node->params,
                                               inputs, node->n_inputs, split->error);
     part->tensors[node->output->index] = output;
+    if (output)
+        dnn_tensor_keep_annotation(output, node->output);
     return output != NULL;
 }
 
@@ -75,6 +77,7 @@ static gboolean copy_graph(Split *split) {
         if (!input)
             return FALSE;
         split->trunk.tensors[port->tensor->index] = input;
+        dnn_tensor_keep_annotation(input, port->tensor);
         dnn_graph_input(split->trunk.graph, i)->is_state = port->is_state;
     }
     for (guint i = 0; i < graph->nodes->len; i++)
@@ -113,13 +116,27 @@ typedef struct {
 
 static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole);
 
+/* Ports are floats. */
+static DnnTensor *convert(Extraction *extraction, DnnTensor *tensor, DnnByteFormat format) {
+    if (!tensor || (tensor->format.scale == 0 && format.scale == 0))
+        return tensor;
+    tensor = dnn_graph_append_node(extraction->part, "port", DNN_OP_CONVERT,
+                                   &(DnnParams){.affine = {1, 0}}, &tensor, 1, extraction->error);
+    if (tensor)
+        tensor->format = format;
+    return tensor;
+}
+
 static DnnTensor *extract_node(Extraction *extraction, const DnnNode *node) {
     g_autofree DnnTensor **inputs = g_new0(DnnTensor *, node->n_inputs);
     for (int slot = 0; slot < node->n_inputs; slot++)
         if (node->inputs[slot] && !(inputs[slot] = extract_tensor(extraction, node->inputs[slot])))
             return NULL;
-    return dnn_graph_append_node(extraction->part, node->name, node->op, &node->params, inputs,
-                                 node->n_inputs, extraction->error);
+    DnnTensor *output = dnn_graph_append_node(extraction->part, node->name, node->op, &node->params,
+                                              inputs, node->n_inputs, extraction->error);
+    if (output)
+        output->format = node->output->format;
+    return output;
 }
 
 static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole) {
@@ -132,6 +149,7 @@ static DnnTensor *extract_tensor(Extraction *extraction, const DnnTensor *whole)
         g_ptr_array_add(extraction->operands, (gpointer)whole);
         own = dnn_graph_add_input(extraction->part, "operand", DNN_TYPE_FLOAT32, &whole->shape,
                                   extraction->error);
+        own = convert(extraction, own, whole->format);
     } else {
         own = extract_node(extraction, whole->producer);
     }
@@ -143,8 +161,9 @@ DnnGraph *dnn_graph_extract(DnnGraph *graph, const DnnTensor *result, const bool
                             GPtrArray *operands, GError **error) {
     g_autoptr(DnnGraph) part = dnn_graph_new_borrower(graph);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    Extraction extraction = {part, is_known, operands, copies, error};
     DnnTensor *output =
-        extract_tensor(&(Extraction){part, is_known, operands, copies, error}, result);
+        convert(&extraction, extract_tensor(&extraction, result), (DnnByteFormat){0});
     if (!output)
         return NULL;
     dnn_graph_add_output(part, "result", DNN_TYPE_FLOAT32, output);

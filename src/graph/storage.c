@@ -65,8 +65,10 @@ DnnStorage *dnn_choose_storage(const DnnGraph *graph, DnnStorage narrow) {
 
     DnnStorage *storage = g_new0(DnnStorage, graph->tensors->len + 1);
     for (guint t = 0; t < graph->tensors->len; t++)
-        if (uses[t].leads_to_conv && !uses[t].is_exact && !uses[t].is_large &&
-            !dnn_tensor_is_constant(dnn_graph_tensor(graph, t)))
+        if (dnn_tensor_is_bytes(dnn_graph_tensor(graph, t)))
+            storage[t] = DNN_STORAGE_BYTES;
+        else if (uses[t].leads_to_conv && !uses[t].is_exact && !uses[t].is_large &&
+                 !dnn_tensor_is_constant(dnn_graph_tensor(graph, t)))
             storage[t] = narrow;
     return storage;
 }

@@ -13,5 +13,6 @@ static inline int dnn_storage_size(DnnStorage storage) {
 /* Returns a type for each tensor, by index and to be freed. `narrow` is the type in which the
  * backend's convolutions are fastest, and goes to the tensors that lead to one. These stay F32:
  * constants, outputs and state, what follows the last convolution, indices and coordinates with the
- * arithmetic that makes them, and squares and sums that could overflow. */
+ * arithmetic that makes them, and squares and sums that could overflow. A tensor that has a
+ * byte format is stored in bytes. */
 DnnStorage *dnn_choose_storage(const DnnGraph *graph, DnnStorage narrow);

@@ -51,7 +51,8 @@ static gboolean disguise(DnnClDevice *device, const char *name) {
 
 static void print_step(const DnnClStep *step) {
     g_autofree char *options = dnn_cl_step_options(step);
-    printf("%s\t%s\t%s%s\n", step->label, step->file, DNN_CL_COMMON_OPTIONS, options);
+    printf("%s\t%s\t%s%s\n", step->label, step->file, DNN_CL_COMMON_OPTIONS DNN_CL_USUAL_LANGUAGE,
+           options);
 }
 
 static gboolean print_programs(DnnClContext *context, DnnGraph *graph, DnnPrecision precision,

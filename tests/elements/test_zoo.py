@@ -255,7 +255,7 @@ class Zoo(unittest.TestCase):
         self.run_case(case, manifest, lambda *a: self.check_masks(case, *a, int.__eq__))
 
     def test_quantised_models_in_int8(self):
-        """OpenCL computes in fp32 instead."""
+        """An OpenCL device without dot products, such as PoCL, computes in floats instead."""
         with mock.patch.dict(globals(), PRECISION="int8"):
             self.test_yunet_quantised()
             self.test_mobilenet()

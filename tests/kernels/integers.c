@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "src/base/shape.h"
+#include "src/graph/edit.h"
 #include "src/graph/ops.h"
 #include "src/graph/weights.h"
 #include "tests/kernels/graphs.h"
@@ -29,9 +30,11 @@ typedef struct {
     DnnShape shape;
     DnnOp op;
     DnnParams params;
-    DnnShape second; /* a further operand, if it has a rank */
-    Layer layers[3]; /* for DNN_OP_CONV, up to one without a size */
-    bool after_copy; /* the first operand is in bytes even if the node cannot read those */
+    DnnShape second;   /* a further operand, if it has a rank */
+    Layer layers[3];   /* for DNN_OP_CONV, up to one without a size */
+    bool adds_input;   /* to the result of the layers, after `params.unary` if that is a function */
+    bool keeps_format; /* the copy is in the result's */
+    bool after_copy;   /* the first operand is in bytes even if the node cannot read those */
 } Case;
 
 #define IMAGE(...)                                                                                 \
@@ -67,17 +70,23 @@ static const Case cases[] = {
     {"depthwise/4x4",       IMAGE(1, 10, 9, 5),    CONV({0, 4, 3})},
     {"chain/bottleneck",    IMAGE(1, 21, 25, 8),   CONV({96, 1, CLIP}, {0, 3, 2, CLIP}, {12, 1})},
     {"chain/stem",          IMAGE(1, 34, 42, 3),   CONV({48, 3, 2, CLIP}, {0, 3, CLIP}, {16, 1})},
+    {"chain/residual",      IMAGE(1, 9, 11, 32),   CONV({32, 3}), .adds_input = true},
+    {"chain/table",         IMAGE(2, 12, 10, 80),  CONV({80, 1}), .params = {.unary = {DNN_UNARY_SILU}}, .adds_input = true},
+    {"chain/odd-table",     IMAGE(1, 5, 6, 21),    CONV({0, 3}), .params = {.unary = {DNN_UNARY_TANH}}, .adds_input = true},
+    {"window/deep",         IMAGE(1, 4, 5, 272),   CONV({24, 3})},
 
     {"binary/sum",          IMAGE(1, 7, 9, 37), DNN_OP_BINARY, {.binary = {DNN_BINARY_ADD}}, IMAGE(1, 7, 9, 37)},
     {"binary/difference",   IMAGE(2, 7, 9, 4),  DNN_OP_BINARY, {.binary = {DNN_BINARY_SUB, {DNN_UNARY_CLAMP, 0, 1}}}, IMAGE(2, 7, 9, 4)},
     {"binary/gate",         IMAGE(1, 7, 9, 70), DNN_OP_BINARY, {.binary = {DNN_BINARY_MUL}}, IMAGE(1, 1, 1, 70)},
-    {"table/hard-swish",    IMAGE(1, 9, 11, 21), DNN_OP_UNARY, {.unary = {DNN_UNARY_HARD_SWISH}}},
-    {"table/tanh",          IMAGE(1, 5, 3, 131), DNN_OP_UNARY, {.unary = {DNN_UNARY_TANH}}},
+    {"table/hard-swish",    IMAGE(1, 9, 11, 21), DNN_OP_UNARY, {.unary = {DNN_UNARY_HARD_SWISH}}, .after_copy = true},
+    {"table/tanh",          IMAGE(1, 5, 3, 131), DNN_OP_UNARY, {.unary = {DNN_UNARY_TANH}}, .after_copy = true},
     {"pool/maximum",        IMAGE(1, 13, 10, 21), DNN_OP_POOL, {.pool = {DNN_POOL_MAX, {{3, 3}, {2, 2}, {1, 1}, {1, 1}, {1, 1}}}}},
     {"pool/average",        IMAGE(2, 8, 9, 40),  DNN_OP_POOL, {.pool = {DNN_POOL_AVERAGE, {{3, 2}, {1, 2}, {1, 1}, {1, 0}, {1, 1}}}}},
     {"pool/image",          IMAGE(2, 3, 5, 130), DNN_OP_REDUCE, {.reduce = {DNN_REDUCE_MEAN, 1, 2}}},
     {"resize/linear",       IMAGE(2, 5, 7, 19),  DNN_OP_RESIZE, {.resize = {true, {10, 13}, {2, 6}, {-1, 0}, {4, 12}}}},
     {"resize/nearest",      IMAGE(1, 5, 7, 12),  DNN_OP_RESIZE, {.resize = {false, {13, 14}, {5, 1}, {0, 0}, {13, 2}}}},
+    {"resize/doubled",      IMAGE(1, 5, 7, 32),  DNN_OP_RESIZE, {.resize = {false, {10, 14}, {1, 1}, {0, 0}, {2, 2}}}, .after_copy = true, .keeps_format = true},
+    {"move/joined",         IMAGE(1, 6, 7, 16),  DNN_OP_CONCAT, {.axis = 3}, IMAGE(1, 6, 7, 32), .after_copy = true},
     {"move/channels",       IMAGE(1, 6, 7, 12),  DNN_OP_CONCAT, {.axis = 3}, IMAGE(1, 6, 7, 20)},
     {"move/odd-channels",   IMAGE(1, 6, 7, 5),   DNN_OP_CONCAT, {.axis = 3}, IMAGE(1, 6, 7, 70)},
     {"move/rows",           IMAGE(1, 6, 7, 9),   DNN_OP_CONCAT, {.axis = 1}, IMAGE(1, 3, 7, 9)},
@@ -140,6 +149,14 @@ static DnnTensor *build_copy(Builder *builder, DnnTensor *input) {
     return build_node(builder, DNN_OP_CONV, (DnnParams){.conv = conv}, inputs, DNN_CONV_N_INPUTS);
 }
 
+static DnnTensor *build_sum(Builder *b, DnnParams function, DnnTensor *x, DnnTensor *input) {
+    if (function.unary.kind != DNN_UNARY_NONE)
+        x = quantized(b, build_node(b, DNN_OP_UNARY, function, &x, 1), second_format);
+    const DnnParams sum = {.binary = {DNN_BINARY_ADD}};
+    return quantized(b, build_node(b, DNN_OP_BINARY, sum, (DnnTensor *[]){input, x}, 2),
+                     result_format);
+}
+
 static DnnGraph *build_graph(const Check *check, const Case *test) {
     g_autoptr(GArray) margins = g_array_new(FALSE, FALSE, sizeof(int));
     Builder *b = &(Builder){dnn_graph_new(check->name), check->random, false, margins};
@@ -149,14 +166,21 @@ static DnnGraph *build_graph(const Check *check, const Case *test) {
     DnnTensor *x = operands[0];
     for (guint i = 0; i < G_N_ELEMENTS(test->layers) && test->layers[i].size; i++)
         x = quantized(b, build_layer(b, &test->layers[i], x), result_format);
+    if (test->adds_input)
+        x = build_sum(b, test->params, x, operands[0]);
     if (test->after_copy)
-        operands[0] = quantized(b, build_copy(b, x), first_format);
+        operands[0] =
+            quantized(b, build_copy(b, x), test->keeps_format ? result_format : first_format);
     if (test->op != DNN_OP_CONV)
         x = quantized(b, build_node(b, test->op, test->params, operands, 1 + !!operands[1]),
                       result_format);
     dnn_graph_add_output(b->graph, "out", DNN_TYPE_FLOAT32, build_copy(b, x));
     g_autoptr(GError) error = NULL;
-    dnn_graph_narrow_weights(b->graph, &error);
+    /* As in a model, the clamps become the layers' activations. */
+    if (dnn_graph_fuse(b->graph, &error)) {
+        dnn_graph_tidy(b->graph);
+        dnn_graph_narrow_weights(b->graph, &error);
+    }
     check_succeeded(error);
     return b->graph;
 }
@@ -218,13 +242,15 @@ static void check_case(const Check *check, const void *data) {
     const Case *test = data;
     g_autoptr(GError) error = NULL;
     g_autoptr(DnnGraph) graph = build_graph(check, test);
-    g_autoptr(DnnGraph) integers = dnn_graph_in_integers(graph, &error);
+    const bool is_device = dnn_backend_info(check->backend)->capabilities.is_device;
+    g_autoptr(DnnGraph) integers =
+        dnn_graph_in_integers(graph, is_device ? DNN_JOINED_FORMATS : DNN_MODEL_FORMATS, &error);
     check_succeeded(error);
     g_assert_true(integers != graph);
     g_autoptr(GPtrArray) inputs = make_inputs(check, graph);
     g_autofree float *found = run(check, check->backend, graph, inputs);
     /* In a chain, a later layer can enlarge a step. One layer is also the float model, rounded. */
-    const bool is_chain = test->layers[1].size > 0;
+    const bool is_chain = test->layers[1].size > 0 || test->adds_input;
     g_assert_cmpfloat(check_steps(integers, inputs, found, 1 + is_chain), <=, MOST_OFF_BY_ONE);
     if (!is_chain)
         g_assert_cmpfloat(check_steps(graph, inputs, found, 1), <=, MOST_OFF_BY_ONE);
@@ -253,5 +279,6 @@ static void check_sweep(const Check *check, const void *data G_GNUC_UNUSED) {
 void check_add_integers(const CheckTarget *target) {
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++)
         check_add(target, check_case, &cases[i], "%s", cases[i].name);
-    check_add(target, check_sweep, NULL, "chain/sweep");
+    if (target->thorough)
+        check_add(target, check_sweep, NULL, "chain/sweep");
 }

@@ -37,6 +37,14 @@ if opencl_dep.found()
       suite: 'kernels',
       timeout: 1800)
   endforeach
+  # The other cases and variants would take PoCL four more minutes.
+  test('kernels-opencl-int8', checker,
+    args: ['/opencl-int8/chain/*', '/opencl-int8/move/*channels', '/opencl-int8/stem/3x3',
+           '/opencl-int8/resize/doubled', '/opencl-int8-variant-tiled-8x4*split-k/*'],
+    env: test_env,
+    protocol: 'tap',
+    suite: 'kernels',
+    timeout: 1800)
   if get_option('b_sanitize') == 'none'
     test('kernels-oclgrind', find_program('run-oclgrind'),
       args: checker,

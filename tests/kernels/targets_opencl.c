@@ -1,4 +1,5 @@
 /* The OpenCL backend, on the device that DNNINFER_TEST_DEVICE names or else on the best one. */
+#include "src/backend/opencl/driver/probe.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/backend/opencl/opencl.h"
 #include "tests/kernels/targets.h"
@@ -12,6 +13,10 @@ static DnnBackend *open_device(const CheckTarget *target, GError **error) {
     if (g_getenv("DNNINFER_TEST_NVIDIA"))
         context->device.builds_in_parallel = false;
     g_autoptr(DnnBackend) backend = dnn_cl_backend_new(context, &target->options, error);
+    /* PoCL has no dot product. Everything around that instruction can still be checked. */
+    if (backend && target->options.precision == DNN_PRECISION_INT8 &&
+        !dnn_cl_probe_dot((DnnClBackend *)backend))
+        ((DnnClBackend *)backend)->dot = DNN_CL_DOT_PLAIN;
     if (!backend || target->options.separate_launches)
         return g_steal_pointer(&backend);
     ((DnnClBackend *)backend)->always_merges = true;
@@ -29,12 +34,16 @@ static DnnBackend *open_device(const CheckTarget *target, GError **error) {
         }                                                                                          \
     }
 
-/* By whether they merge launches, and then by whether they are in fp16. */
-static const CheckTarget opencl[2][2] = {
+enum { FP32, FP16, INT8, N_PRECISIONS };
+
+/* By whether they merge launches. */
+static const CheckTarget opencl[2][N_PRECISIONS] = {
     {TARGET("opencl-fp32", "opencl", FP32, 1e-4, true),
-     TARGET("opencl-fp16", "opencl", FP16, 1e-2, true)},
+     TARGET("opencl-fp16", "opencl", FP16, 1e-2, true),
+     TARGET("opencl-int8", "opencl", INT8, 0, true)},
     {TARGET("opencl-merged-fp32", "merging", FP32, 1e-4, false),
-     TARGET("opencl-merged-fp16", "merging", FP16, 1e-2, false)},
+     TARGET("opencl-merged-fp16", "merging", FP16, 1e-2, false),
+     TARGET("opencl-merged-int8", "merging", INT8, 0, false)},
 };
 
 /* Each program takes a CPU driver a second to build, so a variant gets only the cases that tell its
@@ -56,6 +65,10 @@ static const char *const winograd_cases[] = {
 static const char *const gemm_cases[] = {GEMM_CASES, COVERAGE, NULL};
 static const char *const tensor_core_cases[] = {
     GEMM_CASES, "normed/layer", "stem/patches", "stem/7x7-even", "square/deep", COVERAGE, NULL};
+
+static const char *const integer_cases[] = {"window/deep", COVERAGE, NULL};
+static const char *const integer_tensor_core_cases[] = {
+    "window/deep", "chain/table", "chain/residual", "stem/3x3", COVERAGE, NULL};
 
 typedef struct {
     CheckTarget target;
@@ -81,14 +94,27 @@ static DnnBackend *open_variant(const CheckTarget *target, GError **error) {
     return g_steal_pointer(&backend);
 }
 
-static void describe_variant(VariantTarget *to, const DnnClVariant *variant, bool merges) {
-    bool in_fp16 = dnn_cl_variant_uses_tensor_cores(variant) || variant->fp16_math;
+static const char *const *cases_of(const DnnClVariant *variant, int precision) {
+    const char *const *cases[] = {depthwise_cases,  direct_cases, separable_cases,
+                                  bottleneck_cases, gemm_cases,   tensor_core_cases,
+                                  tensor_core_cases};
+    if (precision == INT8)
+        return dnn_cl_variant_uses_tensor_cores(variant) ? integer_tensor_core_cases
+                                                         : integer_cases;
+    return variant->shares_loads ? exchange_cases
+           : variant->winograd   ? winograd_cases
+                                 : cases[variant->kind];
+}
+
+static const CheckTarget *describe_variant(VariantTarget *to, const DnnClVariant *variant,
+                                           bool merges, int precision) {
     dnn_cl_variant_name(variant, to->kernel, sizeof to->kernel);
-    g_snprintf(to->name, sizeof to->name, "opencl-%svariant-%s-r%d%s", merges ? "merged-" : "",
-               to->kernel, variant->registers, variant->waves ? "-split-k" : "");
+    g_snprintf(to->name, sizeof to->name, "opencl-%s%svariant-%s-r%d%s", merges ? "merged-" : "",
+               precision == INT8 ? "int8-" : "", to->kernel, variant->registers,
+               variant->waves ? "-split-k" : "");
     to->kernels[0] = to->kernel;
     to->kernels[1] = variant->waves ? "reduce_split_k" : NULL;
-    to->target = opencl[merges][in_fp16];
+    to->target = opencl[merges][precision];
     to->target.name = to->name;
     to->target.need = merges                                 ? "merging"
                       : variant->kind == DNN_CL_TENSOR_CORES ? "tensor-cores"
@@ -100,16 +126,17 @@ static void describe_variant(VariantTarget *to, const DnnClVariant *variant, boo
     to->target.data = variant;
     /* A merged launch shrinks some variants, under other names, and cannot hold others. */
     to->target.kernels = merges ? NULL : to->kernels;
-    const char *const *cases[] = {depthwise_cases,  direct_cases, separable_cases,
-                                  bottleneck_cases, gemm_cases,   tensor_core_cases,
-                                  tensor_core_cases};
-    to->target.cases = variant->shares_loads ? exchange_cases
-                       : variant->winograd   ? winograd_cases
-                                             : cases[variant->kind];
+    to->target.cases = cases_of(variant, precision);
+    return &to->target;
+}
+
+static bool multiplies_bytes(const DnnClVariant *variant) {
+    return (variant->kind == DNN_CL_DIRECT || dnn_cl_variant_is_gemm(variant)) &&
+           !variant->shares_loads && !variant->winograd && !variant->fp16_math;
 }
 
 static void add_targets(GPtrArray *targets, bool merges) {
-    static VariantTarget variants[2][256];
+    static VariantTarget variants[2][256][2];
     for (guint i = 0; i < G_N_ELEMENTS(opencl[merges]); i++)
         g_ptr_array_add(targets, (gpointer)&opencl[merges][i]);
     for (guint i = 0; dnn_cl_variants[i].pixels; i++) {
@@ -119,8 +146,12 @@ static void add_targets(GPtrArray *targets, bool merges) {
         if ((variant->waves && variant[1].waves > variant->waves) ||
             (merges && variant->kind == DNN_CL_WARPGROUPS))
             continue;
-        describe_variant(&variants[merges][i], variant, merges);
-        g_ptr_array_add(targets, &variants[merges][i].target);
+        VariantTarget *own = variants[merges][i];
+        bool in_fp16 = dnn_cl_variant_uses_tensor_cores(variant) || variant->fp16_math;
+        g_ptr_array_add(targets,
+                        (gpointer)describe_variant(own, variant, merges, in_fp16 ? FP16 : FP32));
+        if (multiplies_bytes(variant))
+            g_ptr_array_add(targets, (gpointer)describe_variant(own + 1, variant, merges, INT8));
     }
 }
 

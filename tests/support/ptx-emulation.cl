@@ -119,6 +119,26 @@ EMULATED __attribute__((always_inline)) void multiply_add(float sums[4], uint4 x
     sums[3] += dot_product(x.y, x.w, w.x, w.y, 1);
 }
 
+static __attribute__((noinline)) int byte_product(uint x_low, uint x_high, uint w_low, uint w_high,
+                                                  uint second) {
+    uint lane = get_sub_group_local_id(), row = lane / 4 * 4, column = (lane % 4 * 2 + second) * 4;
+    int4 sums = 0;
+#pragma unroll 1
+    for (uint i = 0; i < 4; i++)
+        sums += convert_int4(as_char4(from_lane(x_low, row + i))) *
+                    convert_int4(as_char4(from_lane(w_low, column + i))) +
+                convert_int4(as_char4(from_lane(x_high, row + i))) *
+                    convert_int4(as_char4(from_lane(w_high, column + i)));
+    return sums.x + sums.y + sums.z + sums.w;
+}
+
+EMULATED __attribute__((always_inline)) void multiply_add_bytes(int sums[4], uint4 x, uint2 w) {
+    sums[0] += byte_product(x.x, x.z, w.x, w.y, 0);
+    sums[1] += byte_product(x.x, x.z, w.x, w.y, 1);
+    sums[2] += byte_product(x.y, x.w, w.x, w.y, 0);
+    sums[3] += byte_product(x.y, x.w, w.x, w.y, 1);
+}
+
 #define TILE_ALIGNMENT 1024
 #define order_local_memory()
 #define create_mbarrier(mbarrier)
@@ -134,9 +154,14 @@ EMULATED void copy_block(LocalAddress to, __global const char *from, uint bytes,
 }
 
 /* The swizzle is bits 7 and up of the offset, over bits 4 and up. */
-EMULATED float8 tile_chunk(LocalAddress tile, uint row, uint chunk, uint row_bytes) {
+EMULATED float16 tile_chunk(LocalAddress tile, uint row, uint chunk, uint row_bytes) {
     uint at = row * row_bytes + chunk * 16;
-    return vload_half8(0, (__local half *)(tile + (at ^ at / 128 * 16 % row_bytes)));
+    LocalAddress from = tile + (at ^ at / 128 * 16 % row_bytes);
+#ifdef DOT
+    return convert_float16(vload16(0, from));
+#else
+    return (float16)(vload_half8(0, (__local half *)from), (float8)0);
+#endif
 }
 
 static __attribute__((noinline)) float tile_product(LocalAddress rows, LocalAddress columns,
@@ -144,14 +169,14 @@ static __attribute__((noinline)) float tile_product(LocalAddress rows, LocalAddr
                                                     uint index) {
     uint row = item % 128 / 32 * 16 + index / 2 % 2 * 8 + item % 32 / 4;
     uint column = index / 4 * 8 + item % 4 * 2 + index % 2;
-    float8 sums = 0;
+    float16 sums = 0;
     for (uint chunk = 2 * slice; chunk < 2 * slice + 2; chunk++)
         sums +=
             tile_chunk(rows, row, chunk, row_bytes) * tile_chunk(columns, column, chunk, row_bytes);
-    return dot(sums.lo + sums.hi, 1.0f);
+    return dot(sums.lo.lo + sums.lo.hi + sums.hi.lo + sums.hi.hi, 1.0f);
 }
 
 #define multiply_tiles(width, sums, ...)                                                           \
     _Pragma("nounroll") for (uint i = 0; i < (width) / 2; i++)(sums)[i] +=                         \
-        tile_product(__VA_ARGS__, get_local_id(0), i)
+        (Sum)tile_product(__VA_ARGS__, get_local_id(0), i)
 #endif

@@ -1,6 +1,8 @@
 /* The instructions that only NVIDIA's Hopper chips have, as inline PTX; see program.c for how they
  * get past the compiler. A warpgroup is four warps. tests/support/ptx-emulation.cl says in OpenCL C
- * what each function does. */
+ * what each function does.
+ *
+ * DOT  if defined, two signed bytes take the place of each half, and the sums are ints */
 
 #include "driver/ptx.cl"
 
@@ -48,6 +50,18 @@ INLINE ulong describe_tile(LocalAddress tile, uint row_bytes, uint slice) {
                     (tile & 0x3FFFF) / 16 + slice * 2 | 1 << 16);
 }
 
+#ifdef DOT
+typedef int TileSum;
+#define SUM(value) "+r"(value)
+#define TERMS_AND_TYPES "k32.s32.s8.s8"
+#define FACTORS "1"
+#else
+typedef float TileSum;
+#define SUM(value) "+f"(value)
+#define TERMS_AND_TYPES "k16.f32.f16.f16"
+#define FACTORS "1, 1, 1, 0, 0"
+#endif
+
 #define SUM_NAMES_32 "%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17"
 #define SUM_NAMES_64                                                                               \
     SUM_NAMES_32 ", %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, "   \
@@ -64,7 +78,7 @@ INLINE ulong describe_tile(LocalAddress tile, uint row_bytes, uint slice) {
 #define SUM_NAMES_192                                                                              \
     SUM_NAMES_160 ", %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, "  \
                   "%97"
-#define FOUR_SUMS(s, i) "+f"((s)[i]), "+f"((s)[(i) + 1]), "+f"((s)[(i) + 2]), "+f"((s)[(i) + 3])
+#define FOUR_SUMS(s, i) SUM((s)[i]), SUM((s)[(i) + 1]), SUM((s)[(i) + 2]), SUM((s)[(i) + 3])
 #define SIXTEEN_SUMS(s, i)                                                                         \
     FOUR_SUMS(s, i), FOUR_SUMS(s, (i) + 4), FOUR_SUMS(s, (i) + 8), FOUR_SUMS(s, (i) + 12)
 #define SUMS_32(s) SIXTEEN_SUMS(s, 0)
@@ -82,19 +96,19 @@ INLINE ulong describe_tile(LocalAddress tile, uint row_bytes, uint slice) {
     do {                                                                                           \
         ulong a = describe_tile(rows, row_bytes, slice),                                           \
               b = describe_tile(columns, row_bytes, slice);                                        \
-        __asm__ volatile("wgmma.mma_async.sync.aligned.m64n" #width                                \
-                         "k16.f32.f16.f16 {" SUM_NAMES_##width "}, %0, %1, 1, 1, 1, 0, 0;"         \
+        __asm__ volatile("wgmma.mma_async.sync.aligned.m64n" #width TERMS_AND_TYPES                \
+                         " {" SUM_NAMES_##width "}, %0, %1, " FACTORS ";"                          \
                          : "+l"(a), "+l"(b), SUMS_##width(sums));                                  \
     } while (0)
 
 /* Keeps the compiler from moving other uses of the sums past this place. */
-INLINE void hold_sums(float *sums, int count) {
-    UNROLL for (int i = 0; i < count; i++) __asm__ volatile("" : "+f"(sums[i])::"memory");
+INLINE void hold_sums(TileSum *sums, int count) {
+    UNROLL for (int i = 0; i < count; i++) __asm__ volatile("" : SUM(sums[i])::"memory");
 }
 
 /* These three come before a batch of multiply_tiles(), after it, and before the next use of its
  * sums or tiles. */
-INLINE void begin_products(float *sums, int count) {
+INLINE void begin_products(TileSum *sums, int count) {
     hold_sums(sums, count);
     __asm__ volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
@@ -103,7 +117,7 @@ INLINE void commit_products(void) {
     __asm__ volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-INLINE void wait_for_products(float *sums, int count) {
+INLINE void wait_for_products(TileSum *sums, int count) {
     __asm__ volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
     hold_sums(sums, count);
 }

@@ -59,3 +59,13 @@ __kernel void probe(__global float *sums) {
     sums[get_global_id(0)] = (result.x + result.y + result.z + result.w) * 0x1p22f;
 }
 #endif
+
+#ifdef DOT
+#include "driver/byte-dot.cl"
+
+/* The bytes are -128, 127, -1, 2 and -128, -128, 100, 3. `sums` starts as zeros. */
+__kernel void probe(__global float *sums) {
+    uint zero = (uint)sums[get_global_id(0)];
+    sums[get_global_id(0)] = add_dot(-2, 0x02FF7F80 + zero, 0x03648080 + zero);
+}
+#endif

@@ -84,6 +84,14 @@ INLINE void multiply_add(float sums[4], uint4 x, uint2 w) {
             : "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w), "r"(w.x), "r"(w.y));
 }
 
+/* Likewise over 32 terms, with two signed bytes in the place of each half. */
+INLINE void multiply_add_bytes(int sums[4], uint4 x, uint2 w) {
+    __asm__("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
+            "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+            : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+            : "r"(x.x), "r"(x.y), "r"(x.z), "r"(x.w), "r"(w.x), "r"(w.y));
+}
+
 /* Another lane's `value`. The whole warp must ask. */
 INLINE float from_lane(float value, uint lane) {
     float result;

@@ -1,6 +1,7 @@
-/* Tensors as kernel arguments. They are stored as float or half and always read as float.
+/* Tensors as kernel arguments. They are stored as float, half or byte and always read as float.
  *
  * FP16_MASK  bit i is set if the kernel's i-th tensor is stored as half
+ * BYTE_MASK  if defined, likewise for signed bytes; every tensor then has a scale and zero point
  * LANES      4 if every access may be an aligned vector of four channels, else 1
  * PTX        if defined, the device has the instructions of ptx.cl
  *
@@ -12,9 +13,16 @@
 #endif
 
 /* The layout is (first byte, bytes between slots, pitch, channels). */
-#define TENSOR(name) __global char *name##_buffer, uint4 name##_layout
-#define OPEN(name, position)                                                                       \
+#define OPEN_FLOATS(name, position)                                                                \
     open_tensor(name##_buffer, name##_layout, get_global_id(2), (FP16_MASK >> (position)) & 1)
+#ifdef BYTE_MASK
+#define TENSOR(name) __global char *name##_buffer, uint4 name##_layout, float2 name##_format
+#define OPEN(name, position)                                                                       \
+    with_format(OPEN_FLOATS(name, position), (BYTE_MASK >> (position)) & 1, name##_format)
+#else
+#define TENSOR(name) __global char *name##_buffer, uint4 name##_layout
+#define OPEN OPEN_FLOATS
+#endif
 
 #define HALF_LARGEST 65504.0f
 
@@ -22,6 +30,10 @@ typedef struct {
     __global char *data;
     int pitch, channels;
     int is_half;
+#ifdef BYTE_MASK
+    int is_byte;
+    float scale, zero_point;
+#endif
 } Tensor;
 
 INLINE Tensor open_tensor(__global char *buffer, uint4 layout, uint slot, int is_half) {
@@ -29,12 +41,39 @@ INLINE Tensor open_tensor(__global char *buffer, uint4 layout, uint slot, int is
     return tensor;
 }
 
+#ifdef BYTE_MASK
+INLINE Tensor with_format(Tensor t, int is_byte, float2 format) {
+    t.is_byte = is_byte, t.scale = format.x, t.zero_point = format.y;
+    return t;
+}
+
+/* After adding 1.5 * 2^23, the low bits are the nearest whole number. A conversion would take four
+ * times as long on most GPUs. */
+INLINE int4 round_within(float4 x, float low, float high) {
+    return as_int4(fmin(fmax(x, low), high) + 0x1.8p23f) - as_int(0x1.8p23f);
+}
+
+INLINE char4 to_bytes(Tensor t, float4 value) {
+    return convert_char4(round_within(value * (1.0f / t.scale) + t.zero_point, -128, 127));
+}
+
+/* The same way back: each byte, made unsigned, becomes the low bits of 2^23. */
+INLINE float4 from_bytes(Tensor t, char4 bytes) {
+    uint4 bits = convert_uint4(as_uchar4(as_uint(bytes) ^ 0x80808080)) | as_uint(0x1p23f);
+    return (as_float4(bits) - (0x1p23f + 128 + t.zero_point)) * t.scale;
+}
+#endif
+
 /* Where element `index` of the dense tensor lies. */
 INLINE int locate(Tensor t, int index) {
     return t.pitch == t.channels ? index : index / t.channels * t.pitch + index % t.channels;
 }
 
 INLINE float load1(Tensor t, int at) {
+#ifdef BYTE_MASK
+    if (t.is_byte)
+        return from_bytes(t, t.data[at]).x;
+#endif
     return t.is_half ? vload_half(at, (__global half *)t.data) : ((__global float *)t.data)[at];
 }
 
@@ -49,6 +88,10 @@ INLINE float4 from_halves(uint2 bits) {
 
 /* Through pointer casts, because NVIDIA's compiler makes four loads of vload4 and vloada_half4. */
 INLINE float4 load4(Tensor t, int at) {
+#ifdef BYTE_MASK
+    if (t.is_byte)
+        return from_bytes(t, as_char4(*(__global uint *)(t.data + at)));
+#endif
     if (!t.is_half)
         return *(__global float4 *)((__global float *)t.data + at);
     return from_halves(*(__global uint2 *)((__global ushort *)t.data + at));
@@ -56,7 +99,12 @@ INLINE float4 load4(Tensor t, int at) {
 
 /* fp16 values saturate: an infinity would turn into NaN in the next layer. */
 INLINE void store1(Tensor t, int at, float value) {
-    if (t.is_half)
+#ifdef BYTE_MASK
+    if (t.is_byte)
+        t.data[at] = to_bytes(t, value).x;
+    else
+#endif
+        if (t.is_half)
         vstore_half(clamp(value, -HALF_LARGEST, HALF_LARGEST), at, (__global half *)t.data);
     else
         ((__global float *)t.data)[at] = value;
@@ -81,7 +129,12 @@ INLINE uint2 to_halves(float4 value) {
 }
 
 INLINE void store4(Tensor t, int at, float4 value) {
-    if (t.is_half)
+#ifdef BYTE_MASK
+    if (t.is_byte)
+        *(__global uint *)(t.data + at) = as_uint(to_bytes(t, value));
+    else
+#endif
+        if (t.is_half)
         *(__global uint2 *)((__global ushort *)t.data + at) = to_halves(value);
     else
         *(__global float4 *)((__global float *)t.data + at) = value;
@@ -112,6 +165,10 @@ INLINE float4 load_some(Tensor t, int at, int count) {
 /* Likewise from a valid place, but zeros if `mask` is 0 and not ~0. It takes fewer instructions. */
 INLINE float4 load_masked(Tensor t, int at, int count, uint mask) {
 #if LANES == 4
+#ifdef BYTE_MASK
+    if (t.is_byte)
+        return as_float4(as_uint4(load4(t, at)) & mask);
+#endif
     if (!t.is_half)
         return as_float4(*(__global uint4 *)((__global float *)t.data + at) & mask);
     return from_halves(*(__global uint2 *)((__global ushort *)t.data + at) & mask);
@@ -122,7 +179,12 @@ INLINE float4 load_masked(Tensor t, int at, int count, uint mask) {
 
 /* The tensor from that element on. */
 INLINE Tensor starting_at(Tensor t, int at) {
-    t.data += (long)at * (t.is_half ? 2 : 4);
+#ifdef BYTE_MASK
+    if (t.is_byte)
+        t.data += at;
+    else
+#endif
+        t.data += (long)at * (t.is_half ? 2 : 4);
     return t;
 }
 

@@ -7,6 +7,7 @@
  *
  * TILE_K         input channels per step
  * STEPS_AT_ONCE  how far the loop over them is unrolled
+ * DOT            if defined, a channel is four bytes in a word, and so is a weight
  * TILE_WIDTH     if defined, a group's pixels are a rectangle this wide, and not a run
  *
  * Weights are [group][tap][input channel][column]. */
@@ -14,6 +15,23 @@
 #define BLOCK ((PIXELS * QUADS + ITEMS_K - 1) / ITEMS_K)
 #define SAMPLES 1
 #include "gemm/epilogue.cl"
+
+#ifdef DOT
+#include "driver/byte-dot.cl"
+typedef uint Value;
+typedef uint4 Vector;
+typedef int4 Sums;
+#define as_value as_uint
+#define as_vector as_uint4
+#define add_products add_dots
+#else
+typedef float Value;
+typedef float4 Vector;
+typedef float4 Sums;
+#define as_value
+#define as_vector
+#define add_products(sums, x, w) ((sums) + (w) * (x))
+#endif
 
 #define TILE_M (ITEMS_M * PIXELS)
 #define TILE_N (ITEMS_N * QUADS * 4)
@@ -28,7 +46,8 @@ typedef struct {
     uint item, part;   /* its place among ITEMS_N * ITEMS_M, and along ITEMS_K */
     int group;         /* of the convolution's channels */
     int pixel, column; /* the first; the others follow ITEMS_M and ITEMS_N * 4 apart */
-    float4 sums[PIXELS][QUADS];
+    Value padding;
+    Sums sums[PIXELS][QUADS];
 } Block;
 
 INLINE void start_block(Block *b, uint2 tile, int first_pixel, Geometry g) {
@@ -43,23 +62,25 @@ INLINE void start_block(Block *b, uint2 tile, int first_pixel, Geometry g) {
 }
 
 /* `at` is the weight of the first of these input channels and of the block's first column. */
-INLINE void add_step(Block *b, float x[PIXELS][TILE_K], Tensor weights, int at, Geometry g) {
+INLINE void add_step(Block *b, Value x[PIXELS][TILE_K], Tensor weights, int at, Geometry g) {
     UNROLL for (int d = 0; d < TILE_K; d++) {
         UNROLL for (int q = 0; q < QUADS; q++) {
-            float4 w = load4(weights, at + d * g.columns + q * ITEMS_N * 4);
-            UNROLL for (int p = 0; p < PIXELS; p++) b->sums[p][q] += w * x[p][d];
+            Vector w = as_vector(load4(weights, at + d * g.columns + q * ITEMS_N * 4));
+            UNROLL for (int p = 0; p < PIXELS; p++) {
+                b->sums[p][q] = add_products(b->sums[p][q], x[p][d], w);
+            }
         }
     }
 }
 
-INLINE void unpack(float4 vector, float *values) {
+INLINE void unpack(Vector vector, Value *values) {
     values[0] = vector.x, values[1] = vector.y, values[2] = vector.z, values[3] = vector.w;
 }
 
 INLINE void finish_block(Epilogue e, Block *b, __local float4 *partial_sums, Geometry g) {
 #if ITEMS_K > 1
     UNROLL for (int i = 0; i < PIXELS * QUADS; i++) {
-        partial_sums[i * GROUP + get_local_id(0)] = b->sums[i / QUADS][i % QUADS];
+        partial_sums[i * GROUP + get_local_id(0)] = convert_float4(b->sums[i / QUADS][i % QUADS]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (b->part >= PIXELS * QUADS)
@@ -75,7 +96,7 @@ INLINE void finish_block(Epilogue e, Block *b, __local float4 *partial_sums, Geo
         }
 #else
         uint i = n;
-        quads[n].sum = b->sums[i / QUADS][i % QUADS];
+        quads[n].sum = convert_float4(b->sums[i / QUADS][i % QUADS]);
 #endif
 #ifdef TILE_WIDTH
         quads[n].pixel = pixel_in_tile(b->tile, TILE_M / TILE_WIDTH, TILE_WIDTH,

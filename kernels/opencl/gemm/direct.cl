@@ -8,15 +8,15 @@
 #include "gemm/block.cl"
 
 /* `row` is where a pixel's input channels start, or negative in the padding. */
-INLINE void load_step(Tensor input, int row, int channel, float x[TILE_K]) {
+INLINE void load_step(Tensor input, int row, int channel, Value padding, Value x[TILE_K]) {
     bool inside = POINTWISE || row >= 0;
     int at = inside ? row + channel : 0;
 #if TILE_K == 4
-    unpack(load4(input, at), x);
+    unpack(as_vector(load4(input, at)), x);
 #else
-    UNROLL for (int d = 0; d < TILE_K; d++) x[d] = load1(input, at + d);
+    UNROLL for (int d = 0; d < TILE_K; d++) x[d] = as_value(load1(input, at + d));
 #endif
-    UNROLL for (int d = 0; d < TILE_K; d++) x[d] = inside ? x[d] : 0;
+    UNROLL for (int d = 0; d < TILE_K; d++) x[d] = inside ? x[d] : padding;
 }
 
 #if SHARES_LOADS
@@ -30,7 +30,7 @@ INLINE void add_tap(Block *b, Tensor input, const int *rows, Tensor weights, int
     for (int first = 0; first < g.group_inputs; first += size * TILE_K) {
         int own = min(first + (int)get_sub_group_local_id() * TILE_K, g.group_inputs - TILE_K);
         float held[PIXELS][TILE_K], x[PIXELS][TILE_K];
-        UNROLL for (int p = 0; p < PIXELS; p++) load_step(input, rows[p], own, held[p]);
+        UNROLL for (int p = 0; p < PIXELS; p++) load_step(input, rows[p], own, b->padding, held[p]);
         for (int lane = 0; lane < min(size, (g.group_inputs - first) / TILE_K); lane++) {
             UNROLL for (int i = 0; i < PIXELS * TILE_K; i++) {
                 x[i / TILE_K][i % TILE_K] = sub_group_broadcast(held[i / TILE_K][i % TILE_K], lane);
@@ -45,8 +45,8 @@ INLINE void add_tap(Block *b, Tensor input, const int *rows, Tensor weights, int
     int channels = STEM_WIDTH ? TILE_K : g.group_inputs;
 #pragma unroll STEPS_AT_ONCE
     for (int c = b->part * TILE_K; c < channels; c += ITEMS_K * TILE_K) {
-        float x[PIXELS][TILE_K];
-        UNROLL for (int p = 0; p < PIXELS; p++) load_step(input, rows[p], c, x[p]);
+        Value x[PIXELS][TILE_K];
+        UNROLL for (int p = 0; p < PIXELS; p++) load_step(input, rows[p], c, b->padding, x[p]);
         add_step(b, x, weights, tap_start + c * g.columns, g);
     }
 }
@@ -92,6 +92,7 @@ KERNEL direct(EPILOGUE_ARGUMENTS, TENSOR(input), TENSOR(weights)) {
     Tensor weights = OPEN(weights, 3);
     int first_pixel = enter_tile(get_group_id(0), TILE_M, &g, &weights, g.group_inputs);
     start_block(&block, THIS_TILE, first_pixel, g);
+    block.padding = PADDING;
     WAIT_FOR_INPUTS();
     add_window(&block, OPEN(input, 2), weights, g);
     finish_block(epilogue, &block, partial_sums, g);

@@ -9,7 +9,8 @@
  * BLOCK       vectors of four channels that a work-item finishes at once
  * SAMPLES     1 if the residual may be pooled or resized on its way in; needs LANES 4
  * STORE_RUN   8 if the vectors come in pairs, for tensors of 8 aligned halves; needs PTX
- * NORMALIZES  1 for row-moments.cl; there is then no residual */
+ * NORMALIZES  1 for row-moments.cl; there is then no residual
+ * QUANTIZED   if defined, see quantized.cl */
 
 #include "gemm/geometry.cl"
 
@@ -38,21 +39,45 @@ typedef struct {
     int size[2], step[2], start[2], divisor[2];
 } ResidualAccess;
 
+#ifdef QUANTIZED
+typedef struct {
+    uint4 padding; /* the input's zero point in every byte */
+    float own_factor, residual_factor, offset, low, high,
+        unused[3]; /* of the sum with a residual */
+    char table[256];
+} ByteConstants;
+#define AND_BYTE_ARGUMENT , __global const ByteConstants *restrict byte_constants
+#define AND_BYTE_CONSTANTS , byte_constants
+#else
+#define AND_BYTE_ARGUMENT
+#define AND_BYTE_CONSTANTS
+#endif
+
+/* For a kernel's body: the value outside the input's image, as the kernel multiplies it. */
+#ifdef DOT
+#define PADDING byte_constants->padding.x
+#else
+#define PADDING 0
+#endif
+
 /* `bias` holds four biases, then four slopes, for every four columns of the packed weights.
  * `constants` are the clamp's bounds, then ACTIVATION's a and b; with PIECEWISE, a is 0 if every
  * slope is 1. */
 #define EPILOGUE_ARGUMENTS_WITH(geometry)                                                          \
     TENSOR(output), TENSOR(residual), __global const float4 *restrict bias, float4 constants,      \
-        ResidualAccess access, Geometry geometry
+        ResidualAccess access, Geometry geometry AND_BYTE_ARGUMENT
 #define EPILOGUE_ARGUMENTS EPILOGUE_ARGUMENTS_WITH(g)
 #define OPEN_EPILOGUE                                                                              \
-    { OPEN(output, 0), OPEN(residual, 1), bias, constants, access }
+    { OPEN(output, 0), OPEN(residual, 1), bias, constants, access AND_BYTE_CONSTANTS }
 
 typedef struct {
     Tensor output, residual;
     __global const float4 *bias;
     float4 constants;
     ResidualAccess access;
+#ifdef QUANTIZED
+    __global const ByteConstants *bytes;
+#endif
 } Epilogue;
 
 /* The sums for four columns of a pixel. Pixels and columns past the output's are dropped. */
@@ -70,6 +95,10 @@ INLINE void set_quad(Quad *quad, float4 sum, int pixel, int column) {
 
 INLINE int channels_left(Quad quad, Geometry g) {
     return quad.pixel < g.pixels ? g.group_outputs - quad.column : 0;
+}
+
+INLINE int place_of(Tensor t, Quad quad, int group, Geometry g) {
+    return quad.pixel * t.pitch + group * g.group_outputs + quad.column;
 }
 
 INLINE void add_residual(Tensor residual, Quad quads[BLOCK], int group, Geometry g) {
@@ -151,6 +180,11 @@ INLINE void add_early_residual(Epilogue e, Quad quads[BLOCK], int group, Geometr
 #endif
 }
 
+#ifdef QUANTIZED
+#include "gemm/quantized.cl"
+#endif
+
+#ifndef WRITES_BYTES
 /* Halves are clamped anyway, two at once, to keep them finite. Rounding keeps the order of values,
  * so the activation's clamp can wait until then. */
 INLINE bool clamps_halves(Epilogue e) {
@@ -195,7 +229,7 @@ INLINE void activate_and_store(Epilogue e, Quad quads[BLOCK], int group, Geometr
     if (has_residual(e, RESIDUAL_LAST))
         add_residual(e.residual, quads, group, g);
     UNROLL for (int i = 0; i < BLOCK; i += STORE_RUN / 4) {
-        int at = quads[i].pixel * e.output.pitch + group * g.group_outputs + quads[i].column;
+        int at = place_of(e.output, quads[i], group, g);
 #if STORE_RUN == 8
         store_pair(e, at, channels_left(quads[i], g), quads[i].sum, quads[i + 1].sum);
 #else
@@ -203,10 +237,18 @@ INLINE void activate_and_store(Epilogue e, Quad quads[BLOCK], int group, Geometr
 #endif
     }
 }
+#endif
 
-/* With the biases first, the largest blocks would spill on Intel's GPUs. */
 INLINE void finish(Epilogue e, Quad quads[BLOCK], int group, Geometry g) {
+#ifdef QUANTIZED
+    scale_sums(e, quads, group, g);
+#ifndef WRITES_BYTES
+    add_early_residual(e, quads, group, g);
+#endif
+#else
+    /* With the biases first, the largest blocks would spill on Intel's GPUs. */
     add_early_residual(e, quads, group, g);
     add_biases(e, quads, group, g);
+#endif
     activate_and_store(e, quads, group, g);
 }

@@ -34,8 +34,8 @@ INLINE void load_slice(Slice *slice, LocalAddress stage, uint index) {
 INLINE void multiply(Sums *sums, const Slice *slice) {
     UNROLL for (int m = 0; m < FRAGMENTS_M; m++) {
         UNROLL for (int n = 0; n < FRAGMENTS_N; n++) {
-            multiply_add(sums->products[m][n][0], slice->input[m], slice->weights[n].xy);
-            multiply_add(sums->products[m][n][1], slice->input[m], slice->weights[n].zw);
+            multiply_fragments(sums->products[m][n][0], slice->input[m], slice->weights[n].xy);
+            multiply_fragments(sums->products[m][n][1], slice->input[m], slice->weights[n].zw);
         }
         if (NORMALIZES)
             add_moments(&sums->moments[m], slice->input[m]);
@@ -43,7 +43,7 @@ INLINE void multiply(Sums *sums, const Slice *slice) {
 }
 
 /* The first STAGES steps have been fetched. A stage is free once its last slice is in registers. */
-INLINE void add_steps(Sums *sums, LocalAddress stages, Im2col *im2col, Tensor input,
+INLINE void add_steps(Sums *sums, LocalAddress stages, Im2col *im2col, Input input,
                       __global const char *weights, Geometry g) {
     Slice slices[2];
     uint current = 0;
@@ -74,7 +74,8 @@ KERNEL tensor_cores(GEMM_ARGUMENTS, float2 norm) {
     LOCAL_ARRAY(uint4, memory, STAGES * STAGE_BYTES / 16);
     LocalAddress stages = local_address(memory);
     Epilogue epilogue = OPEN_EPILOGUE;
-    Tensor input = OPEN(input, 2), packed = OPEN(weights, 3);
+    Input input = OPEN_INPUT;
+    Tensor packed = OPEN(weights, 3);
     Geometry g = through_slots(of_slot, slots);
     Tile tile = find_tile(get_group_id(0), get_group_id(1), &g, &packed);
     __global const char *weights = first_weights(packed, tile, g) + get_local_id(0) * 16;
@@ -82,7 +83,7 @@ KERNEL tensor_cores(GEMM_ARGUMENTS, float2 norm) {
         fetch_weights(stages + step * STAGE_BYTES, weights, step, g);
     }
     Im2col im2col;
-    start_im2col(&im2col, tile, input.pitch, g);
+    start_im2col(&im2col, tile, input.tensor.pitch, g);
     WAIT_FOR_INPUTS();
     UNROLL for (int step = 0; step < STAGES; step++) {
         fetch_input(stages + step * STAGE_BYTES, &im2col, input, step < g.steps_per_split, g);

@@ -9,7 +9,8 @@
  * product leaves a work-item two columns of every 8, so the host shuffles the columns such that
  * those are STORE_RUN neighbouring channels.
  *
- * NORMALIZES  see row-moments.cl */
+ * NORMALIZES  see row-moments.cl
+ * DOT         if defined, two signed bytes take the place of each half, and the sums are ints */
 
 #define CHUNK 8
 #define TILE_M (ITEMS_M * PIXELS)
@@ -35,12 +36,35 @@ INLINE LocalAddress own_chunk(LocalAddress stage) {
     return stage + swizzled_offset(get_local_id(0) / CHUNKS, get_local_id(0) % CHUNKS);
 }
 
-INLINE void fetch_input(LocalAddress stage, Im2col *im2col, Tensor input, bool is_wanted,
+/* The input, with a chunk of its padding if that is not zeros. */
+typedef struct {
+    Tensor tensor;
+    __global const char *padding;
+} Input;
+
+#ifdef DOT
+#define OPEN_INPUT                                                                                 \
+    { OPEN(input, 2), (__global const char *)&byte_constants->padding }
+typedef int Sum;
+#define multiply_fragments multiply_add_bytes
+#else
+#define OPEN_INPUT                                                                                 \
+    { OPEN(input, 2), 0 }
+typedef float Sum;
+#define multiply_fragments multiply_add
+#endif
+
+INLINE void fetch_input(LocalAddress stage, Im2col *im2col, Input source, bool is_wanted,
                         Geometry g) {
+    Tensor input = source.tensor;
     UNROLL for (int f = 0; f < FETCHES; f++) {
         LocalAddress to = own_chunk(stage) + f * ROWS_APART * ROW_BYTES;
         __global const char *from = input.data + (long)chunk_at(im2col, f, input.pitch) * 2;
         bool exists = is_wanted & chunk_exists(im2col, f, g);
+#if defined(DOT) && !POINTWISE
+        from = exists ? from : source.padding;
+        exists = true;
+#endif
         /* A window's next taps read most of these pixels again. */
         if (POINTWISE)
             copy_or_clear_chunk(to, from, exists);
@@ -72,7 +96,7 @@ INLINE uint4 load_input_fragment(LocalAddress stage, int m, uint slice) {
 }
 
 typedef struct {
-    float products[FRAGMENTS_M][FRAGMENTS_N][2][4];
+    Sum products[FRAGMENTS_M][FRAGMENTS_N][2][4];
     Moments moments[FRAGMENTS_M];
 } Sums;
 
@@ -86,8 +110,8 @@ INLINE void to_quads(Quad quads[BLOCK], const Sums *sums, Tile tile) {
     UNROLL for (int i = 0; i < BLOCK; i++) {
         uint row = i / FRAGMENTS_N, n = i % FRAGMENTS_N;
         set_quad(&quads[i],
-                 (float4)(PRODUCT(sums, i, 0), PRODUCT(sums, i, 1), PRODUCT(sums, i, 2),
-                          PRODUCT(sums, i, 3)),
+                 (float4)((float)PRODUCT(sums, i, 0), (float)PRODUCT(sums, i, 1),
+                          (float)PRODUCT(sums, i, 2), (float)PRODUCT(sums, i, 3)),
                  tile.pixel + warp_corner().x + row / 2 * FRAGMENT_PITCH + row % 2 * 8 + lane / 4,
                  tile.column + warp_corner().y + n / run * run * 16 + lane % 4 * STORE_RUN +
                      n % run * 4);
@@ -96,6 +120,7 @@ INLINE void to_quads(Quad quads[BLOCK], const Sums *sums, Tile tile) {
 
 /* The biases and the residual are loaded while the first tiles are on their way. */
 INLINE void start_with_offsets(Sums *sums, Epilogue e, Tile tile, Geometry g) {
+#ifndef DOT
     if (NORMALIZES || g.splits > 1)
         return;
     Quad quads[BLOCK];
@@ -106,6 +131,7 @@ INLINE void start_with_offsets(Sums *sums, Epilogue e, Tile tile, Geometry g) {
         PRODUCT(sums, i, 0) = quads[i].sum.x, PRODUCT(sums, i, 1) = quads[i].sum.y;
         PRODUCT(sums, i, 2) = quads[i].sum.z, PRODUCT(sums, i, 3) = quads[i].sum.w;
     }
+#endif
 }
 
 INLINE void normalize_quads(Quad quads[BLOCK], const Sums *sums, Epilogue e, float2 norm,
@@ -128,7 +154,11 @@ INLINE void store_sums(const Sums *sums, Epilogue e, Tensor partials, float2 nor
         add_biases(e, quads, 0, g);
     }
     if (NORMALIZES || g.splits == 1)
+#ifdef DOT
+        finish(e, quads, 0, g);
+#else
         activate_and_store(e, quads, 0, g);
+#endif
     else
         store_partials(partials, quads, tile, g);
 }

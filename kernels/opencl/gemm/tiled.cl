@@ -5,6 +5,7 @@
  *
  * FP16_MATH  each step is summed in fp16, which many GPUs multiply twice as fast, and only then
  *            added to the floats. The host scales the weights so that a step cannot overflow.
+ * DOT        if defined, a channel is four bytes in a word, and so is a weight
  *
  * Weights are [term][column], with zeros up to whole steps; with FP16_MATH, one more row holds the
  * factors that undo the scaling. */
@@ -20,6 +21,11 @@
 typedef half Value;
 typedef half4 Vector;
 #define load_vector(tensor, at) *(__global half4 *)((__global half *)tensor.data + (at))
+#elif defined(DOT)
+#include "driver/byte-dot.cl"
+typedef uint Value;
+typedef uint4 Vector;
+#define load_vector(tensor, at) as_uint4(load4(tensor, at))
 #else
 typedef float Value;
 typedef float4 Vector;
@@ -40,12 +46,13 @@ typedef struct {
 
 typedef struct {
     Vector input[FETCHES], weights[WEIGHT_FETCHES];
+    Value padding;
 } Fetched;
 
 INLINE void fetch(Fetched *to, Im2col *im2col, Tensor input, Tensor weights, int first_weight,
                   Geometry g) {
     UNROLL for (int f = 0; f < FETCHES; f++) {
-        to->input[f] = 0;
+        to->input[f] = to->padding;
         if (chunk_exists(im2col, f, g))
             to->input[f] = load_vector(input, chunk_at(im2col, f, input.pitch));
     }
@@ -71,12 +78,20 @@ INLINE void stage(__local Stage *to, const Fetched *from) {
     }
 }
 
-INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int across) {
-    Vector sums[BLOCK];
+#ifdef DOT
+typedef int4 Total;
+#define add_products(sums, x, w) add_dots(sums, (x).s0, w)
+#else
+typedef float4 Total;
+#define add_products(sums, x, w) ((sums) + (w) * (x))
+#endif
+
+INLINE void multiply(Total totals[BLOCK], __local const Stage *from, int down, int across) {
 #if FP16_MATH
+    Vector sums[BLOCK];
     UNROLL for (int i = 0; i < BLOCK; i++) sums[i] = 0;
 #else
-    UNROLL for (int i = 0; i < BLOCK; i++) sums[i] = quads[i].sum;
+    Total *sums = totals;
 #endif
     UNROLL for (int term = 0; term < TILE_K; term++) {
         Vector w[QUADS];
@@ -84,20 +99,17 @@ INLINE void multiply(Quad quads[BLOCK], __local const Stage *from, int down, int
         UNROLL for (int p = 0; p < PIXELS; p += 4) {
             Vector x = from->input[term][SWIZZLE(term, down) + p / 4 * ITEMS_M];
             UNROLL for (int q = 0; q < QUADS; q++) {
-                sums[p * QUADS + q] += w[q] * x.xxxx;
-                sums[(p + 1) * QUADS + q] += w[q] * x.yyyy;
-                sums[(p + 2) * QUADS + q] += w[q] * x.zzzz;
-                sums[(p + 3) * QUADS + q] += w[q] * x.wwww;
+                int i = p * QUADS + q;
+                sums[i] = add_products(sums[i], x.xxxx, w[q]);
+                sums[i + QUADS] = add_products(sums[i + QUADS], x.yyyy, w[q]);
+                sums[i + 2 * QUADS] = add_products(sums[i + 2 * QUADS], x.zzzz, w[q]);
+                sums[i + 3 * QUADS] = add_products(sums[i + 3 * QUADS], x.wwww, w[q]);
             }
         }
     }
-    UNROLL for (int i = 0; i < BLOCK; i++) {
 #if FP16_MATH
-        quads[i].sum += vload_half4(0, (half *)&sums[i]);
-#else
-        quads[i].sum = sums[i];
+    UNROLL for (int i = 0; i < BLOCK; i++) totals[i] += vload_half4(0, (half *)&sums[i]);
 #endif
-    }
 }
 
 KERNEL tiled(GEMM_ARGUMENTS) {
@@ -108,11 +120,12 @@ KERNEL tiled(GEMM_ARGUMENTS) {
     /* Neighbouring items form a patch eight across, which reads less than a whole row would. */
     uint item = get_local_id(0);
     int down = item / 8 % ITEMS_M, across = item / (8 * ITEMS_M) * 8 + item % 8;
-    Quad quads[BLOCK];
-    UNROLL for (int i = 0; i < BLOCK; i++) quads[i].sum = 0;
+    Total totals[BLOCK];
+    UNROLL for (int i = 0; i < BLOCK; i++) totals[i] = 0;
 
     Im2col im2col;
     Fetched fetched;
+    fetched.padding = PADDING;
     start_im2col(&im2col, tile, input.pitch, g);
     int weight = (tile.split * g.steps_per_split * TILE_K + item / TILE_QUADS) * g.columns +
                  tile.column + item % TILE_QUADS * 4;
@@ -124,11 +137,13 @@ KERNEL tiled(GEMM_ARGUMENTS) {
         weight += TILE_K * g.columns;
         if (step + 1 < g.steps_per_split)
             fetch(&fetched, &im2col, input, weights, weight, g);
-        multiply(quads, &stages[step & 1], down, across);
+        multiply(totals, &stages[step & 1], down, across);
     }
 
+    Quad quads[BLOCK];
     UNROLL for (int i = 0; i < BLOCK; i++) {
         int p = i / QUADS;
+        quads[i].sum = convert_float4(totals[i]);
         quads[i].pixel = tile.pixel + (down + p / 4 * ITEMS_M) * 4 + p % 4;
         quads[i].column = tile.column + (across + i % QUADS * ITEMS_N) * 4;
         if (FP16_MATH)

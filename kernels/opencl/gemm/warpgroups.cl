@@ -52,7 +52,7 @@ INLINE void add_stage_moments(Sums *sums, LocalAddress stage) {
 }
 
 /* The first STAGES steps have been fetched. A stage is free after the next step's barrier. */
-INLINE void add_steps(Sums *sums, LocalAddress stages, Im2col *im2col, Tensor input,
+INLINE void add_steps(Sums *sums, LocalAddress stages, Im2col *im2col, Input input,
                       __global const char *weights, Geometry g) {
     uint current = 0, freed = 0, parity = 0;
     wait_for_copies(STAGES - 1);
@@ -84,14 +84,15 @@ KERNEL warpgroups(GEMM_ARGUMENTS, float2 norm) {
         __attribute__((aligned(TILE_ALIGNMENT)));
     LocalAddress stages = local_address(memory);
     Epilogue epilogue = OPEN_EPILOGUE;
-    Tensor input = OPEN(input, 2), packed = OPEN(weights, 3);
+    Input input = OPEN_INPUT;
+    Tensor packed = OPEN(weights, 3);
     Geometry g = through_slots(of_slot, slots);
     Tile tile = find_tile(get_group_id(0), get_group_id(1), &g, &packed);
     __global const char *weights = first_weights(packed, tile, g);
     if (get_local_id(0) == 0)
         fetch_first_weights(stages, weights, g);
     Im2col im2col;
-    start_im2col(&im2col, tile, input.pitch, g);
+    start_im2col(&im2col, tile, input.tensor.pitch, g);
 #pragma unroll 1
     for (int step = 0; step < STAGES; step++) {
         if (step < g.steps_per_split)

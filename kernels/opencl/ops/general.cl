@@ -1,6 +1,6 @@
-/* Copies, pooling, resizing, reductions and softmax. A program holds one of these kernels: the one
- * whose name is defined in capitals. Unless a kernel says otherwise, a work-item writes LANES
- * output elements.
+/* Copies, tables, pooling, resizing, reductions and softmax. A program holds one of these kernels:
+ * the one whose name is defined in capitals. Unless a kernel says otherwise, a work-item writes
+ * LANES output elements.
  */
 
 #include "driver/tensor.cl"
@@ -11,6 +11,24 @@ KERNEL reshape(TENSOR(output), TENSOR(input), int count) {
     int index = get_global_id(0) * LANES;
     if (index < count)
         store_lanes(output, locate(output, index), load_lanes(input, locate(input, index)));
+}
+#endif
+
+#ifdef LOOK_UP
+KERNEL look_up(TENSOR(output), TENSOR(input), __global const char *restrict table, int count) {
+    Tensor output = OPEN(output, 0), input = OPEN(input, 1);
+    int index = get_global_id(0) * LANES;
+    if (index >= count)
+        return;
+    __global char *from = input.data + locate(input, index),
+                  *to = output.data + locate(output, index);
+    table += 128;
+#if LANES == 4
+    char4 x = as_char4(*(__global uint *)from);
+    *(__global uint *)to = as_uint((char4)(table[x.x], table[x.y], table[x.z], table[x.w]));
+#else
+    *to = table[*from];
+#endif
 }
 #endif
 

@@ -62,14 +62,12 @@ static DnnPlan *plan_arena(const DnnCpuTarget *target, const DnnGraph *graph, co
         needs[step->node->index].scratch =
             (step->scratch * target->threads + step->shared_scratch) * sizeof(float);
     }
-    g_autofree DnnStorage *storage = g_new0(DnnStorage, graph->tensors->len + 1);
+    g_autofree DnnStorage *storage = dnn_choose_storage(graph, DNN_STORAGE_F32);
     DnnPlanOptions options = {
         .alignment = DNN_CPU_ALIGNMENT, .view_alignment = 1, .storage = storage, .needs = needs};
     for (guint i = 0; i < graph->tensors->len; i++)
-        if (dnn_tensor_is_bytes(dnn_graph_tensor(graph, i))) {
-            storage[i] = DNN_STORAGE_BYTES;
+        if (storage[i] == DNN_STORAGE_BYTES)
             options.view_alignment = DNN_WORD_BYTES;
-        }
     return dnn_plan_new(graph, &options, error);
 }
 
@@ -94,23 +92,25 @@ static gboolean prepare(DnnCpuNetwork *network, const DnnCpuTarget *target, cons
 
 DnnNetwork *dnn_cpu_network_new(DnnBackend *backend, DnnGraph *graph, GError **error) {
     const DnnCpuBackend *cpu = (const DnnCpuBackend *)backend;
-    DnnGraph *own = cpu->uses_integers ? dnn_graph_in_integers(graph, error) : dnn_graph_ref(graph);
+    g_autoptr(DnnGraph) own = cpu->uses_integers
+                                  ? dnn_graph_in_integers(graph, DNN_MODEL_FORMATS, error)
+                                  : dnn_graph_ref(graph);
     if (!own)
         return NULL;
     DnnCpuNetwork *network = g_new0(DnnCpuNetwork, 1);
-    network->graph = own;
     if (own != graph)
         network->base.precision = DNN_PRECISION_INT8;
-    if (prepare(network, &cpu->target, own, error))
-        return &network->base;
-    dnn_cpu_network_free(&network->base);
-    return NULL;
+    if (!prepare(network, &cpu->target, own, error)) {
+        dnn_cpu_network_free(&network->base);
+        return NULL;
+    }
+    network->base.lowered = g_steal_pointer(&own);
+    return &network->base;
 }
 
 void dnn_cpu_network_free(DnnNetwork *network) {
     DnnCpuNetwork *self = (DnnCpuNetwork *)network;
     g_array_unref(self->steps);
     g_clear_pointer(&self->plan, dnn_plan_free);
-    dnn_graph_unref(self->graph);
     g_free(self);
 }

@@ -17,8 +17,7 @@ typedef struct {
 
 typedef struct {
     DnnNetwork base;
-    DnnGraph *graph; /* the one that runs: the model's, or that of integers.h */
-    GArray *steps;   /* DnnCpuStep */
+    GArray *steps; /* DnnCpuStep */
     guint64 multiply_adds;
     DnnPlan *plan; /* of one block at most */
 } DnnCpuNetwork;
@@ -53,14 +52,14 @@ gboolean dnn_cpu_request_select(DnnRequest *request, const DnnSelection *selecti
 gboolean dnn_cpu_request_profile(DnnRequest *request, GArray *steps, GError **error);
 
 static inline const DnnView *dnn_cpu_input_view(const DnnRequest *request, int slot, int input) {
-    const DnnGraph *graph = ((const DnnCpuNetwork *)request->network)->graph;
+    const DnnGraph *graph = request->network->lowered;
     return &((const DnnCpuRequest *)request)
                 ->slots[slot]
                 .views[dnn_graph_input(graph, input)->tensor->index];
 }
 
 static inline const DnnView *dnn_cpu_output_view(const DnnRequest *request, int slot, int output) {
-    const DnnGraph *graph = ((const DnnCpuNetwork *)request->network)->graph;
+    const DnnGraph *graph = request->network->lowered;
     return &((const DnnCpuRequest *)request)
                 ->slots[slot]
                 .views[dnn_graph_output(graph, output)->tensor->index];

@@ -16,7 +16,7 @@ static const DnnCpuBackend *backend_of(const DnnNetwork *network) {
 
 static gboolean init_slot(DnnCpuSlot *slot, const DnnCpuNetwork *network, GError **error) {
     const DnnPlan *plan = network->plan;
-    const GPtrArray *tensors = network->graph->tensors;
+    const GPtrArray *tensors = network->base.lowered->tensors;
     slot->arena = dnn_cpu_allocate(plan->n_blocks ? plan->blocks[0] : 0, "the tensors", error);
     if (!slot->arena)
         return FALSE;

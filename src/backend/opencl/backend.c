@@ -79,6 +79,7 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
                           .concurrent_runs = info.options.low_memory ? 1 : CONCURRENT_RUNS,
                           .batch_slots = info.options.low_memory ? 1 : BATCH_SLOTS,
                           .batch_frames = BATCH_FRAMES};
+    DnnPrecision asked = info.options.precision;
     if (info.options.precision != DNN_PRECISION_FP32 &&
         info.options.precision != DNN_PRECISION_FP16)
         info.options.precision =
@@ -88,6 +89,7 @@ DnnBackend *dnn_cl_backend_new(DnnClContext *context, const DnnBackendOptions *o
     DnnClBackend *backend = g_new0(DnnClBackend, 1);
     dnn_backend_init(&backend->base, &table, &info);
     backend->context = dnn_cl_context_ref(context);
+    backend->asked_precision = asked;
     if (options)
         dnn_cl_probe(backend);
     g_mutex_init(&backend->lock);

@@ -1,5 +1,6 @@
 #include "src/backend/opencl/network.h"
 
+#include "src/backend/opencl/driver/probe.h"
 #include "src/backend/opencl/driver/program.h"
 #include "src/backend/opencl/driver/step.h"
 #include "src/backend/opencl/gemm/conv.h"
@@ -13,6 +14,7 @@
 #include "src/base/log.h"
 #include "src/base/shape.h"
 #include "src/graph/edit.h"
+#include "src/graph/integers.h"
 
 #define LARGEST_GROUP 256
 #define SMALL_GROUP 64
@@ -46,12 +48,20 @@ static size_t most_lingering(const DnnClNetwork *network) {
                                                    : 0;
 }
 
+/* In elements: a chunk of the widest load. */
+static int view_alignment(const DnnClNetwork *network, const DnnGraph *graph) {
+    for (guint t = 0; t < graph->tensors->len; t++)
+        if (network->storage[t] == DNN_STORAGE_BYTES)
+            return 16;
+    return network->backend->has_tensor_cores ? 8 : 4;
+}
+
 static gboolean plan_arena(DnnClNetwork *network, const DnnGraph *graph, GError **error) {
     choose_layers(network, graph);
     network->needs = dnn_cl_fuse(network, graph);
     DnnPlanOptions options = {
         .alignment = ARENA_ALIGNMENT,
-        .view_alignment = network->backend->has_tensor_cores ? 8 : 4,
+        .view_alignment = view_alignment(network, graph),
         .needs = network->needs,
         .max_block = MIN(network->backend->context->device.max_allocation, G_MAXINT),
         .most_lingering = most_lingering(network),
@@ -72,8 +82,8 @@ static gboolean add_steps(DnnClNetwork *network, const DnnGraph *graph, GError *
         const DnnNode *node = dnn_graph_node(graph, n);
         if (dnn_cl_is_fused(network, node->index))
             continue;
-        if (!(dnn_op_has(node->op, DNN_TRAIT_PRODUCT) ? dnn_cl_add_conv
-                                                      : dnn_cl_add_general)(network, node, error)) {
+        if (!(dnn_cl_product_of(network, node) ? dnn_cl_add_conv
+                                               : dnn_cl_add_general)(network, node, error)) {
             g_prefix_error(error, "node \"%s\": ", node->name);
             return FALSE;
         }
@@ -187,8 +197,7 @@ static DnnClNetwork *prepare_merged(DnnClBackend *backend, const DnnGraph *graph
     return network;
 }
 
-DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error) {
-    DnnClBackend *backend = (DnnClBackend *)base;
+static DnnNetwork *prepare_any_way(DnnClBackend *backend, const DnnGraph *graph, GError **error) {
     if (backend->always_merges)
         return (DnnNetwork *)prepare_merged(backend, graph, error);
     if (backend->merged_groups && merging_pays(backend, graph)) {
@@ -210,6 +219,50 @@ DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError *
     g_set_error(error, DNN_ERROR, DNN_ERROR_DEVICE, "%s runs our kernels at no work-group size",
                 backend->context->device.name);
     return NULL;
+}
+
+/* In microseconds. Reshapes, slices and concatenations are taken to be views. */
+static double estimate(DnnClBackend *backend, const DnnGraph *graph) {
+    bool merges = backend->merged_groups && merging_pays(backend, graph);
+    int group = merges ? DNN_CL_MERGED_GROUP : LARGEST_GROUP;
+    DnnClNetwork *network =
+        new_empty(backend, graph, MIN(group, (int)backend->context->device.max_group), merges);
+    choose_layers(network, graph);
+    network->needs = dnn_cl_fuse(network, graph);
+    double total = 0;
+    for (guint n = 0; n < graph->nodes->len; n++) {
+        const DnnNode *node = dnn_graph_node(graph, n);
+        if (dnn_op_has(node->op, DNN_TRAIT_PRODUCT))
+            total += dnn_cl_layer_estimate(&network->layers[n], network);
+        else if (!dnn_cl_is_fused(network, node->index) && !dnn_cl_product_of(network, node) &&
+                 !dnn_op_has(node->op, DNN_TRAIT_MOVES))
+            total += dnn_cl_copy_estimate(node, network);
+    }
+    dnn_cl_network_free(&network->base);
+    return total;
+}
+
+/* Returns a reference to the graph in integers, if that is to run, or else to `graph`. */
+static DnnGraph *choose_numbers(DnnClBackend *backend, DnnGraph *graph, GError **error) {
+    DnnPrecision asked = backend->asked_precision;
+    if ((asked != DNN_PRECISION_AUTO && asked != DNN_PRECISION_INT8) ||
+        !dnn_graph_is_quantized(graph) || !dnn_cl_probe_dot(backend))
+        return dnn_graph_ref(graph);
+    g_autoptr(DnnGraph) integers = dnn_graph_in_integers(graph, DNN_JOINED_FORMATS, error);
+    bool floats_win = integers && asked == DNN_PRECISION_AUTO &&
+                      estimate(backend, graph) <= estimate(backend, integers);
+    return floats_win ? dnn_graph_ref(graph) : g_steal_pointer(&integers);
+}
+
+DnnNetwork *dnn_cl_network_new(DnnBackend *base, DnnGraph *graph, GError **error) {
+    DnnClBackend *backend = (DnnClBackend *)base;
+    g_autoptr(DnnGraph) lowered = choose_numbers(backend, graph, error);
+    DnnNetwork *network = lowered ? prepare_any_way(backend, lowered, error) : NULL;
+    if (network && lowered != graph) {
+        network->precision = DNN_PRECISION_INT8;
+        network->lowered = g_steal_pointer(&lowered);
+    }
+    return network;
 }
 
 void dnn_cl_network_free(DnnNetwork *base) {

@@ -3,7 +3,7 @@
 
 #include "src/backend/opencl/driver/objects.h"
 
-DnnNetwork *dnn_cl_network_new(DnnBackend *base, const DnnGraph *graph, GError **error);
+DnnNetwork *dnn_cl_network_new(DnnBackend *base, DnnGraph *graph, GError **error);
 /* The same without building any program, for work-groups of at most `max_group`. It cannot be run.
  * With `merges`, that size must be DNN_CL_MERGED_GROUP. */
 DnnClNetwork *dnn_cl_network_plan(DnnClBackend *backend, const DnnGraph *graph, int max_group,

@@ -86,7 +86,7 @@ void dnn_cl_request_free(DnnRequest *base) {
 
 gboolean dnn_cl_write(DnnRequest *base, int slot, int input, const float *values, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
-    const DnnPort *port = dnn_graph_input(base->network->graph, input);
+    const DnnPort *port = dnn_graph_input(base->network->lowered, input);
     DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
     size_t count = dnn_shape_count(&port->shape);
     g_autofree cl_half *fp16 =
@@ -131,7 +131,7 @@ gboolean dnn_cl_run(DnnRequest *base, GError **error) {
 
 gboolean dnn_cl_read(DnnRequest *base, int slot, int output, float *values, GError **error) {
     DnnClRequest *request = (DnnClRequest *)base;
-    const DnnPort *port = dnn_graph_output(base->network->graph, output);
+    const DnnPort *port = dnn_graph_output(base->network->lowered, output);
     DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
     size_t size = dnn_shape_count(&port->shape) * sizeof(float);
     base->network->backend->downloaded += size;
@@ -160,13 +160,13 @@ gboolean dnn_cl_save(DnnRequest *base, int slot, int output, DnnState *state, GE
         state->buffer = dnn_cl_backend_allocate(request->network->backend,
                                                 state->count * sizeof(float), NULL, error);
     return state->buffer &&
-           copy_state(request, slot, dnn_graph_output(base->network->graph, output), state, true,
+           copy_state(request, slot, dnn_graph_output(base->network->lowered, output), state, true,
                       error);
 }
 
 gboolean dnn_cl_restore(DnnRequest *base, int slot, int input, const DnnState *state,
                         GError **error) {
-    return copy_state((DnnClRequest *)base, slot, dnn_graph_input(base->network->graph, input),
+    return copy_state((DnnClRequest *)base, slot, dnn_graph_input(base->network->lowered, input),
                       state, false, error);
 }
 

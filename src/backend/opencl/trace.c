@@ -17,12 +17,18 @@ typedef struct {
     bool is_stopped;   /* by `report` */
 } Trace;
 
+static float value_at(const DnnClTensor *tensor, const void *stored, size_t at) {
+    if (tensor->element_size == sizeof(cl_char))
+        return ((float)((const cl_char *)stored)[at] - tensor->zero_point) * tensor->scale;
+    return tensor->element_size == sizeof(cl_half)
+               ? dnn_half_to_float(((const cl_half *)stored)[at])
+               : ((const float *)stored)[at];
+}
+
 static void unpack(const DnnClTensor *tensor, const void *stored, size_t rows, float *values) {
     for (size_t row = 0; row < rows; row++)
         for (size_t at = row * tensor->place.pitch, end = at + tensor->channels; at < end; at++)
-            *values++ = tensor->element_size == sizeof(cl_half)
-                            ? dnn_half_to_float(((const cl_half *)stored)[at])
-                            : ((const float *)stored)[at];
+            *values++ = value_at(tensor, stored, at);
 }
 
 static gboolean report_tensor(Trace *trace, const DnnTensor *source, const char *kernels,
@@ -71,7 +77,7 @@ static gboolean trace_steps(Trace *trace, GError **error) {
 }
 
 gboolean dnn_cl_trace(DnnRequest *base, DnnTraceFunc report, gpointer data, GError **error) {
-    const DnnGraph *graph = base->network->graph;
+    const DnnGraph *graph = base->network->lowered;
     g_autofree bool *is_reported = g_new0(bool, graph->tensors->len);
     Trace trace = {(DnnClRequest *)base, report, data, is_reported, false};
     gboolean ok = TRUE;

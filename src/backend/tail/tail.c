@@ -171,8 +171,10 @@ DnnNetwork *dnn_tail_network_new(DnnBackend *backend, DnnGraph *graph, GError **
     network->base.table = &table;
     network->trunk = cpu ? dnn_network_new(backend, trunk, error) : NULL;
     network->tail = network->trunk ? dnn_network_new(cpu, tail, error) : NULL;
-    if (network->tail)
+    if (network->tail) {
+        network->base.precision = network->trunk->precision;
         return &network->base;
+    }
     drop_name(error, graph);
     free_network(&network->base);
     return NULL;

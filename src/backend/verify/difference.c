@@ -40,11 +40,11 @@ double dnn_output_error(const float *found, const float *expected, size_t count)
 }
 
 double dnn_share_of_outliers(const float *found, const float *expected, size_t count,
-                             double tolerance) {
+                             double absolute, double relative) {
     size_t outliers = 0;
     for (size_t i = 0; i < count; i++)
-        outliers += isfinite(expected[i]) &&
-                    !(fabs((double)found[i] - expected[i]) <= tolerance * (1 + fabsf(expected[i])));
+        outliers += isfinite(expected[i]) && !(fabs((double)found[i] - expected[i]) <=
+                                               absolute + relative * fabsf(expected[i]));
     double share = (double)outliers / (double)count;
     return outliers > HARMLESS_OUTLIERS && share > HARMLESS_SHARE ? share : 0;
 }

@@ -12,6 +12,7 @@ double dnn_kernel_error(const float *found, const float *expected, size_t count)
 double dnn_output_error(const float *found, const float *expected, size_t count);
 
 /* For results that rounding can move by a whole step: the share of the values that are further off
- * than `tolerance`, or 0 if they are few enough to be such cases. */
+ * than `absolute` plus `relative` times their size, or 0 if they are few enough to be such cases.
+ */
 double dnn_share_of_outliers(const float *found, const float *expected, size_t count,
-                             double tolerance);
+                             double absolute, double relative);

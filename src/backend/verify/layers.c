@@ -11,6 +11,8 @@
 #include "src/graph/split.h"
 
 #define LARGEST_HALF 65504.0F
+/* A tie may be rounded either way. */
+#define BYTE_STEPS 1.5
 /* Values that no later node reads are freed whenever this many have come. */
 #define VALUES_PER_SWEEP (4 << 20)
 
@@ -102,8 +104,11 @@ static void judge_kernel(Comparison *c, const DnnTensor *tensor, float *expected
     double tolerance = dnn_tolerances_of(c->precision).kernel;
     if (c->precision == DNN_PRECISION_FP16)
         allow_saturation(found, expected, count);
-    double error = is_stepped ? dnn_share_of_outliers(found, expected, count, tolerance)
-                              : dnn_kernel_error(found, expected, count);
+    double error =
+        dnn_tensor_is_bytes(tensor)
+            ? dnn_share_of_outliers(found, expected, count, BYTE_STEPS * tensor->format.scale, 0)
+        : is_stepped ? dnn_share_of_outliers(found, expected, count, tolerance, tolerance)
+                     : dnn_kernel_error(found, expected, count);
     c->verdict->kernel_error = MAX(c->verdict->kernel_error, error);
     if (error > tolerance)
         dnn_verdict_fail(c->verdict,
@@ -166,7 +171,7 @@ static void judge_outputs(Comparison *c) {
 }
 
 gboolean dnn_verify_layers(DnnRequest *request, DnnVerdict *verdict, GError **error) {
-    DnnGraph *graph = request->network->graph;
+    DnnGraph *graph = request->network->lowered;
     const DnnBackendOptions *options = &request->network->backend->info.options;
     /* Without Winograd's transforms, the CPU's own rounding is the least. */
     g_autoptr(DnnBackend) cpu = dnn_cpu_backend_new(

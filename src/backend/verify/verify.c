@@ -55,7 +55,7 @@ static gboolean judge(DnnNetwork *whole, const DnnSampling *sampling, DnnVerdict
     DnnNetwork *network = dnn_tail_trunk(whole);
     DnnBackend *backend = network->backend;
     g_autoptr(GString) key = start_key(backend, network);
-    const char *precision = dnn_precision_name(backend->info.options.precision);
+    const char *precision = dnn_precision_name(network->precision);
     add_graph(g_string_append(key, precision), network->graph, sampling);
     if (recall(key, verdict))
         return TRUE;
@@ -80,7 +80,8 @@ typedef struct {
     DnnBackend *backend;
     GPtrArray *networks;
     char *fault;
-    char *merging_fault; /* why its steps have separate launches, if that was not planned */
+    DnnPrecision precision; /* of the network that has the fault */
+    char *merging_fault;    /* why its steps have separate launches, if that was not planned */
 } Attempt;
 
 static void clear_attempt(Attempt *attempt) {
@@ -113,6 +114,7 @@ static gboolean try_options(Attempt *attempt, DnnClContext *context,
         DnnVerdict verdict;
         if (!judge(network, workload->samplings ? &workload->samplings[i] : NULL, &verdict, error))
             return FALSE;
+        attempt->precision = network->precision;
         if (!dnn_verdict_is_good(&verdict))
             attempt->fault = describe_fault(network->graph, &verdict);
     }
@@ -164,7 +166,7 @@ GPtrArray *dnn_prepare_verified(DnnClContext *context, const DnnBackendOptions *
                                    info->device, info->driver, first.merging_fault);
     if (!first.fault)
         return g_steal_pointer(&first.networks);
-    if (info->options.precision != DNN_PRECISION_FP16) {
+    if (first.precision == DNN_PRECISION_FP32) {
         reject(first.backend, first.fault, error);
         return NULL;
     }
@@ -178,10 +180,10 @@ GPtrArray *dnn_prepare_verified(DnnClContext *context, const DnnBackendOptions *
     if (!make_attempt(&second, context, &in_floats, workload, error) ||
         (second.fault && !reject(second.backend, second.fault, error)))
         return NULL;
-    *warning = g_strdup_printf("fp16 is too far off on %s with the driver %s: %s. %s", info->device,
-                               info->driver, first.fault,
-                               insists ? "It is kept, as precision=fp16 asks; fp32 is right there"
-                                       : "Using fp32");
+    *warning = g_strdup_printf(
+        "%s is too far off on %s with the driver %s: %s. %s", dnn_precision_name(first.precision),
+        info->device, info->driver, first.fault,
+        insists ? "It is kept, as precision=fp16 asks; fp32 is right there" : "Using fp32");
     return g_ptr_array_ref(insists ? first.networks : second.networks);
 }
 

@@ -8,6 +8,8 @@
 #include "src/graph/build.h"
 #include "src/graph/ops.h"
 
+#define MOST_MOVES 8
+
 typedef struct {
     DnnGraph *graph;
     int *readers;
@@ -54,11 +56,32 @@ static bool chain(DnnUnary *first, const DnnUnary *second) {
     return true;
 }
 
+/* Whether all of the tensor's values have only been moved since a clamp that nothing else reads.
+ * Unless `clamp` is NULL, it is chained to those. */
+static bool reach_clamps(const Fuser *fuser, const DnnTensor *tensor, const DnnUnary *clamp,
+                         int moves) {
+    const DnnNode *node = has_one_reader(fuser, tensor) ? tensor->producer : NULL;
+    if (!node || moves > MOST_MOVES)
+        return false;
+    if (node->op != DNN_OP_CONCAT && node->op != DNN_OP_RESHAPE && node->op != DNN_OP_TRANSPOSE) {
+        DnnUnary *function = dnn_node_activation(node);
+        return function && function->kind == DNN_UNARY_CLAMP && (!clamp || chain(function, clamp));
+    }
+    for (int slot = 0; slot < node->n_inputs; slot++)
+        if (!reach_clamps(fuser, node->inputs[slot], clamp, moves + 1))
+            return false;
+    return true;
+}
+
 static void fuse_unary(const Fuser *fuser, const DnnNode *node) {
-    const DnnNode *source = source_of(fuser, node->inputs[0]);
+    const DnnTensor *input = node->inputs[0];
+    const DnnUnary *unary = &node->params.unary;
+    const DnnNode *source = source_of(fuser, input);
     DnnUnary *function = source ? dnn_node_activation(source) : NULL;
-    if (function && chain(function, &node->params.unary))
-        take_over(node->inputs[0]->producer, node);
+    if (function ? chain(function, unary)
+                 : unary->kind == DNN_UNARY_CLAMP && reach_clamps(fuser, input, NULL, 0) &&
+                       reach_clamps(fuser, input, unary, 0))
+        take_over(input->producer, node);
 }
 
 /* A norm's scale and offset are to it what a convolution's weights and bias are. */

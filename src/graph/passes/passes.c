@@ -23,13 +23,9 @@ static gboolean check_cost(DnnGraph *graph, GError **error) {
                     DNN_MAX_RUN_TERASTEPS);
 }
 
-static DnnRewrite *const as_imported[] = {dnn_rewrite_reshapes,
-                                          dnn_rewrite_scalars,
-                                          dnn_rewrite_gelu,
-                                          dnn_rewrite_softmax,
-                                          dnn_rewrite_norm,
-                                          dnn_rewrite_attention,
-                                          NULL};
+static DnnRewrite *const as_imported[] = {
+    dnn_rewrite_reshapes, dnn_rewrite_scalars, dnn_rewrite_repeated_clamp, dnn_rewrite_gelu,
+    dnn_rewrite_softmax,  dnn_rewrite_norm,    dnn_rewrite_attention,      NULL};
 static DnnRewrite *const once_laid_out[] = {dnn_rewrite_channel_slice, dnn_rewrite_turned_operand,
                                             dnn_rewrite_wide_reduction, dnn_rewrite_unused_taps,
                                             NULL};

@@ -12,7 +12,7 @@ typedef DnnTensor *DnnRewrite(DnnBuilder *b, const DnnNode *node);
 gboolean dnn_graph_rewrite(DnnGraph *graph, DnnRewrite *const *rules, GError **error);
 
 /* For the graph as imported. The last four find an operator's spelled-out forms. */
-DnnRewrite dnn_rewrite_reshapes, dnn_rewrite_scalars;
+DnnRewrite dnn_rewrite_reshapes, dnn_rewrite_scalars, dnn_rewrite_repeated_clamp;
 DnnRewrite dnn_rewrite_gelu, dnn_rewrite_softmax, dnn_rewrite_norm, dnn_rewrite_attention;
 /* For the graph once its layout is settled. */
 DnnRewrite dnn_rewrite_channel_slice, dnn_rewrite_turned_operand, dnn_rewrite_wide_reduction,

@@ -1,9 +1,32 @@
 /* Rewrites of one node that make it cheaper, or let it skip its producers. */
-#include "src/graph/edit.h"
+#include "src/graph/passes/rewrite.h"
 
 #include <math.h>
 
 #include "src/base/limits.h"
+#include "src/graph/ops.h"
+
+#define LONGEST_CHAIN 16
+
+static bool keeps_range(const DnnNode *node) {
+    return node->op == DNN_OP_RESHAPE || node->op == DNN_OP_TRANSPOSE || node->op == DNN_OP_SLICE ||
+           node->op == DNN_OP_RESIZE ||
+           (node->op == DNN_OP_POOL && node->params.pool.kind == DNN_POOL_MAX);
+}
+
+/* A quantised model rounds again after every node, also to the steps that the values have. */
+DnnTensor *dnn_rewrite_repeated_clamp(G_GNUC_UNUSED DnnBuilder *b, const DnnNode *node) {
+    if (!dnn_match_unary(node->output, DNN_UNARY_CLAMP))
+        return NULL;
+    const DnnTensor *source = node->inputs[0];
+    for (int i = 0; i < LONGEST_CHAIN && source->producer && keeps_range(source->producer); i++)
+        source = source->producer->inputs[0];
+    const DnnNode *first = dnn_match_unary(source, DNN_UNARY_CLAMP);
+    const bool repeats = first && first->params.unary.a == node->params.unary.a &&
+                         first->params.unary.b == node->params.unary.b &&
+                         source->quantization.scale == node->output->quantization.scale;
+    return repeats ? node->inputs[0] : NULL;
+}
 
 /* x * sigmoid(x) and x * hard_sigmoid(x), which exporters spell out. */
 static void join_gate(DnnNode *node) {
@@ -48,14 +71,11 @@ static void absorb_padding(DnnNode *conv) {
 
 /* A reduction shares its sum among work-items, which a pooling kernel does not. */
 static void reduce_whole_image(DnnNode *node) {
-    const DnnWindow *window = &node->params.pool.window;
-    for (int axis = 0; axis < 2; axis++)
-        if (window->size[axis] != node->inputs[0]->shape.dims[1 + axis] ||
-            window->dilation[axis] != 1 || window->pad_before[axis] || window->pad_after[axis])
-            return;
-    DnnReduceKind kind = node->params.pool.kind == DNN_POOL_MAX ? DNN_REDUCE_MAX : DNN_REDUCE_MEAN;
+    DnnReduce reduce;
+    if (!dnn_pool_is_reduction(node, &reduce))
+        return;
     node->op = DNN_OP_REDUCE;
-    node->params = (DnnParams){.reduce = {kind, 1, 2}};
+    node->params = (DnnParams){.reduce = reduce};
 }
 
 static void join_slices(DnnNode *node) {

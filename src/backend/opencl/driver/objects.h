@@ -6,10 +6,22 @@
 #include "src/backend/table.h"
 #include "src/graph/plan.h"
 
+/* The instruction that sums four products of signed bytes; DOT in byte-dot.cl. */
+typedef enum {
+    DNN_CL_DOT_UNKNOWN, /* until a quantised model needs it */
+    DNN_CL_DOT_NONE,
+    DNN_CL_DOT_PLAIN, /* four multiplications, which only the checker asks for */
+    DNN_CL_DOT_NVIDIA,
+    DNN_CL_DOT_KHRONOS,
+    DNN_CL_DOT_ARM,
+} DnnClDot;
+
 typedef struct {
     DnnBackend base;
     DnnClContext *context;
     bool has_tensor_cores, has_warpgroups, has_fp16_math, has_sub_groups;
+    DnnClDot dot;                 /* set once, under the lock */
+    DnnPrecision asked_precision; /* which decides how a quantised model runs */
     int merged_groups; /* that a compute unit holds of a merged launch; 0: there are none */
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     bool always_merges;                /* for the checker: even one step, and with no fallback */

@@ -9,6 +9,7 @@
 #define WARP 32
 #define WARPGROUP 128
 /* Compute capabilities, times ten. */
+#define PASCAL_WITH_DOT 61
 #define AMPERE 80
 #define HOPPER 90
 #define CONSUMER_BLACKWELL 120
@@ -86,4 +87,26 @@ void dnn_cl_probe(DnnClBackend *backend) {
                               (lists_extension(context, "cl_intel_subgroups") ||
                                lists_extension(context, "cl_khr_subgroups")) &&
                               probe(context, " -DSUB_GROUPS", WARP);
+}
+
+static DnnClDot find_dot(DnnClContext *context) {
+    const bool is_offered[] = {
+        [DNN_CL_DOT_NVIDIA] =
+            context->device.nvidia && compute_capability(&context->device) >= PASCAL_WITH_DOT,
+        [DNN_CL_DOT_KHRONOS] = lists_extension(context, "cl_khr_integer_dot_product"),
+        [DNN_CL_DOT_ARM] = lists_extension(context, "cl_arm_integer_dot_product_int8")};
+    for (DnnClDot dot = 0; dot < G_N_ELEMENTS(is_offered); dot++) {
+        g_autofree char *defines = g_strdup_printf(
+            " -DDOT=%d%s", dot, dot == DNN_CL_DOT_KHRONOS ? DNN_CL_NEWER_LANGUAGE : "");
+        if (is_offered[dot] && probe(context, defines, WARP))
+            return dot;
+    }
+    return DNN_CL_DOT_NONE;
+}
+
+bool dnn_cl_probe_dot(DnnClBackend *backend) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backend->lock);
+    if (backend->dot == DNN_CL_DOT_UNKNOWN)
+        backend->dot = find_dot(backend->context);
+    return backend->dot != DNN_CL_DOT_NONE;
 }

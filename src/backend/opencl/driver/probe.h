@@ -5,3 +5,6 @@
 
 /* Sets the backend's `has_` members. */
 void dnn_cl_probe(DnnClBackend *backend);
+
+/* Sets its `dot` at the first call, and returns whether it has one. */
+bool dnn_cl_probe_dot(DnnClBackend *backend);

@@ -104,7 +104,8 @@ static cl_program build_source(DnnClContext *context, const char *file, const ch
 }
 
 static cl_program build(DnnClContext *context, DnnClProgramName name, GError **error) {
-    g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, name.defines, NULL);
+    const char *language = strstr(name.defines, DNN_CL_NEWER_LANGUAGE) ? "" : DNN_CL_USUAL_LANGUAGE;
+    g_autofree char *options = g_strconcat(DNN_CL_COMMON_OPTIONS, language, name.defines, NULL);
     g_autofree char *text = text_of(name);
     g_autofree char *key = g_strjoin("\n", context->identity, options, text, NULL);
     g_autoptr(GBytes) cached = dnn_cache_load(CACHE_KIND, key);

@@ -5,7 +5,10 @@
 #include "src/backend/opencl/driver/context.h"
 
 /* Warnings are off because PoCL prints them on the application's terminal. */
-#define DNN_CL_COMMON_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -w"
+#define DNN_CL_COMMON_OPTIONS "-cl-mad-enable -w"
+#define DNN_CL_USUAL_LANGUAGE " -cl-std=CL1.2"
+/* Among a program's `defines`: Intel's compiler declares Khronos's dot products only there. */
+#define DNN_CL_NEWER_LANGUAGE " -cl-std=CL3.0"
 /* Among a program's `defines`: it uses driver/hopper.cl, and may have more than 48 KiB of local
  * memory. */
 #define DNN_CL_FOR_HOPPER " -DFOR_HOPPER"

@@ -20,11 +20,16 @@ DnnClStep *dnn_cl_step_new(const DnnNode *node, const char *file, const char *ke
     return step;
 }
 
+static bool touches_bytes(const DnnNode *node) {
+    return dnn_tensor_is_bytes(node->output) || dnn_tensor_is_bytes(node->inputs[0]);
+}
+
 DnnClStep *dnn_cl_step_append(DnnClNetwork *network, const DnnNode *node, const char *file,
                               const char *kernel, int group) {
     DnnClStep *step = dnn_cl_step_new(node, file, kernel, MIN(group, network->max_group));
     if (network->backend->has_tensor_cores)
         dnn_cl_step_define(step, "PTX", 1);
+    step->has_formats = touches_bytes(node);
     g_ptr_array_add(network->steps, step);
     return step;
 }
@@ -49,6 +54,8 @@ void dnn_cl_step_add_tensor(DnnClStep *step, DnnClTensor tensor) {
     DnnClArgument argument = {DNN_CL_TENSOR, .tensor = (int)step->tensors->len};
     g_array_append_val(step->tensors, tensor);
     g_array_append_val(step->arguments, argument);
+    if (step->has_formats)
+        dnn_cl_step_add(step, cl_float2, {tensor.scale, tensor.zero_point});
 }
 
 void dnn_cl_step_add_buffer(DnnClStep *step, cl_mem buffer) {
@@ -76,12 +83,19 @@ void dnn_cl_step_cover(DnnClStep *step, size_t items) {
     step->groups[0] = dnn_cl_divide_up(items, step->group);
 }
 
-char *dnn_cl_step_defines(const DnnClStep *step) {
-    guint fp16 = 0;
+static guint mask_of(const DnnClStep *step, int element_size) {
+    guint mask = 0;
     for (guint i = 0; i < step->tensors->len; i++)
-        if (dnn_cl_step_tensor(step, i)->element_size == sizeof(cl_half))
-            fp16 |= 1U << i;
-    return g_strdup_printf("%s -DFP16_MASK=%u", step->defines->str, fp16);
+        mask |= (guint)(dnn_cl_step_tensor(step, i)->element_size == element_size) << i;
+    return mask;
+}
+
+char *dnn_cl_step_defines(const DnnClStep *step) {
+    GString *defines = g_string_new(step->defines->str);
+    g_string_append_printf(defines, " -DFP16_MASK=%u", mask_of(step, sizeof(cl_half)));
+    if (step->has_formats)
+        g_string_append_printf(defines, " -DBYTE_MASK=%u", mask_of(step, sizeof(cl_char)));
+    return g_string_free(defines, FALSE);
 }
 
 char *dnn_cl_step_options(const DnnClStep *step) {
@@ -90,6 +104,8 @@ char *dnn_cl_step_options(const DnnClStep *step) {
     g_string_append_printf(options, " -DGROUP=%d", step->group);
     if (step->for_hopper)
         g_string_append(options, DNN_CL_FOR_HOPPER);
+    if (step->needs_newer_language)
+        g_string_append(options, DNN_CL_NEWER_LANGUAGE);
     if (step->registers)
         g_string_append_printf(options, " -DHAS_REGISTER_BUDGET -cl-nv-maxrregcount=%d",
                                step->registers);

@@ -35,10 +35,12 @@ typedef struct DnnClStep {
     GArray *arguments;  /* DnnClArgument */
     int registers;      /* NVIDIA only: the most for each work-item; 0: the compiler's choice */
     bool for_hopper;    /* see DNN_CL_FOR_HOPPER */
-    int group;          /* work-items */
-    size_t groups[2];   /* the third dimension counts the slots, unless they are folded */
-    DnnClFold fold;     /* all zero if they are not */
-    bool waits_itself;  /* its kernel has WAIT_FOR_INPUTS() */
+    bool needs_newer_language;
+    int group;         /* work-items */
+    size_t groups[2];  /* the third dimension counts the slots, unless they are folded */
+    DnnClFold fold;    /* all zero if they are not */
+    bool has_formats;  /* its node has bytes, so each tensor is followed by its format */
+    bool waits_itself; /* its kernel has WAIT_FOR_INPUTS() */
     const struct DnnClMerged *merged; /* the launch that it shares, or NULL */
 } DnnClStep;
 

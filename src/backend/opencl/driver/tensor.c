@@ -12,7 +12,22 @@ DnnClTensor dnn_cl_tensor_in_arena(const DnnClNetwork *network, const DnnTensor 
         .place = network->plan->tensors[tensor->index],
         .element_size = dnn_storage_size(network->storage[tensor->index]),
         .rows = (int)(dnn_shape_count(&tensor->shape) / dnn_shape_channels(&tensor->shape)),
-        .channels = dnn_shape_channels(&tensor->shape)};
+        .channels = dnn_shape_channels(&tensor->shape),
+        .scale = tensor->format.scale,
+        .zero_point = (float)(tensor->format.zero_point - DNN_CL_BYTE_SHIFT)};
+}
+
+DnnClTensor dnn_cl_tensor_packed(DnnClTensor tensor, int channels) {
+    tensor.element_size *= channels;
+    tensor.place.pitch /= channels;
+    tensor.channels /= channels;
+    return tensor;
+}
+
+DnnClTensor dnn_cl_tensor_converting(DnnClTensor bytes, const DnnNode *conversion) {
+    bytes.zero_point += conversion->params.affine.offset / bytes.scale;
+    bytes.scale /= conversion->params.affine.factor;
+    return bytes;
 }
 
 DnnClTensor dnn_cl_tensor_in_scratch(const DnnClNetwork *network, const DnnNode *node,
@@ -47,17 +62,24 @@ void dnn_cl_to_fp16(const float *values, cl_half *fp16, size_t count) {
         fp16[i] = cl_half_from_float(CLAMP(values[i], -LARGEST_HALF, LARGEST_HALF), CL_HALF_RTE);
 }
 
+gboolean dnn_cl_tensor_upload_bytes(DnnClNetwork *network, const void *bytes, size_t size,
+                                    DnnClTensor *result, GError **error) {
+    cl_mem buffer = dnn_cl_backend_allocate(network->backend, size, bytes, error);
+    *result = (DnnClTensor){.constant = buffer, .element_size = sizeof(cl_uint)};
+    if (buffer)
+        g_ptr_array_add(network->buffers, buffer);
+    return buffer != NULL;
+}
+
 gboolean dnn_cl_tensor_upload(DnnClNetwork *network, const float *values, size_t count,
                               int element_size, DnnClTensor *result, GError **error) {
     g_autofree cl_half *fp16 = element_size == sizeof(cl_half) ? g_new(cl_half, count) : NULL;
     if (fp16)
         dnn_cl_to_fp16(values, fp16, count);
-    cl_mem buffer = dnn_cl_backend_allocate(network->backend, count * element_size,
-                                            fp16 ? (const void *)fp16 : values, error);
-    *result = (DnnClTensor){.constant = buffer, .element_size = element_size};
-    if (buffer)
-        g_ptr_array_add(network->buffers, buffer);
-    return buffer != NULL;
+    gboolean ok = dnn_cl_tensor_upload_bytes(network, fp16 ? (const void *)fp16 : values,
+                                             count * element_size, result, error);
+    result->element_size = element_size;
+    return ok;
 }
 
 bool dnn_cl_tensor_is_aligned(const DnnClTensor *tensor, int lanes) {

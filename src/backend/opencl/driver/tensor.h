@@ -10,7 +10,11 @@ typedef struct {
     DnnPlace place;
     int element_size;
     int rows, channels;
+    float scale, zero_point; /* of bytes, which are signed on the device */
 } DnnClTensor;
+
+/* What a byte of the graph is more than the device's. */
+#define DNN_CL_BYTE_SHIFT 128
 
 /* A tensor that the graph computes. */
 DnnClTensor dnn_cl_tensor_in_arena(const DnnClNetwork *network, const DnnTensor *tensor);
@@ -20,6 +24,13 @@ gboolean dnn_cl_tensor_of(DnnClNetwork *network, const DnnTensor *tensor, DnnClT
 /* Uploads `count` values, as floats or fp16, for the network to keep. */
 gboolean dnn_cl_tensor_upload(DnnClNetwork *network, const float *values, size_t count,
                               int element_size, DnnClTensor *result, GError **error);
+/* Likewise for what needs no conversion. The kernels see words. */
+gboolean dnn_cl_tensor_upload_bytes(DnnClNetwork *network, const void *bytes, size_t size,
+                                    DnnClTensor *result, GError **error);
+/* The same memory, with so many neighbouring channels as one wider element. */
+DnnClTensor dnn_cl_tensor_packed(DnnClTensor tensor, int channels);
+/* Bytes whose format is changed so that a store does what that DNN_OP_CONVERT does. */
+DnnClTensor dnn_cl_tensor_converting(DnnClTensor bytes, const DnnNode *conversion);
 /* `rows` dense rows at `offset` in the node's scratch space. */
 DnnClTensor dnn_cl_tensor_in_scratch(const DnnClNetwork *network, const DnnNode *node,
                                      size_t offset, int element_size, int rows, int channels);

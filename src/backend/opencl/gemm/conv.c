@@ -6,6 +6,7 @@
 #include "src/backend/opencl/driver/step.h"
 #include "src/backend/opencl/gemm/fusion.h"
 #include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/gemm/quantized.h"
 #include "src/backend/opencl/gemm/weights.h"
 
 #define HELPER_GROUP 128
@@ -15,7 +16,9 @@
 typedef struct {
     DnnClNetwork *network;
     const DnnClLayer *layer;
-    DnnClTensor input, output, residual, weights, bias;
+    const DnnNode *last; /* of the nodes that its kernel runs */
+    DnnClByteChain chain;
+    DnnClTensor input, output, residual, weights, bias, byte_constants;
 } Operands;
 
 static gboolean upload_weights(Operands *o, GError **error) {
@@ -23,9 +26,11 @@ static gboolean upload_weights(Operands *o, GError **error) {
     g_autofree float *values = dnn_cl_layer_pack(o->layer, &count);
     if (!values)
         return dnn_fail(error, DNN_ERROR_LIMIT, "no memory for %zu packed weights", count);
-    /* Winograd's transforms would magnify the rounding of fp16 values. */
-    DnnStorage storage =
-        o->layer->points ? DNN_STORAGE_F32 : dnn_cl_narrow_storage(o->network->backend);
+    /* Winograd's transforms would magnify the rounding of fp16 values, and so would rounding to
+     * bytes. */
+    DnnStorage storage = o->layer->points || dnn_cl_layer_reads_bytes(o->layer)
+                             ? DNN_STORAGE_F32
+                             : dnn_cl_narrow_storage(o->network->backend);
     return dnn_cl_tensor_upload(o->network, values, count, dnn_storage_size(storage), &o->weights,
                                 error);
 }
@@ -36,8 +41,16 @@ static gboolean upload_bias(Operands *o, GError **error) {
     return dnn_cl_tensor_upload(o->network, bias, count, sizeof(float), &o->bias, error);
 }
 
+static gboolean upload_byte_constants(Operands *o, GError **error) {
+    if (!dnn_cl_layer_scales_sums(o->layer))
+        return TRUE;
+    DnnClByteConstants constants = dnn_cl_byte_constants(&o->chain);
+    return dnn_cl_tensor_upload_bytes(o->network, &constants, sizeof constants, &o->byte_constants,
+                                      error);
+}
+
 static DnnClStep *add_step(const Operands *o, const char *file, const char *kernel, int group) {
-    return dnn_cl_step_append(o->network, o->layer->node, file, kernel, group);
+    return dnn_cl_step_append(o->network, o->last, file, kernel, group);
 }
 
 static bool has_slopes(DnnUnaryKind kind) {
@@ -49,10 +62,13 @@ static void add_activation(const Operands *o, DnnClStep *step, const char *name)
     DnnUnary activation = dnn_cl_params_of(o->layer->node)->activation;
     DnnUnaryKind function = dnn_cl_activation_of(o->layer->node);
     bool clamps = activation.kind == DNN_UNARY_CLAMP, piecewise = function == DNN_UNARY_NONE;
+    cl_float2 bounds = {{clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY}};
+    if (dnn_tensor_is_bytes(o->layer->node->output))
+        bounds = dnn_cl_byte_bounds(&activation, o->layer->node->output->format);
     dnn_cl_step_define_name(step, name, dnn_cl_activation_name(function));
     dnn_cl_step_add_buffer(step, o->bias.constant);
     dnn_cl_step_add(step, cl_float4,
-                    {clamps ? activation.a : -INFINITY, clamps ? activation.b : INFINITY,
+                    {bounds.s[0], bounds.s[1],
                      piecewise ? (float)has_slopes(activation.kind) : activation.a, activation.b});
 }
 
@@ -61,7 +77,8 @@ static void add_geometry(DnnClStep *step, const DnnClGeometry *geometry) {
 }
 
 static void add_epilogue(const Operands *o, DnnClStep *step, const DnnClGeometry *geometry) {
-    DnnClResidualAccess access = dnn_cl_residual_access(o->network, o->layer->node);
+    DnnClResidualAccess access =
+        dnn_cl_residual_access(o->network, o->layer->node, o->chain.sum != NULL);
     bool aligned = geometry->group_outputs % 4 == 0 && o->residual.channels % 4 == 0;
     dnn_cl_step_define(step, "LANES", aligned ? 4 : 1);
     dnn_cl_step_define(step, "PIECEWISE", dnn_cl_activation_of(o->layer->node) == DNN_UNARY_NONE);
@@ -70,6 +87,11 @@ static void add_epilogue(const Operands *o, DnnClStep *step, const DnnClGeometry
     add_activation(o, step, "ACTIVATION");
     dnn_cl_step_add_value(step, "ResidualAccess", &access, sizeof access);
     add_geometry(step, geometry);
+    if (!o->byte_constants.constant)
+        return;
+    dnn_cl_step_define(step, "QUANTIZED", 1);
+    dnn_cl_step_define(step, "LOOKS_UP", o->chain.look_up != NULL);
+    dnn_cl_step_add_buffer(step, o->byte_constants.constant);
 }
 
 static DnnClStep *add_main_step(const Operands *o, const char *file, const char *kernel) {
@@ -81,7 +103,11 @@ static DnnClStep *add_main_step(const Operands *o, const char *file, const char 
     dnn_cl_layer_grid(o->layer, step->groups);
     dnn_cl_step_define(step, "PIXELS", o->layer->variant.pixels);
     add_epilogue(o, step, &o->layer->geometry);
-    dnn_cl_step_add_tensor(step, o->input);
+    if (o->layer->packing > 1) {
+        dnn_cl_step_define(step, "DOT", o->network->backend->dot);
+        step->needs_newer_language = o->network->backend->dot == DNN_CL_DOT_KHRONOS;
+    }
+    dnn_cl_step_add_tensor(step, dnn_cl_tensor_packed(o->input, o->layer->packing));
     dnn_cl_step_add_tensor(step, o->weights);
     return step;
 }
@@ -169,13 +195,20 @@ static DnnClTensor in_scratch(const Operands *o, size_t offset, int element_size
 
 static void add_channel_padding(Operands *o) {
     size_t rows = o->input.rows;
-    int channels = o->layer->geometry.group_inputs / o->layer->merged_pixels;
+    int channels = o->layer->geometry.group_inputs * o->layer->packing / o->layer->merged_pixels;
     DnnClTensor padded = in_scratch(o, 0, o->input.element_size, rows, channels);
+    padded.scale = o->input.scale;
+    padded.zero_point = o->input.zero_point;
+    const DnnNode *conversion = dnn_cl_conversion_of(o->network, o->layer);
     DnnClStep *step = add_step(o, "gemm/pad-channels.cl", "pad_channels", HELPER_GROUP);
-    dnn_cl_step_add_tensor(step, padded);
-    dnn_cl_step_add_tensor(step, o->input);
+    dnn_cl_step_add_tensor(step,
+                           conversion ? dnn_cl_tensor_converting(padded, conversion) : padded);
+    dnn_cl_step_add_tensor(
+        step, conversion ? dnn_cl_tensor_in_arena(o->network, conversion->inputs[0]) : o->input);
     dnn_cl_step_add(step, cl_int, rows);
-    dnn_cl_step_cover(step, rows * channels / 4);
+    int run = padded.element_size == 1 && channels % 8 == 0 ? 8 : 4;
+    dnn_cl_step_define(step, "RUN", run);
+    dnn_cl_step_cover(step, rows * channels / run);
     o->input = padded;
 }
 
@@ -303,8 +336,10 @@ static void add_winograd(Operands *o) {
     dnn_cl_step_add(step, cl_int, tiles);
 }
 
-gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **error) {
-    const DnnTensor *residual = dnn_cl_residual_of(network, node);
+gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *last, GError **error) {
+    DnnClByteChain chain = dnn_cl_byte_chain_of(network, last);
+    const DnnNode *node = chain.conv = chain.conv ? chain.conv : last;
+    const DnnTensor *residual = chain.sum ? chain.residual : dnn_cl_residual_of(network, node);
     const DnnClLayer *layer = &network->layers[node->index];
     const DnnNode *first = layer->expansion ? layer->expansion->node
                            : layer->filter  ? layer->filter->node
@@ -312,11 +347,13 @@ gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **er
                                             : node;
     Operands o = {.network = network,
                   .layer = layer,
-                  .output = dnn_cl_tensor_in_arena(network, node->output)};
+                  .last = last,
+                  .chain = chain,
+                  .output = dnn_cl_tensor_in_arena(network, last->output)};
     if (!dnn_cl_tensor_of(network, first->inputs[0], &o.input, error) ||
-        !dnn_cl_tensor_of(network, residual ? residual : node->output, &o.residual, error) ||
+        !dnn_cl_tensor_of(network, residual ? residual : last->output, &o.residual, error) ||
         !(layer->packed_bytes ? add_operand_packing : upload_weights)(&o, error) ||
-        !upload_bias(&o, error))
+        !upload_bias(&o, error) || !upload_byte_constants(&o, error))
         return FALSE;
     o.residual.unused = !residual;
     if (layer->filter)

@@ -3,4 +3,5 @@
 
 #include "src/backend/opencl/driver/objects.h"
 
-gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *node, GError **error);
+/* `last` is the convolution, or the end of a DnnClByteChain that starts with one. */
+gboolean dnn_cl_add_conv(DnnClNetwork *network, const DnnNode *last, GError **error);

@@ -217,6 +217,12 @@ static double groups_at_once(const DnnClLayer *layer, const DnnClNetwork *networ
     return MIN(by_memory, by_registers);
 }
 
+static double launch_factor(const DnnClNetwork *network) {
+    return network->backend->context->device.unified_memory && !network->merges
+               ? INTEGRATED_LAUNCH_FACTOR
+               : 1;
+}
+
 static Terms terms_of(const DnnClLayer *layer, const DnnClNetwork *network) {
     const DnnClBackend *backend = network->backend;
     const DnnClDevice *device = &backend->context->device;
@@ -242,7 +248,7 @@ static Terms terms_of(const DnnClLayer *layer, const DnnClNetwork *network) {
         .helper_loads =
             (double)dnn_cl_layer_scratch(layer) / sizeof(float) / 128 * share * narrowness,
         .helpers = !!layer->partial_bytes + !!layer->padded_input_bytes,
-        .launch_factor = device->unified_memory && !network->merges ? INTEGRATED_LAUNCH_FACTOR : 1,
+        .launch_factor = launch_factor(network),
         .clock_factor = FITTED_MEGAHERTZ / CLAMP(device->megahertz, 300, 3000),
     };
 }
@@ -262,23 +268,20 @@ static const Costs *costs_of(DnnClKind kind, const DnnClNetwork *network) {
     return &(network->merges ? merged_costs : separate_costs)[kind];
 }
 
-/* Of a norm, a pooling or a resize that the layer's kernel does on its way: about what a split-K's
- * second step takes. 0 for NULL. */
-static double spared_microseconds(const DnnNode *node, Terms t, const DnnClNetwork *network) {
-    if (!node)
-        return 0;
+/* About what a split-K's second step takes. */
+double dnn_cl_copy_estimate(const DnnNode *node, const DnnClNetwork *network) {
     const DnnClBackend *backend = network->backend;
     const Costs *cost = costs_of(DNN_CL_TENSOR_CORES, network);
     double loads = (double)dnn_shape_count(&node->output->shape) / 128 *
                    backend->base.info.options.usual_batch / backend->context->device.compute_units;
-    return cost->helper_launch_us * t.launch_factor + cost->helper_load_ns * loads / 1000;
+    return cost->helper_launch_us * launch_factor(network) + cost->helper_load_ns * loads / 1000;
 }
 
 double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClNetwork *network) {
-    Terms t = terms_of(layer, network);
-    return microseconds_of(t, costs_of(layer->variant.kind, network)) -
-           spared_microseconds(layer->norm, t, network) -
-           spared_microseconds(dnn_cl_sampler_of(network, layer), t, network) -
+    const DnnNode *sampler = dnn_cl_sampler_of(network, layer);
+    return microseconds_of(terms_of(layer, network), costs_of(layer->variant.kind, network)) -
+           (layer->norm ? dnn_cl_copy_estimate(layer->norm, network) : 0) -
+           (sampler ? dnn_cl_copy_estimate(sampler, network) : 0) -
            (layer->filter ? dnn_cl_layer_estimate(layer->filter, network) : 0) -
            (layer->expansion ? dnn_cl_layer_estimate(layer->expansion, network) : 0);
 }

@@ -13,6 +13,9 @@
  * would have taken. */
 double dnn_cl_layer_estimate(const DnnClLayer *layer, const DnnClNetwork *network);
 
+/* Likewise for a node that has a step of its own, and only moves its values. */
+double dnn_cl_copy_estimate(const DnnNode *node, const DnnClNetwork *network);
+
 /* Logs a measured time with what the estimate is made of, for that script. */
 void dnn_cl_layer_log_time(const DnnClLayer *layer, const DnnClNetwork *network,
                            double microseconds);

@@ -1,6 +1,7 @@
 #include "src/backend/opencl/gemm/fusion.h"
 
 #include "src/backend/opencl/gemm/layer.h"
+#include "src/backend/opencl/gemm/quantized.h"
 #include "src/backend/opencl/gemm/squeeze-block.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
@@ -29,9 +30,9 @@ const DnnNode *dnn_cl_sampler_of(const DnnClNetwork *network, const DnnClLayer *
     const DnnNode *source = residual ? residual->producer : NULL;
     bool is_blocked =
         layer->variant.kind == DNN_CL_DIRECT || dnn_cl_variant_is_fused(&layer->variant);
-    if (!source || !is_blocked || network->readers[residual->index] != 1 ||
-        layer->node->params.conv.residual_last || layer->geometry.group_outputs % 4 != 0 ||
-        dnn_shape_channels(&residual->shape) % 4 != 0)
+    if (!source || !is_blocked || dnn_tensor_is_bytes(source->inputs[0]) ||
+        network->readers[residual->index] != 1 || layer->node->params.conv.residual_last ||
+        layer->geometry.group_outputs % 4 != 0 || dnn_shape_channels(&residual->shape) % 4 != 0)
         return NULL;
     return source->op == DNN_OP_RESIZE || (source->op == DNN_OP_POOL && is_halving(source)) ? source
                                                                                             : NULL;
@@ -52,6 +53,23 @@ static void fuse_layer(const DnnClNetwork *network, const DnnClLayer *layer, Dnn
         needs[sampler->index].deferred_to = layer->node->index;
 }
 
+const DnnNode *dnn_cl_product_of(const DnnClNetwork *network, const DnnNode *last) {
+    return dnn_op_has(last->op, DNN_TRAIT_PRODUCT) ? last
+                                                   : dnn_cl_byte_chain_of(network, last).conv;
+}
+
+/* A longer chain comes later, and takes over the nodes of a shorter one. */
+static void fuse_bytes(const DnnClNetwork *network, const DnnNode *last, DnnNodeNeeds *needs) {
+    const DnnNode *conv = dnn_cl_product_of(network, last);
+    if (!conv)
+        return;
+    const DnnNode *nodes[] = {dnn_cl_conversion_of(network, &network->layers[conv->index]), conv,
+                              dnn_cl_byte_chain_of(network, last).look_up};
+    for (guint i = 0; i < G_N_ELEMENTS(nodes); i++)
+        if (nodes[i] && nodes[i] != last)
+            needs[nodes[i]->index].deferred_to = last->index;
+}
+
 static void fuse_squeeze_block(const DnnClNetwork *network, const DnnNode *node,
                                DnnNodeNeeds *needs) {
     DnnClSqueezeBlock block;
@@ -66,7 +84,8 @@ static void fuse_squeeze_block(const DnnClNetwork *network, const DnnNode *node,
 static bool is_elementwise(const DnnClNetwork *network, const DnnNode *node) {
     DnnClSqueezeBlock block;
     return node->op == DNN_OP_UNARY ||
-           (node->op == DNN_OP_BINARY && !dnn_cl_find_squeeze_block(network, node, &block));
+           (node->op == DNN_OP_BINARY && !dnn_tensor_is_bytes(node->output) &&
+            !dnn_cl_find_squeeze_block(network, node, &block));
 }
 
 static bool is_linked(const DnnClNetwork *network, const DnnNode *before, const DnnNode *node) {
@@ -84,6 +103,7 @@ DnnNodeNeeds *dnn_cl_fuse(const DnnClNetwork *network, const DnnGraph *graph) {
         const DnnNode *node = dnn_graph_node(graph, n);
         if (dnn_op_has(node->op, DNN_TRAIT_PRODUCT))
             fuse_layer(network, &network->layers[n], needs);
+        fuse_bytes(network, node, needs);
         fuse_squeeze_block(network, node, needs);
         bool goes_on = n > 0 && ops < DNN_CL_MOST_FUSED_OPS &&
                        is_linked(network, dnn_graph_node(graph, n - 1), node);
@@ -99,10 +119,11 @@ const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *
     return sampler ? sampler->inputs[0] : dnn_node_input(node, DNN_CONV_RESIDUAL);
 }
 
-DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node) {
+DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node,
+                                           bool adds_bytes) {
     const DnnNode *sampler = dnn_cl_sampler_of(network, &network->layers[node->index]);
     if (!dnn_node_input(node, DNN_CONV_RESIDUAL))
-        return (DnnClResidualAccess){.mode = RESIDUAL_NONE};
+        return (DnnClResidualAccess){.mode = adds_bytes ? RESIDUAL_LAST : RESIDUAL_NONE};
     if (!sampler)
         return (DnnClResidualAccess){.mode = node->params.conv.residual_last ? RESIDUAL_LAST
                                                                              : RESIDUAL_FIRST};

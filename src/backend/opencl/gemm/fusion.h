@@ -19,12 +19,17 @@ static inline bool dnn_cl_is_fused(const DnnClNetwork *network, int node) {
     return network->needs[node].fuses_with_next || network->needs[node].deferred_to;
 }
 
+/* The product whose steps end with this node, or NULL. */
+const DnnNode *dnn_cl_product_of(const DnnClNetwork *network, const DnnNode *last);
+
 /* The pooling or resize that the layer's epilogue can do for its residual, or NULL. */
 const DnnNode *dnn_cl_sampler_of(const DnnClNetwork *network, const struct DnnClLayer *layer);
 
-/* The tensor that a convolution's kernel reads for its residual, or NULL, and how. */
+/* The tensor that a convolution's kernel reads for its residual, or NULL, and how. With
+ * `adds_bytes`, it runs the sum of a DnnClByteChain instead. */
 const DnnTensor *dnn_cl_residual_of(const DnnClNetwork *network, const DnnNode *node);
-DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node);
+DnnClResidualAccess dnn_cl_residual_access(const DnnClNetwork *network, const DnnNode *node,
+                                           bool adds_bytes);
 
 /* Lists the chain that ends in a unary or binary node, from its start, and returns its length. */
 int dnn_cl_chain_of(const DnnClNetwork *network, const DnnNode *last,

@@ -4,6 +4,7 @@
 #include "src/backend/opencl/merged/limits.h"
 #include "src/base/shape.h"
 #include "src/graph/edit.h"
+#include "src/graph/weights.h"
 
 #define WARP 32
 #define MBARRIER_BYTES 8
@@ -184,13 +185,18 @@ static void choose_splits(DnnClLayer *layer, const DnnClBackend *backend) {
         layer->partial_bytes = sizeof(float) * g->splits * g->pixels * g->columns;
 }
 
+/* Of the tensor's own channels. */
+static int channels_in_chunk(const DnnClLayer *layer) {
+    return dnn_cl_layer_chunk(layer) * layer->packing;
+}
+
 /* A picture has too few channels for a load, but neighbouring pixels have enough, and can count as
  * one: a row of a patch as it lies in the graph's dense input, or else two pixels that have been
  * padded to half a chunk each. Returns how many, or 1. */
 static int count_merged_pixels(const DnnClLayer *layer) {
     const DnnClGeometry *g = &layer->geometry;
     const DnnTensor *input = layer->node->inputs[DNN_CONV_INPUT];
-    int chunk = dnn_cl_layer_chunk(layer), taps = g->size[1];
+    int chunk = channels_in_chunk(layer), taps = g->size[1];
     if (g->group_inputs % chunk == 0 || g->dilation[1] != 1)
         return 1;
     bool is_dense = !input->producer && !input->data;
@@ -206,7 +212,7 @@ static void lay_out_chunks(DnnClLayer *layer) {
     DnnClGeometry *g = &layer->geometry;
     int merged = layer->merged_pixels = count_merged_pixels(layer);
     layer->first_tap = (merged - g->pad[1] % merged) % merged;
-    g->group_inputs = dnn_cl_round_up(g->group_inputs * merged, dnn_cl_layer_chunk(layer));
+    g->group_inputs = dnn_cl_round_up(g->group_inputs * merged, channels_in_chunk(layer));
     g->size[1] = dnn_cl_divide_up(layer->first_tap + g->size[1], merged);
     g->pad[1] = (layer->first_tap + g->pad[1]) / merged;
     g->stride[1] /= merged;
@@ -223,7 +229,7 @@ static void lay_out_tensor_cores(DnnClLayer *layer, const DnnClNetwork *network)
     const DnnTensor *residual = dnn_node_input(node, DNN_CONV_RESIDUAL);
     bool stores_pairs = layer->variant.quads % 8 == 0 && g->group_outputs % 8 == 0 &&
                         g->splits == 1 && node->op == DNN_OP_CONV &&
-                        is_half(network, node->output) &&
+                        (is_half(network, node->output) || dnn_tensor_is_bytes(node->output)) &&
                         (!residual || (is_half(network, residual) && !residual->data &&
                                        dnn_shape_channels(&residual->shape) % 8 == 0));
     layer->store_run = stores_pairs ? 8 : 4;
@@ -238,7 +244,7 @@ static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
     size_t element_size = dnn_storage_size(network->storage[input->index]);
     bool needs_fp16 = dnn_cl_variant_uses_tensor_cores(&layer->variant) || layer->variant.fp16_math;
     if (layer->groups > 1 || g->group_inputs < LEAST_GEMM_INPUTS ||
-        (needs_fp16 && element_size != sizeof(cl_half)))
+        (needs_fp16 && element_size * layer->packing != sizeof(cl_half)))
         return false;
     /* In pointwise layers, fp16 sums would double the error of MobileNet-like networks, to over 1%.
      */
@@ -253,6 +259,7 @@ static bool lay_out_gemm(DnnClLayer *layer, const DnnClNetwork *network) {
         layer->padded_input_bytes = dnn_cl_round_up(
             element_size * input->shape.dims[0] * g->in_height * g->in_width * g->group_inputs,
             SCRATCH_ALIGNMENT);
+    g->group_inputs /= layer->packing;
     choose_splits(layer, network->backend);
     if (dnn_cl_variant_uses_tensor_cores(&layer->variant))
         lay_out_tensor_cores(layer, network);
@@ -311,7 +318,7 @@ static const DnnClLayer *layer_before(const DnnClNetwork *network, const DnnNode
     const DnnNode *before = input->producer;
     if (node->op != DNN_OP_CONV || !before || before->op != DNN_OP_CONV ||
         before->index != node->index - 1 || network->readers[input->index] != 1 ||
-        before->inputs[DNN_CONV_RESIDUAL])
+        before->inputs[DNN_CONV_RESIDUAL] || dnn_tensor_is_bytes(before->inputs[DNN_CONV_INPUT]))
         return NULL;
     return &network->layers[before->index];
 }
@@ -387,6 +394,9 @@ static bool lay_out_projection(DnnClLayer *layer, const DnnClNetwork *network) {
 static bool is_supported(const DnnClVariant *variant, const DnnNode *node,
                          const DnnClNetwork *network) {
     const DnnClBackend *backend = network->backend;
+    if (dnn_tensor_is_bytes(node->inputs[DNN_CONV_INPUT]) &&
+        (variant->winograd || variant->shares_loads || variant->fp16_math))
+        return false;
     /* Their block copies read only constants. */
     if (variant->kind == DNN_CL_WARPGROUPS)
         return backend->has_warpgroups && !network->merges && node->op == DNN_OP_CONV;
@@ -401,10 +411,26 @@ DnnClLayer dnn_cl_layer_plain(const DnnNode *node) {
                         .variant.kind = DNN_CL_DIRECT,
                         .geometry = dnn_cl_geometry_of(node),
                         .groups = dnn_cl_params_of(node)->groups,
+                        .packing = 1,
                         .merged_pixels = 1};
     layer.source_inputs = layer.geometry.group_inputs;
     layer.geometry.columns = layer.geometry.group_outputs;
     return layer;
+}
+
+/* Any other layer that reads bytes turns them into floats. The sums' scales take the place of
+ * slopes. */
+static int choose_packing(const DnnClLayer *layer) {
+    const DnnByteWeights *weights = layer->node->inputs[DNN_CONV_WEIGHTS]->byte_weights;
+    const DnnUnaryKind activation = dnn_cl_params_of(layer->node)->activation.kind;
+    if (!dnn_cl_layer_reads_bytes(layer) || !weights || weights->passes > 1 ||
+        activation == DNN_UNARY_LEAKY_RELU || activation == DNN_UNARY_PRELU)
+        return 1;
+    if (dnn_cl_variant_uses_tensor_cores(&layer->variant))
+        return sizeof(cl_half);
+    return layer->variant.kind == DNN_CL_TILED || layer->source_inputs % sizeof(cl_uint) == 0
+               ? sizeof(cl_uint)
+               : 1;
 }
 
 static bool lay_out(DnnClLayer *layer, const DnnClNetwork *network, const DnnNode *node,
@@ -420,8 +446,11 @@ static bool lay_out(DnnClLayer *layer, const DnnClNetwork *network, const DnnNod
         g->group_outputs = layer->groups;
         layer->groups = 1;
     }
-    if (!dnn_cl_variant_is_gemm(variant))
+    layer->packing = choose_packing(layer);
+    if (!dnn_cl_variant_is_gemm(variant)) {
+        g->group_inputs /= layer->packing;
         shrink_group(layer, network);
+    }
     g->columns = dnn_cl_round_up(g->group_outputs, dnn_cl_variant_tile_n(&layer->variant));
     if (dnn_cl_layer_group(layer) > network->max_group ||
         (network->merges && dnn_cl_variant_is_gemm(variant) &&

@@ -23,6 +23,9 @@ typedef struct DnnClLayer {
     DnnClGeometry geometry;
     int groups;        /* of the packed weights: a depthwise layer is one group of one input */
     int source_inputs; /* channels of a group before any padding */
+    /* If it multiplies bytes: so many channels count as one in `geometry`, and the kernel moves
+     * them as it would one half or float. Otherwise 1. */
+    int packing;
     int merged_pixels; /* so many neighbours in the input count as one pixel in `geometry` */
     int first_tap;     /* the place of the window's left edge among them */
     int store_run;     /* tensor cores only: STORE_RUN */
@@ -46,6 +49,15 @@ const DnnConv *dnn_cl_params_of(const DnnNode *node);
 DnnUnaryKind dnn_cl_activation_of(const DnnNode *node);
 /* Rows of the packed weights: the terms of one sum, with any zeros after them. */
 size_t dnn_cl_layer_terms(const DnnClLayer *layer);
+
+static inline bool dnn_cl_layer_reads_bytes(const DnnClLayer *layer) {
+    return dnn_tensor_is_bytes(layer->node->inputs[DNN_CONV_INPUT]);
+}
+
+/* Whether it needs quantized.cl. */
+static inline bool dnn_cl_layer_scales_sums(const DnnClLayer *layer) {
+    return layer->packing > 1 || dnn_tensor_is_bytes(layer->node->output);
+}
 
 static inline size_t dnn_cl_layer_scratch(const DnnClLayer *layer) {
     return layer->padded_input_bytes + layer->partial_bytes + layer->packed_bytes;
@@ -72,7 +84,7 @@ const DnnNode *dnn_cl_lone_producer(const DnnClNetwork *network, const DnnTensor
 bool dnn_cl_geometry_is_pointwise(const DnnClGeometry *geometry);
 /* Bytes that a group needs. */
 size_t dnn_cl_variant_local_memory(const DnnClVariant *variant);
-/* Input channels in one load. */
+/* Input channels in one load, as `geometry` counts them. */
 int dnn_cl_layer_chunk(const DnnClLayer *layer);
 /* Work-items in a group, and the groups along the launch's two dimensions. */
 int dnn_cl_layer_group(const DnnClLayer *layer);

@@ -3,6 +3,7 @@ engine_sources += files(
   'cost-model.c',
   'fusion.c',
   'layer.c',
+  'quantized.c',
   'selection.c',
   'squeeze-block.c',
   'tuner.c',

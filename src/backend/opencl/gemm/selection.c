@@ -23,10 +23,11 @@ static char *tuning_key(const DnnClNetwork *network, const DnnNode *node) {
     for (int i = 0; i < 2 && before[i]; i++)
         geometries[1 + i] = dnn_cl_geometry_of(before[i]->node);
     g_autofree char *sizes = g_base64_encode((const guchar *)geometries, sizeof geometries);
-    return g_strdup_printf("%s\n%s\n%s %s %d %d %d %d %d", DNN_VERSION,
+    return g_strdup_printf("%s\n%s\n%s %s %d %d %d %d %d %d", DNN_VERSION,
                            network->backend->context->identity, sizes, dnn_op_name(node->op),
                            dnn_cl_params_of(node)->groups, options->precision, options->low_memory,
-                           options->usual_batch, network->merges);
+                           options->usual_batch, network->merges,
+                           dnn_tensor_is_bytes(node->inputs[0]));
 }
 
 /* The cache holds the variant's numbers, so it outlives changes to the order of the table. */

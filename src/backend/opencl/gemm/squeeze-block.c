@@ -49,8 +49,9 @@ static void lay_out(DnnClSqueezeBlock *block) {
 
 bool dnn_cl_find_squeeze_block(const DnnClNetwork *network, const DnnNode *node,
                                DnnClSqueezeBlock *block) {
-    if (node->op != DNN_OP_BINARY || node->params.binary.kind != DNN_BINARY_MUL ||
-        network->max_group < DNN_CL_SQUEEZE_GROUP || network->backend->base.info.options.low_memory)
+    if (node->op != DNN_OP_BINARY || dnn_tensor_is_bytes(node->output) ||
+        node->params.binary.kind != DNN_BINARY_MUL || network->max_group < DNN_CL_SQUEEZE_GROUP ||
+        network->backend->base.info.options.low_memory)
         return false;
     for (int side = 0; side < 2; side++) {
         *block = (DnnClSqueezeBlock){.product = node, .input = node->inputs[side]};

@@ -1,8 +1,10 @@
 #include "src/backend/opencl/gemm/tuner.h"
 
 #include "src/backend/opencl/gemm/cost-model.h"
+#include "src/backend/opencl/gemm/fusion.h"
 #include "src/backend/opencl/gemm/layer.h"
 #include "src/backend/opencl/gemm/selection.h"
+#include "src/backend/tail/tail.h"
 #include "src/base/log.h"
 #include "src/base/shape.h"
 #include "src/graph/ops.h"
@@ -46,7 +48,7 @@ static bool runs(const DnnClNetwork *network, const DnnNode *node, const DnnClVa
 }
 
 static bool is_promising(const DnnClNetwork *usual, const DnnClVariant *variant) {
-    const DnnGraph *graph = usual->base.graph;
+    const DnnGraph *graph = usual->base.lowered;
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer layer;
         if (runs(usual, dnn_graph_node(graph, n), variant, &layer) &&
@@ -59,12 +61,14 @@ static bool is_promising(const DnnClNetwork *usual, const DnnClVariant *variant)
 }
 
 static void record(const DnnClNetwork *network, const GArray *steps, Best *best) {
-    const DnnGraph *graph = network->base.graph;
+    const DnnGraph *graph = network->base.lowered;
     const DnnClVariant *variant = network->backend->forced;
     g_autofree double *times = g_new0(double, graph->nodes->len);
     for (guint i = 0; i < steps->len; i++) {
         const DnnStepTime *step = &g_array_index(steps, DnnStepTime, i);
-        times[step->node->index] += step->milliseconds + (network->merges ? 0 : LAUNCH_MS);
+        const DnnNode *product = dnn_cl_product_of(network, step->node);
+        times[(product ? product : step->node)->index] +=
+            step->milliseconds + (network->merges ? 0 : LAUNCH_MS);
     }
     for (guint n = 0; n < graph->nodes->len; n++) {
         DnnClLayer layer;
@@ -110,17 +114,21 @@ static const DnnClVariant *winner(const Best *best, guint n, double *totals) {
     return variant;
 }
 
-gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress, GError **error) {
+gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *whole, DnnTuneProgress progress, GError **error) {
     DnnClBackend *backend = (DnnClBackend *)base;
-    g_autoptr(DnnNetwork) prepared = dnn_network_new(base, graph, error);
+    g_autoptr(DnnNetwork) prepared = dnn_network_new(base, whole, error);
     if (!prepared)
         return FALSE;
-    const DnnClNetwork *usual = (const DnnClNetwork *)prepared;
+    const DnnClNetwork *usual = (const DnnClNetwork *)dnn_tail_trunk(prepared);
+    DnnGraph *graph = usual->base.lowered;
     g_autofree Best *best = g_new0(Best, graph->nodes->len);
     int total = 0;
     while (dnn_cl_variants[total].pixels)
         total++;
     int merged_groups = backend->merged_groups;
+    /* Every trial must run that graph as it is. */
+    DnnPrecision asked = backend->asked_precision;
+    backend->asked_precision = base->info.options.precision;
     backend->merged_groups = usual->merges ? merged_groups : 0;
     for (int i = 0; i < total; i++) {
         backend->forced = &dnn_cl_variants[i];
@@ -129,6 +137,7 @@ gboolean dnn_cl_tune(DnnBackend *base, DnnGraph *graph, DnnTuneProgress progress
         progress(i + 1, total);
     }
     backend->forced = NULL;
+    backend->asked_precision = asked;
     backend->merged_groups = merged_groups;
     g_autofree double *totals = g_new0(double, graph->nodes->len + 1);
     for (guint n = 0; n < graph->nodes->len; n++) {

@@ -19,19 +19,38 @@
 #define LEAST_HALF_EXPONENT (-14)
 #define MOST_HALF_EXPONENT 15
 
-/* One output channel's terms, with zeros for the padded input channels. */
-static void read_column(const DnnClLayer *layer, size_t channel, float *terms) {
+/* One output channel's weights, with zeros for the padded input channels. */
+static void read_weights(const DnnClLayer *layer, size_t channel, float *terms) {
     const DnnClGeometry *g = &layer->geometry;
     const int *size = dnn_cl_params_of(layer->node)->window.size;
-    size_t inputs = layer->source_inputs, pitch = g->group_inputs / layer->merged_pixels;
+    size_t inputs = layer->source_inputs, channels = (size_t)g->group_inputs * layer->packing;
+    size_t pitch = channels / layer->merged_pixels;
     g_autofree float *copy = NULL;
     const float *source = dnn_conv_filters(layer->node, channel, 1, &copy);
     for (size_t y = 0; y < (size_t)size[0]; y++)
         for (int x = 0; x < size[1]; x++, source += inputs)
-            memcpy(terms + y * g->size[1] * g->group_inputs + (layer->first_tap + x) * pitch,
-                   source, inputs * sizeof(float));
+            memcpy(terms + y * g->size[1] * channels + (layer->first_tap + x) * pitch, source,
+                   inputs * sizeof(float));
     for (int c = 0; layer->norm && c < layer->source_inputs; c++)
         terms[c] *= layer->norm->inputs[DNN_NORM_SCALE]->data[c];
+}
+
+/* The packing moves floats. Where a layer multiplies bytes, each holds the bits of four. */
+static size_t count_floats(const DnnClLayer *layer, size_t terms) {
+    return layer->packing > 1 ? terms * layer->packing / sizeof(float) : terms;
+}
+
+static void read_column(const DnnClLayer *layer, size_t channel, float *column) {
+    if (layer->packing == 1) {
+        read_weights(layer, channel, column);
+        return;
+    }
+    const float factor = 1 / layer->node->inputs[DNN_CONV_WEIGHTS]->byte_weights->scales[channel];
+    const size_t count = dnn_cl_layer_terms(layer) * layer->packing;
+    g_autofree float *weights = g_new0(float, count);
+    read_weights(layer, channel, weights);
+    for (size_t i = 0; i < count; i++)
+        ((gint8 *)column)[i] = (gint8)lrintf(weights[i] * factor);
 }
 
 /* [group][term][column] */
@@ -54,8 +73,9 @@ static void pack_by_term(const DnnClLayer *layer, float *packed) {
 
 /* See tensor-tiles.cl. */
 static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
-    size_t terms = dnn_cl_layer_terms(layer);
-    size_t depth = layer->variant.tile_k, chunk = dnn_cl_layer_chunk(layer);
+    size_t terms = count_floats(layer, dnn_cl_layer_terms(layer));
+    size_t depth = count_floats(layer, layer->variant.tile_k);
+    size_t chunk = count_floats(layer, dnn_cl_layer_chunk(layer));
     bool swizzles = layer->variant.kind == DNN_CL_WARPGROUPS;
     size_t tile = (size_t)layer->variant.items_n * layer->variant.quads * 4;
     g_autofree float *values = g_new0(float, terms);
@@ -64,7 +84,8 @@ static void pack_for_tensor_cores(const DnnClLayer *layer, float *packed) {
         size_t column = channel - within + within % run / 2 * 8 + within / run * 2 + within % 2;
         float *to = packed + column / tile * tile * terms + column % tile * depth;
         read_column(layer, channel, values);
-        size_t swizzle = swizzles ? column * depth / SWIZZLE_TERMS * chunk % depth : 0;
+        size_t swizzle =
+            swizzles ? column * layer->variant.tile_k / SWIZZLE_TERMS * chunk % depth : 0;
         for (size_t step = 0; step < terms; step += depth)
             for (size_t term = 0; term < depth; term += chunk)
                 memcpy(to + step * tile + (term ^ swizzle), values + step + term,
@@ -115,8 +136,8 @@ static void bound_steps(const DnnClLayer *layer, float *packed) {
 
 float *dnn_cl_layer_pack(const DnnClLayer *layer, size_t *count) {
     const DnnClVariant *variant = &layer->variant;
-    *count =
-        (layer->groups * dnn_cl_layer_terms(layer) + variant->fp16_math) * layer->geometry.columns;
+    size_t rows = layer->groups * count_floats(layer, dnn_cl_layer_terms(layer));
+    *count = (rows + variant->fp16_math) * layer->geometry.columns;
     float *packed = *count <= G_MAXINT ? g_try_new0(float, *count) : NULL;
     if (!packed)
         return NULL;
@@ -157,6 +178,24 @@ static void add_norm(const DnnClLayer *layer, size_t channel, float *bias, float
     *column_sum = (float)sum;
 }
 
+/* See quantized.cl. */
+static void add_scale(const DnnClLayer *layer, size_t channel, float *bias, float *scale) {
+    const DnnByteFormat in = layer->node->inputs[DNN_CONV_INPUT]->format,
+                        out = layer->node->output->format;
+    const DnnByteWeights *weights = layer->node->inputs[DNN_CONV_WEIGHTS]->byte_weights;
+    double factor = 1, offset = *bias;
+    if (layer->packing > 1) {
+        factor = (double)in.scale * weights->scales[channel];
+        offset -= factor * (in.zero_point - DNN_CL_BYTE_SHIFT) * weights->sums[channel];
+    }
+    if (dnn_tensor_is_bytes(layer->node->output)) {
+        factor /= out.scale;
+        offset = offset / out.scale + out.zero_point - DNN_CL_BYTE_SHIFT;
+    }
+    *scale = (float)factor;
+    *bias = (float)offset;
+}
+
 float *dnn_cl_layer_pack_bias(const DnnClLayer *layer, size_t *count) {
     const DnnClGeometry *g = &layer->geometry;
     const DnnTensor *given = dnn_node_input(layer->node, DNN_CONV_BIAS);
@@ -170,6 +209,8 @@ float *dnn_cl_layer_pack_bias(const DnnClLayer *layer, size_t *count) {
         term[4] = slope_of(layer->node, channel);
         if (layer->norm)
             add_norm(layer, channel, &term[0], &term[4]);
+        if (dnn_cl_layer_scales_sums(layer))
+            add_scale(layer, channel, &term[0], &term[4]);
     }
     return bias;
 }

@@ -2,6 +2,7 @@
  */
 #include "src/backend/opencl/ops/general.h"
 
+#include "src/backend/opencl/gemm/quantized.h"
 #include "src/backend/opencl/ops/attention.h"
 #include "src/backend/opencl/ops/index.h"
 #include "src/backend/opencl/ops/layers.h"
@@ -64,11 +65,11 @@ static DnnClStep *add_image_step(const DnnClOperands *o, const char *kernel) {
     DnnClStep *step = add_step(o, kernel, GROUP, channel_lanes(o));
     dnn_cl_step_add(step, cl_int, out[0] * out[1] * out[2]);
     dnn_cl_step_add(step, cl_int4, {out[2], out[1], in[2], in[1]});
-    dnn_cl_step_cover(step, dnn_shape_count(&o->node->output->shape) / channel_lanes(o));
+    dnn_cl_step_cover(step, (size_t)o->output.rows * o->output.channels / channel_lanes(o));
     return step;
 }
 
-static void add_pool(const DnnClOperands *o) {
+static void add_window_pool(const DnnClOperands *o) {
     const DnnPool *pool = &o->node->params.pool;
     const DnnWindow *window = &pool->window;
     const int *in = o->node->inputs[0]->shape.dims;
@@ -86,9 +87,22 @@ static void add_pool(const DnnClOperands *o) {
                      in[2] + padded * window->pad_after[1], in[1] + padded * window->pad_after[0]});
 }
 
+/* How many channels a copy can move as the bits of one float. */
+static int count_packed(const DnnClTensor *to, const DnnClTensor *from) {
+    int count = (int)sizeof(float) / to->element_size;
+    return to->element_size == from->element_size && to->scale == from->scale &&
+                   to->zero_point == from->zero_point && dnn_cl_tensor_is_aligned(to, 4 * count) &&
+                   dnn_cl_tensor_is_aligned(from, 4 * count)
+               ? count
+               : 1;
+}
+
 static void add_resize(const DnnClOperands *o) {
     const DnnResize *resize = &o->node->params.resize;
-    DnnClStep *step = add_image_step(o, "resize");
+    int count = resize->linear ? 1 : count_packed(&o->output, o->inputs);
+    DnnClTensor input = dnn_cl_tensor_packed(*o->inputs, count);
+    DnnClOperands packed = {o->network, o->node, dnn_cl_tensor_packed(o->output, count), &input};
+    DnnClStep *step = add_image_step(&packed, "resize");
     dnn_cl_step_define(step, "LINEAR", resize->linear);
     dnn_cl_step_add_pair(step, resize->step);
     dnn_cl_step_add_pair(step, resize->start);
@@ -117,12 +131,45 @@ static DnnClStep *add_line_step(const DnnClOperands *o, const char *kernel, int 
     return step;
 }
 
-static void add_reduce(const DnnClOperands *o) {
-    const DnnReduce *reduce = &o->node->params.reduce;
+static void add_reduction(const DnnClOperands *o, const DnnReduce *reduce) {
     int length = 0;
     DnnClStep *step = add_line_step(o, "reduce", reduce->first, reduce->last, &length);
     dnn_cl_step_define(step, "MAXIMUM", reduce->kind == DNN_REDUCE_MAX);
     dnn_cl_step_add(step, cl_float, reduce->kind == DNN_REDUCE_MEAN ? 1.0f / (float)length : 1);
+}
+
+static void add_reduce(const DnnClOperands *o) {
+    add_reduction(o, &o->node->params.reduce);
+}
+
+/* Only a graph in integers still pools whole images. */
+static void add_pool(const DnnClOperands *o) {
+    DnnReduce reduce;
+    if (dnn_pool_is_reduction(o->node, &reduce))
+        add_reduction(o, &reduce);
+    else
+        add_window_pool(o);
+}
+
+static void add_convert(const DnnClOperands *o) {
+    DnnClOperands converting = *o;
+    if (dnn_tensor_is_bytes(o->node->output))
+        converting.output = dnn_cl_tensor_converting(o->output, o->node);
+    dnn_cl_add_copy(&converting);
+}
+
+static gboolean add_look_up(const DnnClOperands *o, GError **error) {
+    cl_char table[DNN_BYTE_VALUES];
+    DnnClTensor uploaded;
+    dnn_cl_table_of(o->node, table);
+    if (!dnn_cl_tensor_upload_bytes(o->network, table, sizeof table, &uploaded, error))
+        return FALSE;
+    size_t count = dnn_shape_count(&o->node->output->shape);
+    DnnClStep *step = add_step(o, "look_up", GROUP, channel_lanes(o));
+    dnn_cl_step_add_buffer(step, uploaded.constant);
+    dnn_cl_step_add(step, cl_int, count);
+    dnn_cl_step_cover(step, count / channel_lanes(o));
+    return TRUE;
 }
 
 static void add_softmax(const DnnClOperands *o) {
@@ -150,6 +197,7 @@ static void (*const adders[DNN_N_OPS])(const DnnClOperands *) = {
     [DNN_OP_NMS] = dnn_cl_add_nms,
     [DNN_OP_GATHER] = dnn_cl_add_gather,
     [DNN_OP_SCATTER] = dnn_cl_add_scatter,
+    [DNN_OP_CONVERT] = add_convert,
 };
 
 gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError **error) {
@@ -158,7 +206,7 @@ gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError *
         return dnn_cl_add_squeeze_excite(network, &block, error);
     if (node->op == DNN_OP_UNARY || node->op == DNN_OP_BINARY)
         return dnn_cl_add_chain(network, node, error);
-    if (!adders[node->op])
+    if (!adders[node->op] && node->op != DNN_OP_LOOK_UP)
         return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "%s has no OpenCL kernel",
                         dnn_op_name(node->op));
     g_autofree DnnClTensor *inputs = g_new(DnnClTensor, node->n_inputs);
@@ -168,7 +216,9 @@ gboolean dnn_cl_add_general(DnnClNetwork *network, const DnnNode *node, GError *
             return FALSE;
         inputs[i].unused = !node->inputs[i];
     }
-    adders[node->op](
-        &(DnnClOperands){network, node, dnn_cl_tensor_in_arena(network, node->output), inputs});
+    DnnClOperands o = {network, node, dnn_cl_tensor_in_arena(network, node->output), inputs};
+    if (node->op == DNN_OP_LOOK_UP)
+        return add_look_up(&o, error);
+    adders[node->op](&o);
     return TRUE;
 }

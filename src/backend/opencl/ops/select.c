@@ -60,7 +60,7 @@ static cl_int set_arguments(const DnnClRequest *request, cl_kernel kernel,
         packed.columns[i] =
             (DeviceColumns){columns.offset, columns.row_step, columns.column_step, columns.count};
         const DnnPort *port =
-            dnn_graph_output(request->network->base.graph, columns.count ? columns.output : 0);
+            dnn_graph_output(request->network->base.lowered, columns.count ? columns.output : 0);
         DnnClTensor tensor = dnn_cl_tensor_in_arena(request->network, port->tensor);
         status = dnn_cl_tensor_bind(&tensor, request, 0, kernel, index);
     }

@@ -19,5 +19,5 @@ typedef struct {
 
 /* By component, row and column. */
 typedef struct {
-    uint8_t cells[3][DNN_BLUR_MAX_CELLS][DNN_BLUR_MAX_CELLS];
+    uint16_t cells[3][DNN_BLUR_MAX_CELLS][DNN_BLUR_MAX_CELLS];
 } DnnBlurMeans;

@@ -7,7 +7,7 @@
 
 #define DNN_MAX_PLANES 3
 
-/* One 8-bit component. Its sample (i, j) is byte offset + j * stride + i * step of its plane, and
+/* One component. Its sample (i, j) starts at byte offset + j * stride + i * step of its plane, and
  * serves the pixels with x >> shift_x == i and y >> shift_y == j. */
 typedef struct {
     int plane;
@@ -15,6 +15,9 @@ typedef struct {
     int shift_x, shift_y;      /* 0 or 1 */
     bool cosited_x, cosited_y; /* the sample lies on its first pixel, not amid its pixels */
 } DnnComponent;
+
+/* What turns a signal into light. Networks see PQ and HLG as SDR: see tone-map.h. */
+typedef enum { DNN_TRANSFER_SDR, DNN_TRANSFER_PQ, DNN_TRANSFER_HLG } DnnTransfer;
 
 /* Any supported format is three components and a colour matrix. Nothing outside the samples that
  * serve visible pixels may be touched: video buffers promise no slack. */
@@ -26,9 +29,12 @@ typedef struct {
     int n_components;  /* 1 for grey, else 3 */
     int left, top;     /* where the visible picture starts, in pixels */
     int width, height; /* its size; all other coordinates are relative to it */
-    /* Affine, on byte values: R = to_rgb[0] . (c0, c1, c2, 1) and c0 = from_rgb[0] . (R, G, B, 1).
-     * Absent components count as zero. */
+    int wide_mask;     /* the bits in use, if a sample has two bytes; 0 if it has one */
+    bool is_big_endian;
+    /* Affine, between samples and RGB from 0 to 255: R = to_rgb[0] . (c0, c1, c2, 1) and
+     * c0 = from_rgb[0] . (R, G, B, 1). Absent components count as zero. */
     float to_rgb[3][4], from_rgb[3][4];
+    DnnTransfer transfer;
 } DnnPicture;
 
 typedef enum { DNN_ORDER_RGB, DNN_ORDER_BGR, DNN_ORDER_GRAY } DnnChannelOrder;
@@ -42,7 +48,8 @@ typedef enum {
 /* Fills a dense [height, width, channels] tensor; GRAY has one channel, with BT.601's weights.
  * Tensor pixel (u, v) reads the point transform . (u + 0.5, v + 0.5, 1), where pixel i's centre is
  * i + 0.5. Components are interpolated bilinearly, each on its own grid, turned into RGB, clamped
- * to 0..255 and not rounded. Channel c, in `order`, is stored as value * scale[c] + offset[c]. */
+ * to 0..255, mapped to SDR and not rounded. Channel c, in `order`, is stored as value * scale[c] +
+ * offset[c]. */
 typedef struct {
     int width, height;
     float transform[2][3];

@@ -47,15 +47,13 @@ gboolean gst_dnn_analyzer_prepare(GstDnnAnalyzer *analyzer, GError **error) {
 }
 
 static gboolean check_format(GstVideoFormat format, int width, int height, GError **error) {
-    static GstStaticCaps formats = GST_STATIC_CAPS("video/x-raw, format = " GST_DNN_FORMATS);
     const char *name =
         format > GST_VIDEO_FORMAT_UNKNOWN ? gst_video_format_to_string(format) : NULL;
-    g_autoptr(GstCaps) known = gst_static_caps_get(&formats);
-    g_autoptr(GstCaps) given =
-        gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, name, NULL);
-    if (!name || !gst_caps_can_intersect(known, given))
-        return dnn_fail(error, DNN_ERROR_UNSUPPORTED, "the frame is %s; expected one of %s",
-                        name ? name : "in no known format", GST_DNN_FORMATS);
+    if (!gst_dnn_format_is_known(format))
+        return dnn_fail(error, DNN_ERROR_UNSUPPORTED,
+                        "the frame is %s; expected one of %s or %s, which videoconvert can make",
+                        name ? name : "in no known format", GST_DNN_FORMATS,
+                        GST_DNN_FURTHER_FORMATS);
     if (MIN(width, height) < 1 || MAX(width, height) > DNN_MAX_FRAME_SIDE)
         return dnn_fail(error, MIN(width, height) < 1 ? DNN_ERROR_INVALID : DNN_ERROR_LIMIT,
                         "the frame is %dx%d; expected sides from 1 to %d", width, height,
@@ -76,6 +74,7 @@ static GstDnnResults *run(GstDnnAnalyzer *self, const GstVideoInfo *info, GstBuf
     DnnStreamOutput output = {0};
     if (dnn_stream_submit(self->stream, &input, error) == DNN_FRAME_OK)
         dnn_stream_wait(self->stream, &output, error);
+    g_clear_error(&pixels.import_error);
     return (GstDnnResults *)output.results;
 }
 

@@ -3,6 +3,7 @@
  *   gst-launch-1.0 handtestsrc ! clupload ! dnninfer model=hand.json ! dnnoverlay ! cldownload !
  *       videoconvert ! autovideosink */
 #include "gst/elements/elements.h"
+#include "gst/elements/negotiation/formats.h"
 #include "gst/elements/transfer.h"
 #include "gst/memory/frame.h"
 #include "gst/memory/sharing.h"
@@ -65,6 +66,12 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer) {
     return GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+    return GST_BASE_TRANSFORM_CLASS(gst_dnn_cl_download_parent_class)
+               ->query(base, direction, query) &&
+           (direction != GST_PAD_SINK || gst_dnn_settle_formats(base->sinkpad, query));
+}
+
 static gboolean stop(GstBaseTransform *base) {
     GST_DNN_CL_DOWNLOAD(base)->has_warned = FALSE;
     return TRUE;
@@ -79,12 +86,13 @@ static void gst_dnn_cl_download_class_init(GstDnnClDownloadClass *class) {
     gst_element_class_set_static_metadata(element, "OpenCL download", "Filter/Video",
                                           "Brings frames from an OpenCL device to system memory",
                                           GST_DNN_AUTHOR);
-    gst_dnn_add_pad(element, GST_PAD_SINK, GST_DNN_CAPS);
+    gst_dnn_add_pad(element, GST_PAD_SINK, GST_DNN_OWN_CAPS);
     gst_dnn_add_pad(element, GST_PAD_SRC, GST_DNN_SYSTEM_CAPS);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
     transform->set_caps = set_caps;
     transform->stop = stop;
+    transform->query = query;
     transform->transform_caps = transform_caps;
     transform->propose_allocation = propose_allocation;
     transform->transform_ip = transform_ip;

@@ -3,10 +3,13 @@
  *   gst-launch-1.0 handtestsrc ! clupload ! dnninfer model=hand.json ! overlay
  *
  * A frame is put in the host side of a CLMemory, unless upstream used our pool and it is there
- * already. It goes to the device when that is first needed, and keeps its host copy. */
+ * already. It goes to the device when that is first needed, and keeps its host copy. A frame in
+ * CUDA memory is copied on the device. */
 #include "gst/elements/elements.h"
+#include "gst/elements/negotiation/cuda.h"
+#include "gst/elements/negotiation/formats.h"
 #include "gst/elements/transfer.h"
-#include "gst/memory/frame.h"
+#include "gst/memory/deferred.h"
 #include "gst/memory/sharing.h"
 
 G_DECLARE_FINAL_TYPE(GstDnnClUpload, gst_dnn_cl_upload, GST_DNN, CL_UPLOAD, GstBaseTransform)
@@ -16,10 +19,10 @@ struct _GstDnnClUpload {
     /* Under the object's lock. */
     char *device;
     DnnClContext *context;
-    gboolean has_no_device;
+    gboolean has_no_device, has_given_up_cuda;
 
     GstVideoInfo info;
-    gboolean uploads;
+    gboolean uploads, caps_in_cuda, leaves_cuda;
     GstBufferPool *pool;
 };
 
@@ -79,7 +82,7 @@ static void close_device(GstDnnClUpload *self) {
     drop_pool(self);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
     g_clear_pointer(&self->context, dnn_cl_context_unref);
-    self->has_no_device = FALSE;
+    self->has_no_device = self->has_given_up_cuda = FALSE;
 }
 
 /* The base class calls its start() with the sink pad already open, which is too late if upstream is
@@ -102,11 +105,14 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     GST_OBJECT_LOCK(base);
     gboolean passes = GST_DNN_CL_UPLOAD(base)->has_no_device;
     GST_OBJECT_UNLOCK(base);
-    if (!passes)
-        return gst_dnn_caps_in_both_memories(caps, direction == GST_PAD_SINK, filter);
+    g_autoptr(GstCaps) own =
+        passes ? gst_caps_ref(caps)
+               : gst_dnn_caps_in_both_memories(caps, direction == GST_PAD_SINK, NULL);
+    g_autoptr(GstCaps) all =
+        gst_dnn_caps_leaving_cuda(own, direction == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK);
     return gst_dnn_caps_limit_to_devices(
-        filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
-               : gst_caps_ref(caps));
+        filter ? gst_caps_intersect_full(filter, all, GST_CAPS_INTERSECT_FIRST)
+               : gst_caps_ref(all));
 }
 
 /* Downstream lists system memory first, for the sake of sources; here the device comes first. */
@@ -124,6 +130,8 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
     GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
     drop_pool(self);
     self->uploads = self->context && gst_dnn_caps_on_device(out) && !gst_dnn_caps_on_device(in);
+    self->caps_in_cuda = gst_dnn_caps_in_cuda(in);
+    self->leaves_cuda = self->caps_in_cuda && !self->uploads && !gst_dnn_caps_in_cuda(out);
     GST_INFO_OBJECT(self, "%s",
                     self->uploads   ? "putting frames into CLMemory"
                     : self->context ? "passing frames on, as the caps ask"
@@ -134,18 +142,31 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
 static gboolean propose_allocation(GstBaseTransform *base, G_GNUC_UNUSED GstQuery *decided,
                                    GstQuery *query) {
     GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
+    if (self->caps_in_cuda)
+        return TRUE;
     if (!self->uploads)
         return gst_pad_peer_query(base->srcpad, query);
     gst_dnn_relay_allocation(base, query);
     return gst_dnn_offer_pool(query, self->context, TRUE);
 }
 
+static DnnClContext *context_for_cuda(GstElement *element) {
+    GstDnnClUpload *self = GST_DNN_CL_UPLOAD(element);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
+    return self->context && !self->has_given_up_cuda ? dnn_cl_context_ref(self->context) : NULL;
+}
+
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
     GST_OBJECT_LOCK(base);
     gboolean answered = gst_dnn_answer_context_query(query, GST_DNN_CL_UPLOAD(base)->context);
     GST_OBJECT_UNLOCK(base);
-    return answered ||
-           GST_BASE_TRANSFORM_CLASS(gst_dnn_cl_upload_parent_class)->query(base, direction, query);
+    if (!answered &&
+        !GST_BASE_TRANSFORM_CLASS(gst_dnn_cl_upload_parent_class)->query(base, direction, query))
+        return FALSE;
+    if (direction != GST_PAD_SINK)
+        return TRUE;
+    gst_dnn_limit_cuda_offer(base->sinkpad, query, context_for_cuda);
+    return gst_dnn_settle_formats(base->sinkpad, query);
 }
 
 /* The pool's buffers are as large as the largest frame so far, whose layout they take over. */
@@ -174,6 +195,32 @@ static void copy_metadata(GstBuffer *from, GstBuffer *to) {
                                        layout->stride);
 }
 
+static gboolean copy_on_host(GstBuffer *from, GstBuffer *to) {
+    GstMapInfo mapping;
+    if (!gst_buffer_map(to, &mapping, GST_MAP_WRITE))
+        return FALSE;
+    gsize size = gst_buffer_extract(from, 0, mapping.data, gst_buffer_get_size(from));
+    gst_buffer_unmap(to, &mapping);
+    gst_buffer_set_size(to, (gssize)size);
+    copy_metadata(from, to);
+    return TRUE;
+}
+
+/* Into the usual layout, since downstream need not know of CUDA's wider rows. */
+static gboolean copy_from_cuda(GstDnnClUpload *self, GstBuffer *from, GstBuffer *to) {
+    g_autoptr(GError) error = NULL;
+    gst_buffer_copy_into(to, from, GST_BUFFER_COPY_METADATA, 0, -1);
+    if (!self->has_given_up_cuda && gst_dnn_cuda_copy_to_cl(from, to, &self->info, &error))
+        return TRUE;
+    if (error) {
+        GST_OBJECT_LOCK(self);
+        self->has_given_up_cuda = TRUE;
+        GST_OBJECT_UNLOCK(self);
+        gst_dnn_give_up_cuda(GST_BASE_TRANSFORM_SINK_PAD(self), error);
+    }
+    return gst_dnn_buffer_download(from, to, &self->info);
+}
+
 static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output) {
     GstDnnClUpload *self = GST_DNN_CL_UPLOAD(base);
     g_autoptr(GstBuffer) input = g_steal_pointer(&base->queued_buf);
@@ -182,22 +229,20 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **output)
         GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT " %s", GST_TIME_ARGS(GST_BUFFER_PTS(input)),
                        copies ? "is copied into CLMemory" : "passes as it is");
     if (!copies) {
-        *output = g_steal_pointer(&input);
+        *output = input && self->leaves_cuda
+                      ? gst_dnn_buffer_defer_download(g_steal_pointer(&input), &self->info)
+                      : g_steal_pointer(&input);
         return GST_FLOW_OK;
     }
     g_autoptr(GstBuffer) copy = NULL;
-    gsize size = gst_buffer_get_size(input);
-    GstMapInfo mapping;
+    gboolean is_cuda = gst_dnn_buffer_is_cuda(input);
+    gsize size = is_cuda ? self->info.size : gst_buffer_get_size(input);
     if (acquire(self, size, &copy) != GST_FLOW_OK ||
-        !gst_buffer_map(copy, &mapping, GST_MAP_WRITE)) {
+        !(is_cuda ? copy_from_cuda(self, input, copy) : copy_on_host(input, copy))) {
         GST_ELEMENT_ERROR(self, RESOURCE, NO_SPACE_LEFT,
                           ("no memory for a frame of %zu bytes", size), (NULL));
         return GST_FLOW_ERROR;
     }
-    size = gst_buffer_extract(input, 0, mapping.data, size);
-    gst_buffer_unmap(copy, &mapping);
-    gst_buffer_set_size(copy, (gssize)size);
-    copy_metadata(input, copy);
     *output = g_steal_pointer(&copy);
     return GST_FLOW_OK;
 }

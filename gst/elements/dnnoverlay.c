@@ -7,18 +7,19 @@
 #include "gst/elements/blur-policy.h"
 #include "gst/elements/composition.h"
 #include "gst/elements/elements.h"
+#include "gst/elements/frame-editor.h"
+#include "gst/elements/negotiation/cuda.h"
+#include "gst/elements/negotiation/formats.h"
 #include "gst/elements/upstream/borders.h"
 #include "gst/elements/upstream/direction.h"
-#include "gst/memory/frame.h"
+#include "gst/memory/deferred.h"
 #include "gst/memory/sharing.h"
 #include "gst/meta/results.h"
-#include "src/backend/cpu/cpu.h"
-#include "src/backend/verify/verify.h"
 #include "src/draw/painter.h"
 
 #define COMPOSITION_CAPS                                                                           \
-    "video/x-raw(" GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY                                           \
-    ", " GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION "), " GST_DNN_CAPS_FIELDS
+    GST_DNN_ALL_FORMATS_IN("video/x-raw(" GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY                    \
+                           ", " GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION ")")
 
 struct _GstDnnOverlay {
     GstBaseTransform parent;
@@ -29,15 +30,13 @@ struct _GstDnnOverlay {
     float blur_margin;
 
     GstVideoInfo info;
-    gboolean on_device; /* by the caps: CLMemory may also serve as pinned system memory */
+    gboolean leaves_cuda;
     gboolean peer_draws;
     GstDnnDirection direction;
     GstDnnBlurPolicy blur_policy;
     gboolean has_dropped;
     DnnPainter *painter;
-    DnnBackend *cpu, *opencl;
-    DnnClContext *context; /* of the last device frame; `opencl` is NULL if drawing failed there */
-    gboolean is_verified[2]; /* on that device, by DnnDrawing */
+    GstDnnFrameEditor editor;
 };
 
 GST_DEBUG_CATEGORY_STATIC(debug);
@@ -92,17 +91,44 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
 
 static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
                                GstCaps *caps, GstCaps *filter) {
-    g_autoptr(GstCaps) other = gst_dnn_composition_caps(caps, direction == GST_PAD_SINK);
+    g_autoptr(GstCaps) moved =
+        gst_dnn_caps_leaving_cuda(caps, direction == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK);
+    g_autoptr(GstCaps) other = gst_dnn_composition_caps(moved, direction == GST_PAD_SINK);
     return gst_dnn_caps_limit_to_devices(
         filter ? gst_caps_intersect_full(filter, other, GST_CAPS_INTERSECT_FIRST)
                : g_steal_pointer(&other));
 }
 
-static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, G_GNUC_UNUSED GstCaps *out) {
+static GstCaps *fixate_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
+                            GstCaps *others) {
+    if (direction != GST_PAD_SINK || !gst_dnn_caps_in_cuda(caps))
+        return gst_caps_fixate(others);
+    gst_caps_unref(others);
+    return gst_dnn_caps_to_pass_on(base->sinkpad, base->srcpad, caps);
+}
+
+static DnnClContext *context_for_cuda(GstElement *element) {
+    return gst_dnn_frame_editor_context(&GST_DNN_OVERLAY(element)->editor);
+}
+
+static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query) {
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION && GST_DNN_OVERLAY(base)->leaves_cuda)
+        return TRUE;
+    if (!GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->query(base, direction, query))
+        return FALSE;
+    if (direction != GST_PAD_SINK)
+        return TRUE;
+    gst_dnn_limit_cuda_offer(base->sinkpad, query, context_for_cuda);
+    return gst_dnn_settle_formats(base->sinkpad, query);
+}
+
+static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, GstCaps *out) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     g_atomic_int_set(&self->peer_has_changed, TRUE);
-    self->on_device = gst_dnn_caps_on_device(caps);
-    GST_INFO_OBJECT(self, "changing pixels on %s", self->on_device ? "the device" : "the CPU");
+    self->editor.on_device = gst_dnn_caps_on_device(caps) || gst_dnn_caps_in_cuda(caps);
+    self->leaves_cuda = gst_dnn_caps_in_cuda(caps) && !gst_dnn_caps_in_cuda(out);
+    GST_INFO_OBJECT(self, "changing pixels on %s",
+                    self->editor.on_device ? "the device" : "the CPU");
     return gst_video_info_from_caps(&self->info, caps);
 }
 
@@ -121,81 +147,6 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
     return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->src_event(base, event);
 }
 
-/* A change to a frame's pixels: one of the two. */
-typedef struct {
-    const GArray *areas; /* DnnBlurArea */
-    const DnnCanvas *canvas;
-} Edit;
-
-static gboolean apply(GstDnnOverlay *self, DnnBackend *backend, GstBuffer *buffer, Edit edit,
-                      GError **error) {
-    GstMapFlags flags = GST_MAP_READWRITE | (backend == self->opencl ? GST_DNN_MAP_CL : 0);
-    GstDnnFrame frame;
-    if (!gst_dnn_frame_map(&frame, &self->info, buffer, flags, error))
-        return FALSE;
-    gboolean applied =
-        edit.areas ? dnn_backend_blur(backend, &frame.frame, (DnnBlurArea *)edit.areas->data,
-                                      (int)edit.areas->len, error)
-                   : dnn_backend_blend(backend, &frame.frame, dnn_canvas_patches(edit.canvas),
-                                       (int)edit.canvas->patches->len, error);
-    if (applied)
-        gst_dnn_frame_unmap(&frame);
-    else
-        gst_dnn_frame_abandon(&frame);
-    return applied;
-}
-
-static gboolean apply_on_host(GstDnnOverlay *self, GstBuffer *buffer, Edit edit, GError **error) {
-    if (!self->cpu)
-        self->cpu = dnn_cpu_backend_new(&(DnnBackendOptions){.threads = 1}, error);
-    return self->cpu && apply(self, self->cpu, buffer, edit, error);
-}
-
-static void leave_device(GstDnnOverlay *self) {
-    g_clear_pointer(&self->opencl, dnn_backend_unref);
-    g_clear_pointer(&self->context, dnn_cl_context_unref);
-    self->is_verified[DNN_DRAWING_BLUR] = self->is_verified[DNN_DRAWING_BLEND] = FALSE;
-}
-
-static gboolean verify(GstDnnOverlay *self, DnnDrawing drawing, GError **error) {
-    if (self->is_verified[drawing])
-        return TRUE;
-    g_autofree char *fault = NULL;
-    if (!dnn_judge_drawing(self->opencl, drawing, &fault, error))
-        return FALSE;
-    if (fault)
-        GST_ELEMENT_WARNING(self, RESOURCE, FAILED, ("drawing on the CPU: %s", fault), (NULL));
-    return self->is_verified[drawing] = !fault;
-}
-
-/* Says whether it drew. A device that fails gets one warning, and no further frame. */
-static gboolean apply_on_device(GstDnnOverlay *self, GstBuffer *buffer, Edit edit) {
-    DnnClContext *context = self->on_device ? gst_dnn_buffer_context(buffer) : NULL;
-    if (!context)
-        return FALSE;
-    g_autoptr(GError) error = NULL;
-    if (context != self->context) {
-        leave_device(self);
-        self->context = dnn_cl_context_ref(context);
-        self->opencl = dnn_cl_backend_new(context, NULL, &error);
-    }
-    if (self->opencl && verify(self, edit.areas ? DNN_DRAWING_BLUR : DNN_DRAWING_BLEND, &error) &&
-        apply(self, self->opencl, buffer, edit, &error))
-        return TRUE;
-    g_clear_pointer(&self->opencl, dnn_backend_unref);
-    /* The picture is the same, and a lost device has its one warning from dnninfer. */
-    if (error)
-        GST_ELEMENT_INFO(self, RESOURCE, FAILED, ("drawing on the CPU from now on"),
-                         ("drawing on the CPU: %s", error->message));
-    return FALSE;
-}
-
-/* Replaces the buffer if it is shared. */
-static gboolean edit_pixels(GstDnnOverlay *self, GstBuffer **buffer, Edit edit, GError **error) {
-    *buffer = gst_buffer_make_writable(*buffer);
-    return apply_on_device(self, *buffer, edit) || apply_on_host(self, *buffer, edit, error);
-}
-
 static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     GST_OBJECT_LOCK(self);
     g_autofree char *list = g_strdup(self->blur_list);
@@ -210,7 +161,8 @@ static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
     GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u objects, %u areas to blur",
                    GST_TIME_ARGS(GST_BUFFER_PTS(*buffer)),
                    request.results ? request.results->objects->len : 0, areas->len);
-    return !areas->len || edit_pixels(self, buffer, (Edit){.areas = areas}, error);
+    return !areas->len || gst_dnn_frame_editor_apply(&self->editor, &self->info, buffer,
+                                                     (GstDnnEdit){.areas = areas}, error);
 }
 
 /* It draws on the picture as a player shows it, so that labels read upright there. */
@@ -247,7 +199,8 @@ static gboolean draw(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
                                          : "drawing into the frames");
     }
     if (!self->peer_draws)
-        return edit_pixels(self, buffer, (Edit){.canvas = &canvas}, error);
+        return gst_dnn_frame_editor_apply(&self->editor, &self->info, buffer,
+                                          (GstDnnEdit){.canvas = &canvas}, error);
     *buffer = gst_buffer_make_writable(*buffer);
     gst_dnn_attach_composition(*buffer, &canvas);
     return TRUE;
@@ -271,8 +224,11 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
         return GST_FLOW_OK;
     *buffer = gst_dnn_settle_buffer(base->sinkpad, *buffer);
     gboolean blurred = blur(self, buffer, &error);
-    if (blurred && draw(self, buffer, &error))
+    if (blurred && draw(self, buffer, &error)) {
+        if (self->leaves_cuda)
+            *buffer = gst_dnn_buffer_defer_download(*buffer, &self->info);
         return GST_FLOW_OK;
+    }
     gst_clear_buffer(buffer);
     if (g_error_matches(error, DNN_ERROR, DNN_ERROR_DEVICE))
         return drop_lost_frame(self, error);
@@ -283,7 +239,7 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
 
 static gboolean stop(GstBaseTransform *base) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
-    leave_device(self);
+    gst_dnn_frame_editor_reset(&self->editor);
     gst_dnn_blur_policy_clear(&self->blur_policy);
     self->direction = (GstDnnDirection){0};
     self->has_dropped = FALSE;
@@ -294,13 +250,13 @@ static void finalize(GObject *object) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(object);
     g_free(self->blur_list);
     dnn_painter_free(self->painter);
-    g_clear_pointer(&self->cpu, dnn_backend_unref);
     G_OBJECT_CLASS(gst_dnn_overlay_parent_class)->finalize(object);
 }
 
 static void gst_dnn_overlay_init(GstDnnOverlay *self) {
     self->parts = DNN_DRAW_ALL;
     self->painter = dnn_painter_new();
+    self->editor.sink = GST_BASE_TRANSFORM_SINK_PAD(self);
     /* So the base class passes allocation queries on and leaves buffers to generate_output(). */
     gst_base_transform_set_passthrough(GST_BASE_TRANSFORM(self), TRUE);
 }
@@ -341,6 +297,8 @@ static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
     transform->transform_caps = transform_caps;
+    transform->fixate_caps = fixate_caps;
+    transform->query = query;
     transform->stop = stop;
     transform->set_caps = set_caps;
     transform->sink_event = sink_event;

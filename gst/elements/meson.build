@@ -5,6 +5,7 @@ element_sources = files(
   'composition.c',
   'display.c',
   'dnnoverlay.c',
+  'frame-editor.c',
   'overlay.c',
   'plugin.c',
   'transfer.c',
@@ -12,6 +13,7 @@ element_sources = files(
 subdir('handtestsrc')
 subdir('infer')
 subdir('motion')
+subdir('negotiation')
 subdir('publish')
 subdir('upstream')
 

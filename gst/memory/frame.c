@@ -3,6 +3,13 @@
 #include "config.h"
 #include "src/base/error.h"
 
+gboolean gst_dnn_format_is_known(GstVideoFormat format) {
+    if (format <= GST_VIDEO_FORMAT_UNKNOWN || !gst_video_format_to_string(format))
+        return FALSE;
+    g_auto(GStrv) known = g_strsplit_set(GST_DNN_FORMATS GST_DNN_FURTHER_FORMATS, "{,} ", -1);
+    return g_strv_contains((const char *const *)known, gst_video_format_to_string(format));
+}
+
 GstVideoRectangle gst_dnn_visible_area(const GstVideoInfo *info, GstBuffer *buffer) {
     const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);
     const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
@@ -28,6 +35,25 @@ static void describe_colors(DnnPicture *picture, const GstVideoInfo *info) {
             gst_video_color_matrix_get_Kr_Kb(GST_VIDEO_COLOR_MATRIX_BT601, &kr, &kb);
         dnn_picture_set_yuv(picture, kr, kb, range == GST_VIDEO_COLOR_RANGE_0_255);
     }
+}
+
+/* YUV is made deeper by appending zeros, and the others by stretching their range. */
+static void describe_depth(DnnPicture *picture, const GstVideoFormatInfo *format) {
+    const int depth = (int)format->depth[0];
+    if (depth <= 8)
+        return;
+    const int shift = (int)format->shift[0];
+    const int mask = ((1 << depth) - 1) << shift;
+    picture->is_big_endian = !GST_VIDEO_FORMAT_INFO_IS_LE(format);
+    dnn_picture_widen(picture, mask,
+                      GST_VIDEO_FORMAT_INFO_IS_YUV(format) ? 1 << (depth + shift - 8)
+                                                           : mask / 255.0);
+}
+
+static DnnTransfer transfer_of(const GstVideoInfo *info) {
+    return info->colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084      ? DNN_TRANSFER_PQ
+           : info->colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 ? DNN_TRANSFER_HLG
+                                                                           : DNN_TRANSFER_SDR;
 }
 
 /* The field that comes first is the one that the timestamp belongs to. */
@@ -63,7 +89,9 @@ static void describe(DnnFrame *frame, const GstVideoInfo *info, const int *strid
         DnnComponent *component = &picture->components[c];
         *component = (DnnComponent){
             .plane = (int)format->plane[c],
-            .offset = (int)format->poffset[c],
+            /* For P010 and its kin, GStreamer counts it in samples. */
+            .offset = (int)(format->depth[0] > 8 ? GST_ROUND_UP_2(format->poffset[c])
+                                                 : format->poffset[c]),
             .step = format->pixel_stride[c],
             .stride = strides[format->plane[c]],
             .shift_x = (int)format->w_sub[c],
@@ -73,11 +101,13 @@ static void describe(DnnFrame *frame, const GstVideoInfo *info, const int *strid
         };
         size_t last_row = (area.y + area.h - 1) >> component->shift_y;
         size_t last_column = (area.x + area.w - 1) >> component->shift_x;
-        size_t end =
-            component->offset + last_row * component->stride + last_column * component->step + 1;
+        size_t end = component->offset + last_row * component->stride +
+                     last_column * component->step + (format->depth[0] > 8 ? 2 : 1);
         picture->plane_sizes[component->plane] = MAX(picture->plane_sizes[component->plane], end);
     }
     describe_colors(picture, info);
+    describe_depth(picture, format);
+    dnn_picture_set_transfer(picture, transfer_of(info));
 }
 
 static gboolean check_layout(const DnnPicture *picture, const int *strides, const gsize *offsets,
@@ -114,13 +144,20 @@ static gboolean reach_host(GstBuffer *buffer, GError **error) {
     return host != NULL;
 }
 
-static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
-                              GstMapFlags flags, GError **error) {
+gboolean gst_dnn_frame_describe(DnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                                GError **error) {
     const GstVideoMeta *layout = gst_buffer_get_video_meta(buffer);
     const int *strides = layout ? layout->stride : info->stride;
     const gsize *offsets = layout ? layout->offset : info->offset;
-    describe(&frame->frame, info, strides, buffer);
-    if (!check_layout(&frame->frame.picture, strides, offsets, gst_buffer_get_size(buffer), error))
+    describe(frame, info, strides, buffer);
+    for (int p = 0; p < frame->picture.n_planes; p++)
+        frame->device.plane_offsets[p] = offsets[p];
+    return check_layout(&frame->picture, strides, offsets, gst_buffer_get_size(buffer), error);
+}
+
+static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstBuffer *buffer,
+                              GstMapFlags flags, GError **error) {
+    if (!gst_dnn_frame_describe(&frame->frame, info, buffer, error))
         return FALSE;
     /* To be written, a memory that is shared gets copied. The copy is what matters from here on. */
     if (!gst_buffer_map(buffer, &frame->device_mapping, flags))
@@ -131,8 +168,6 @@ static gboolean map_on_device(GstDnnFrame *frame, const GstVideoInfo *info, GstB
     device->buffer = frame->device_mapping.data;
     device->ready =
         dnn_cl_surface_get_event(gst_dnn_cl_memory_surface(frame->device_mapping.memory));
-    for (int p = 0; p < frame->frame.picture.n_planes; p++)
-        device->plane_offsets[p] = offsets[p];
     return TRUE;
 }
 

@@ -12,6 +12,12 @@ static gsize bytes_to_move(GstBuffer *buffer, const DnnClContext *context) {
 static gboolean map(DnnPixelSource *source, DnnClContext *device, DnnFrame *frame,
                     gsize *bytes_moved, GError **error) {
     GstDnnPixels *pixels = (GstDnnPixels *)source;
+    if (device && !pixels->import_error && gst_dnn_buffer_is_cuda(pixels->buffer) &&
+        gst_dnn_cuda_frame_map(&pixels->cuda, &pixels->info, pixels->buffer, GST_MAP_READ, device,
+                               &pixels->import_error)) {
+        *frame = pixels->cuda.frame;
+        return TRUE;
+    }
     gboolean is_devices = device && gst_dnn_buffer_context(pixels->buffer) == device;
     gboolean in_place =
         is_devices && (pixels->caps_on_device || dnn_cl_context_shares_host_memory(device));
@@ -26,7 +32,11 @@ static gboolean map(DnnPixelSource *source, DnnClContext *device, DnnFrame *fram
 }
 
 static void unmap(DnnPixelSource *source) {
-    gst_dnn_frame_unmap(&((GstDnnPixels *)source)->mapping);
+    GstDnnPixels *pixels = (GstDnnPixels *)source;
+    if (pixels->cuda.copy)
+        gst_dnn_cuda_frame_unmap(&pixels->cuda);
+    else
+        gst_dnn_frame_unmap(&pixels->mapping);
 }
 
 DnnStreamInput gst_dnn_pixels_input(GstDnnPixels *pixels) {

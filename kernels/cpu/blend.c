@@ -46,14 +46,14 @@ static void sum_pixels(const DnnPatch *patch, Area placed, Area part, int sums[4
                 sums[c] += (int)(row_of(patch, placed, y)[x - placed.x.from] >> (8 * c) & 0xFF);
 }
 
-static uint8_t blended(uint8_t old, const float from_rgb[4], const int sums[4], Area served) {
+static int blended(int old, const float from_rgb[4], const int sums[4], Area served) {
     float pixels = (float)((served.x.to - served.x.from) * (served.y.to - served.y.from));
     float color =
         from_rgb[0] * (float)sums[2] + from_rgb[1] * (float)sums[1] + from_rgb[2] * (float)sums[0];
     float alpha = (float)sums[3] * (1.0F / 255);
     float value = (float)old + (color + (from_rgb[3] - (float)old) * alpha) / pixels;
     /* Rounds without the call that lrintf() costs on a baseline processor. */
-    return value <= 0 ? 0 : value >= 255 ? 255 : (uint8_t)((int)(2 * value + 1) / 2);
+    return value <= 0 ? 0 : (int)(2 * value + 1) / 2;
 }
 
 void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch) {
@@ -75,7 +75,9 @@ void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch) {
                 int sums[4] = {0};
                 sum_pixels(patch, placed, overlap(cell, drawn), sums);
                 uint8_t *sample = dnn_component_sample(picture, c, (int)i, (int)j);
-                *sample = blended(*sample, picture->from_rgb[index], sums, overlap(cell, visible));
+                dnn_store_sample(picture, sample,
+                                 blended(dnn_load_sample(picture, sample), picture->from_rgb[index],
+                                         sums, overlap(cell, visible)));
                 rest.x.from = cell.x.to;
             }
         }

@@ -29,15 +29,15 @@ static Side cell_of(Side side, int cell) {
     return (Side){side.first + from, (cell + 1) * side.count / side.cells - from, 1};
 }
 
-static uint8_t mean_of(const DnnPicture *picture, const DnnComponent *c, Side x, Side y) {
-    uint32_t sum = 0;
+static uint16_t mean_of(const DnnPicture *picture, const DnnComponent *c, Side x, Side y) {
+    uint64_t sum = 0;
     for (int j = 0; j < y.count; j++) {
         const uint8_t *row = dnn_component_sample(picture, c, x.first, y.first + j);
         for (ptrdiff_t i = 0; i < x.count; i++)
-            sum += row[i * c->step];
+            sum += dnn_load_sample(picture, row + i * c->step);
     }
     uint32_t count = (uint32_t)x.count * y.count;
-    return (uint8_t)((sum + count / 2) / count);
+    return (uint16_t)((sum + count / 2) / count);
 }
 
 void dnn_reference_blur_measure(const DnnPicture *picture, DnnBlurArea area, DnnBlurMeans *means) {
@@ -66,17 +66,19 @@ static Weights weights_at(Side side, int sample) {
     return weights;
 }
 
-static void paint_row(uint8_t *row, ptrdiff_t step, int count, const Weights *across, Weights down,
-                      const uint8_t cells[DNN_BLUR_MAX_CELLS][DNN_BLUR_MAX_CELLS]) {
-    int columns[DNN_BLUR_MAX_CELLS] = {0};
+/* `format` is a copy, which the stores cannot change. */
+static void paint_row(DnnPicture format, uint8_t *row, ptrdiff_t step, int count,
+                      const Weights *across, Weights down,
+                      const uint16_t cells[DNN_BLUR_MAX_CELLS][DNN_BLUR_MAX_CELLS]) {
+    uint32_t columns[DNN_BLUR_MAX_CELLS] = {0};
     for (int j = 0; j < DNN_BLUR_MAX_CELLS; j++)
         for (int k = 0; k < DNN_BLUR_MAX_CELLS; k++)
             columns[k] += down.of[j] * cells[j][k];
     for (int i = 0; i < count; i++) {
-        int sum = 1 << 15;
+        uint32_t sum = 1 << 15;
         for (int k = 0; k < DNN_BLUR_MAX_CELLS; k++)
             sum += across[i].of[k] * columns[k];
-        row[i * step] = (uint8_t)(sum >> 16);
+        dnn_store_sample(&format, row + i * step, (int)(sum >> 16));
     }
 }
 
@@ -92,8 +94,8 @@ void dnn_reference_blur_paint(const DnnPicture *picture, DnnBlurArea area,
             for (int i = 0; i < count; i++)
                 across[i] = weights_at(x, start + i);
             for (int j = 0; j < y.count; j++)
-                paint_row(dnn_component_sample(picture, c, x.first + start, y.first + j), c->step,
-                          count, across, weights_at(y, j), means->cells[index]);
+                paint_row(*picture, dnn_component_sample(picture, c, x.first + start, y.first + j),
+                          c->step, count, across, weights_at(y, j), means->cells[index]);
         }
     }
 }

@@ -11,7 +11,7 @@
  * colour with the fill by the share of the bilinear weights that falls on the picture. */
 void dnn_reference_sample(const DnnPicture *picture, const DnnSampling *sampling, float *tensor);
 
-/* Rounds to the nearest byte. A sample's mean is over the visible pixels that it serves, of which
+/* Rounds to the nearest value. A sample's mean is over the visible pixels that it serves, of which
  * those outside the patch are transparent. */
 void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch);
 
@@ -20,6 +20,24 @@ static inline uint8_t *dnn_component_sample(const DnnPicture *picture,
                                             const DnnComponent *component, int i, int j) {
     return picture->planes[component->plane] +
            (component->offset + (ptrdiff_t)j * component->stride + (ptrdiff_t)i * component->step);
+}
+
+static inline int dnn_load_sample(const DnnPicture *picture, const uint8_t *at) {
+    return picture->wide_mask ? at[!picture->is_big_endian] << 8 | at[picture->is_big_endian] : *at;
+}
+
+/* The largest value, which also has a one for each bit in use. */
+static inline int dnn_sample_mask(const DnnPicture *picture) {
+    return picture->wide_mask ? picture->wide_mask : UINT8_MAX;
+}
+
+/* `value` is not negative. */
+static inline void dnn_store_sample(const DnnPicture *picture, uint8_t *at, int value) {
+    const int mask = dnn_sample_mask(picture);
+    value = value > mask ? mask : value & mask;
+    at[picture->is_big_endian] = (uint8_t)value;
+    if (picture->wide_mask)
+        at[!picture->is_big_endian] = (uint8_t)(value >> 8);
 }
 
 /* How a component's samples lie along one axis: the point p of the visible picture is at sample

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/tone-map.h"
+
 /* NaN becomes `low`, so no point can lead outside a plane. */
 static float clamp(float value, float low, float high) {
     return fminf(fmaxf(value, low), high);
@@ -22,13 +24,17 @@ static Taps taps_at(DnnSampleAxis axis, float point) {
     return (Taps){low, low < axis.last ? low + 1 : low, at - (float)low};
 }
 
+static float value_at(const DnnPicture *picture, const DnnComponent *c, int i, int j) {
+    return (float)dnn_load_sample(picture, dnn_component_sample(picture, c, i, j));
+}
+
 static float interpolate(const DnnPicture *picture, const DnnComponent *c, float x, float y) {
     Taps i = taps_at(dnn_sample_axis(picture->left, picture->width, c->shift_x, c->cosited_x), x);
     Taps j = taps_at(dnn_sample_axis(picture->top, picture->height, c->shift_y, c->cosited_y), y);
-    float upper = mix(*dnn_component_sample(picture, c, i.low, j.low),
-                      *dnn_component_sample(picture, c, i.high, j.low), i.share);
-    float lower = mix(*dnn_component_sample(picture, c, i.low, j.high),
-                      *dnn_component_sample(picture, c, i.high, j.high), i.share);
+    float upper =
+        mix(value_at(picture, c, i.low, j.low), value_at(picture, c, i.high, j.low), i.share);
+    float lower =
+        mix(value_at(picture, c, i.low, j.high), value_at(picture, c, i.high, j.high), i.share);
     return mix(upper, lower, j.share);
 }
 
@@ -62,7 +68,7 @@ static float filter(const DnnPicture *picture, const DnnSampling *sampling, cons
     for (int j = down.first; j <= down.last; j++)
         for (int i = across.first; i <= across.last; i++) {
             double weight = weight_at(sampling, down, j) * weight_at(sampling, across, i);
-            sum += weight * *dnn_component_sample(picture, c, i, j);
+            sum += weight * value_at(picture, c, i, j);
             total += weight;
         }
     return (float)(sum / total);
@@ -75,6 +81,38 @@ static float coverage(DnnBorder border, float point, float size) {
     if (border == DNN_BORDER_FADE)
         return clamp(fminf(point, size - point) + 0.5F, 0, 1);
     return 1;
+}
+
+static double pq_light(double signal) {
+    double root = pow(signal, 1 / (double)DNN_PQ_M2);
+    return DNN_PQ_PEAK *
+           pow(fmax(root - DNN_PQ_C1, 0) / (DNN_PQ_C2 - DNN_PQ_C3 * root), 1 / (double)DNN_PQ_M1);
+}
+
+static double hlg_scene_light(double signal) {
+    return signal <= 0.5 ? signal * signal / 3
+                         : (exp((signal - DNN_HLG_C) / DNN_HLG_A) + DNN_HLG_B) / 12;
+}
+
+static double weighted(const float weights[3], const double values[3]) {
+    return weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2];
+}
+
+static void map_to_sdr(DnnTransfer transfer, float rgb[3]) {
+    double wide[3], light[3], largest = DNN_KNEE;
+    for (int c = 0; c < 3; c++)
+        wide[c] = (transfer == DNN_TRANSFER_PQ ? pq_light : hlg_scene_light)(rgb[c] / 255.0);
+    double gain = transfer == DNN_TRANSFER_PQ
+                      ? 1
+                      : DNN_HLG_PEAK * pow(weighted(dnn_bt2020_luma, wide), DNN_HLG_GAMMA - 1);
+    for (int c = 0; c < 3; c++) {
+        light[c] = fmax(gain * weighted(dnn_bt2020_to_bt709[c], wide), 0);
+        largest = fmax(largest, light[c]);
+    }
+    double excess = (largest - DNN_KNEE) / (1 - DNN_KNEE);
+    double limited = DNN_KNEE + (1 - DNN_KNEE) * excess / (1 + excess);
+    for (int c = 0; c < 3; c++)
+        rgb[c] = (float)(255 * pow(light[c] * limited / largest, 1 / (double)DNN_SDR_GAMMA));
 }
 
 static void color_at(const DnnPicture *picture, const DnnSampling *sampling, float x, float y,
@@ -92,8 +130,12 @@ static void color_at(const DnnPicture *picture, const DnnSampling *sampling, flo
     for (int c = 0; c < 3; c++) {
         const float *row = picture->to_rgb[c];
         float value = row[0] * values[0] + row[1] * values[1] + row[2] * values[2] + row[3];
-        rgb[c] = mix(sampling->fill, clamp(value, 0, 255), covered);
+        rgb[c] = clamp(value, 0, 255);
     }
+    if (picture->transfer != DNN_TRANSFER_SDR)
+        map_to_sdr(picture->transfer, rgb);
+    for (int c = 0; c < 3; c++)
+        rgb[c] = mix(sampling->fill, rgb[c], covered);
 }
 
 static float channel_of(const float rgb[3], DnnChannelOrder order, int channel) {

@@ -13,6 +13,7 @@ opencl_files = files(
   'frames/blur.cl',
   'frames/picture.cl',
   'frames/sample.cl',
+  'frames/tone-map.cl',
   'gemm/block.cl',
   'gemm/bottleneck.cl',
   'gemm/depthwise.cl',

@@ -41,6 +41,11 @@ DnnTraffic dnn_backend_traffic(DnnBackend *backend) {
     return (DnnTraffic){backend->uploaded, backend->downloaded, backend->device_memory};
 }
 
+void dnn_backend_restore_traffic(DnnBackend *backend, DnnTraffic before) {
+    backend->uploaded = before.uploaded;
+    backend->downloaded = before.downloaded;
+}
+
 bool dnn_backend_responds(DnnBackend *backend) {
     return !backend->table->responds || backend->table->responds(backend);
 }

@@ -14,6 +14,8 @@ DnnBackend *dnn_backend_ref(DnnBackend *backend);
 void dnn_backend_unref(DnnBackend *backend);
 const DnnBackendInfo *dnn_backend_info(const DnnBackend *backend);
 DnnTraffic dnn_backend_traffic(DnnBackend *backend);
+/* The counts are for the user's frames. This takes trial runs out of them, before it is shared. */
+void dnn_backend_restore_traffic(DnnBackend *backend, DnnTraffic before);
 
 /* By DnnPrecision, and then NULL. */
 extern const char *const dnn_precision_names[];

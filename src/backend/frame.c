@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/tone-map.h"
+
 #define CHROMA_ZERO 128.0
 
 typedef struct {
@@ -47,6 +49,25 @@ void dnn_picture_set_gray(DnnPicture *picture, gboolean full_range) {
     dnn_picture_set_yuv(picture, 0.299, 0.114, full_range);
     for (int c = 0; c < 3; c++)
         set_row(picture->to_rgb[c], 1 / range.luma_scale, 0, 0, -range.black / range.luma_scale);
+}
+
+void dnn_picture_widen(DnnPicture *picture, int mask, double unit) {
+    picture->wide_mask = mask;
+    for (int c = 0; c < 3; c++)
+        for (int k = 0; k < 4; k++) {
+            picture->to_rgb[c][k] /= k < 3 ? (float)unit : 1;
+            picture->from_rgb[c][k] *= (float)unit;
+        }
+}
+
+void dnn_picture_set_transfer(DnnPicture *picture, DnnTransfer transfer) {
+    static const float whites[] = {[DNN_TRANSFER_SDR] = 1,
+                                   [DNN_TRANSFER_PQ] = DNN_PQ_WHITE,
+                                   [DNN_TRANSFER_HLG] = DNN_HLG_WHITE};
+    picture->transfer = transfer;
+    for (int c = 0; c < 3; c++)
+        for (int k = 0; k < 3; k++)
+            picture->from_rgb[c][k] *= whites[transfer];
 }
 
 DnnFrame dnn_frame_from_rgb(guint8 *pixels, int width, int height) {

@@ -31,6 +31,12 @@ void dnn_picture_set_rgb(DnnPicture *picture);
 void dnn_picture_set_gray(DnnPicture *picture, gboolean full_range);
 void dnn_picture_set_yuv(DnnPicture *picture, double kr, double kb, gboolean full_range);
 
+/* After one of those, for samples of two bytes that use the bits of `mask`. `unit` of their steps
+ * make one of a byte. */
+void dnn_picture_widen(DnnPicture *picture, int mask, double unit);
+/* Likewise after those. What is drawn on an HDR picture is then no brighter than its white. */
+void dnn_picture_set_transfer(DnnPicture *picture, DnnTransfer transfer);
+
 /* Views dense R, G, B bytes as a frame with square pixels. */
 DnnFrame dnn_frame_from_rgb(guint8 *pixels, int width, int height);
 

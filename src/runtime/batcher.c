@@ -156,6 +156,7 @@ DnnBatcher *dnn_batcher_new(DnnCascade *cascade, GError **error) {
     Worker *first = batcher->workers;
     if (batcher->capabilities->is_device && dnn_runner_warm_up(first->runner, error) < 0)
         return NULL;
+    dnn_backend_restore_traffic(cascade->backend, (DnnTraffic){0});
     first->thread = g_thread_try_new("dnn-batcher", work, first, error);
     return first->thread ? g_steal_pointer(&batcher) : NULL;
 }

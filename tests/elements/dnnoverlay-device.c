@@ -116,7 +116,7 @@ GST_START_TEST(blurs_as_the_cpu_blurs) {
     /* The first blur on a device is preceded by its verification. */
     GstVideoInfo first = test_video_info(GST_VIDEO_FORMAT_NV12, 320, 180);
     gst_buffer_unref(through("clupload ! " BLUR " ! cldownload", &first));
-    for (int format = 0; format < TEST_N_FORMATS; format++) {
+    for (int format = 0; format < TEST_N_ALL_FORMATS; format++) {
         GstVideoInfo info = test_video_info(test_format(format), 321, 181);
         g_autoptr(GstBuffer) plain = through("identity", &info);
         g_autoptr(GstBuffer) expected = through(BLUR, &info);

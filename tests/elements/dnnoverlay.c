@@ -241,7 +241,7 @@ static Suite *dnnoverlay_suite(void) {
     Suite *suite = suite_create("dnnoverlay");
     TCase *cases = tcase_create("all");
     suite_add_tcase(suite, cases);
-    tcase_add_loop_test(cases, draws_in_every_format, 0, TEST_N_FORMATS);
+    tcase_add_loop_test(cases, draws_in_every_format, 0, TEST_N_ALL_FORMATS);
     tcase_add_loop_test(cases, honours_strides_and_spares_padding, 0, TEST_N_FORMATS);
     tcase_add_test(cases, draws_within_the_crop);
     tcase_add_test(cases, copies_a_shared_buffer_only_to_draw);

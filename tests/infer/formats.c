@@ -1,4 +1,5 @@
 /* What the network sees of a frame, whatever its format, layout and colours. */
+#include "gst/memory/frame.h"
 #include "tests/infer/rig.h"
 
 #define WIDTH 641
@@ -55,7 +56,7 @@ static void assert_checkers(Rig *rig, GstBuffer *frame, int width, int height) {
 GST_START_TEST(takes_every_format_tight_and_padded) {
     g_autoptr(Rig) rig = rig_start(routes[__i__]);
     GstVideoRectangle all = {0, 0, WIDTH, HEIGHT};
-    for (int i = 0; i < TEST_N_FORMATS; i++) {
+    for (int i = 0; i < TEST_N_ALL_FORMATS; i++) {
         rig_set_video(rig, test_video_info(test_format(i), WIDTH, HEIGHT), NULL);
         assert_checkers(rig, checkers(&rig->info, all, FALSE), WIDTH, HEIGHT);
         assert_checkers(rig, checkers(&rig->info, all, TRUE), WIDTH, HEIGHT);
@@ -68,7 +69,7 @@ GST_END_TEST
 GST_START_TEST(looks_only_inside_the_crop) {
     g_autoptr(Rig) rig = rig_start(routes[__i__]);
     GstVideoRectangle area = {101, 43, 320, 200};
-    for (int i = 0; i < TEST_N_FORMATS; i++) {
+    for (int i = 0; i < TEST_N_ALL_FORMATS; i++) {
         GstVideoInfo whole = test_video_info(test_format(i), WIDTH, HEIGHT);
         rig_set_video(rig, test_video_info(test_format(i), area.w, area.h), NULL);
         GstBuffer *frame = checkers(&whole, area, TRUE);
@@ -122,6 +123,77 @@ GST_START_TEST(follows_the_matrix_and_the_range) {
 }
 GST_END_TEST
 
+/* The first four are the grey card and the reference white of BT.2408. */
+static const struct {
+    const char *colorimetry;
+    double signal[3], seen[3]; /* in percent, and as bytes */
+} hdr_colors[] = {
+    {"bt2100-hlg", {38, 38, 38}, {108, 108, 108}},
+    {"bt2100-pq", {38, 38, 38}, {108, 108, 108}},
+    {"bt2100-hlg", {75, 75, 75}, {238, 238, 238}},
+    {"bt2100-pq", {58, 58, 58}, {238, 238, 238}},
+    {"bt2100-pq", {100, 100, 100}, {255, 255, 255}},
+    {"bt2100-pq", {0, 0, 0}, {0, 0, 0}},
+    /* BT.709's 200, 100, 50, by way of BT.2087's matrix. */
+    {"bt2100-pq", {48.38, 38.54, 27.64}, {200, 100, 50}},
+};
+
+GST_START_TEST(hdr_becomes_sdr) {
+    g_autoptr(Rig) rig = rig_start(routes[__i__]);
+    for (guint i = 0; i < G_N_ELEMENTS(hdr_colors); i++) {
+        GstVideoInfo info = test_video_info(GST_VIDEO_FORMAT_RGBA64_LE, 8, 8);
+        fail_unless(
+            gst_video_colorimetry_from_string(&info.colorimetry, hdr_colors[i].colorimetry));
+        info.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
+        info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+        rig_set_video(rig, info, NULL);
+        guint16 *pixels = g_malloc(info.size);
+        for (gsize v = 0; v < info.size / 2; v++)
+            pixels[v] = GUINT16_TO_LE((guint16)(hdr_colors[i].signal[v % 4 % 3] * 655.35));
+        g_autoptr(GstBuffer) out =
+            gst_harness_push_and_pull(rig->harness, gst_buffer_new_wrapped(pixels, info.size));
+        for (int c = 0; c < 3; c++)
+            assert_near(tiny_color(gst_dnn_peek_results(out), 0, c), hdr_colors[i].seen[c], 2.5);
+    }
+}
+GST_END_TEST
+
+static const struct {
+    const char *source, *format;
+} choices[] = {
+    {"videotestsrc num-buffers=1", NULL},
+    {"videotestsrc num-buffers=1 ! video/x-raw,format=P010_10LE", "P010_10LE"},
+    {"videotestsrc num-buffers=1 ! video/x-raw,format=I420_10LE ! videoconvert", "I420"},
+    {"videotestsrc num-buffers=1 ! video/x-raw,format={GRAY16_LE,NV12}", "NV12"},
+};
+
+GST_START_TEST(a_deep_format_is_the_last_choice) {
+    static const char *const filters[] = {"dnnoverlay", "clupload", "cldownload",
+                                          "dnninfer model=colors.json backend=cpu ! dnnoverlay"};
+    for (guint i = 0; i < G_N_ELEMENTS(filters); i++) {
+        g_autofree char *text = g_strdup_printf("%s ! %s", choices[__i__].source, filters[i]);
+        GstHarness *harness = gst_harness_new_parse(text);
+        gst_harness_play(harness);
+        gst_buffer_unref(gst_harness_pull(harness));
+        g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+        const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
+        if (!choices[__i__]
+                 .format) /* which of the usual ones it prefers depends on GStreamer's version */
+            fail_unless(strstr(GST_DNN_FORMATS, name), "it chose %s", name);
+        else
+            fail_unless_equals_string(name, choices[__i__].format);
+        gst_harness_teardown(harness);
+    }
+}
+GST_END_TEST
+
+GST_START_TEST(a_refusal_names_the_format_and_videoconvert) {
+    g_autoptr(Rig) rig = rig_start(routes[__i__]);
+    rig_set_video(rig, test_video_info(GST_VIDEO_FORMAT_v210, 48, 24), NULL);
+    rig_assert_one(rig, GST_MESSAGE_ERROR, "*v210*videoconvert*");
+}
+GST_END_TEST
+
 GST_START_TEST(size_and_format_change_with_frames_in_flight) {
     const GstVideoInfo infos[] = {test_video_info(GST_VIDEO_FORMAT_NV12, 1848, 1173),
                                   test_video_info(GST_VIDEO_FORMAT_BGRx, 1266, 1068),
@@ -155,6 +227,9 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, looks_only_inside_the_crop, 0, N_ROUTES);
     tcase_add_loop_test(cases, follows_the_matrix_and_the_range, 0, N_BACKENDS);
     tcase_add_loop_test(cases, size_and_format_change_with_frames_in_flight, 0, N_ROUTES);
+    tcase_add_loop_test(cases, hdr_becomes_sdr, 0, N_BACKENDS);
+    tcase_add_loop_test(cases, a_deep_format_is_the_last_choice, 0, G_N_ELEMENTS(choices));
+    tcase_add_loop_test(cases, a_refusal_names_the_format_and_videoconvert, 0, N_ROUTES);
     tcase_add_loop_test(cases, a_short_buffer_is_an_error, 0, N_ROUTES);
 }
 

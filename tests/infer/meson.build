@@ -21,5 +21,12 @@ foreach name : infer_tests
   endif
 endforeach
 
+if opencl_dep.found()
+  test('infer-cuda',
+    executable('infer-cuda', 'cuda.c', 'fake-decoder.c', link_with: [rig_lib, fake_cuda_lib],
+      dependencies: rig_deps),
+    suite: 'infer', env: rig_env, depends: gstdnninfer_plugin, timeout: 600)
+endif
+
 test('infer-face-example', find_program('python3'), args: files('test_face_example.py'), protocol: 'tap',
   suite: 'infer', env: test_env, depends: gstdnninfer_plugin, timeout: 600)

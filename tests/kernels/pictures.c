@@ -9,6 +9,8 @@
 
 /* On noise, a last bit of a coordinate moves a value by this much. */
 #define SAMPLE_TOLERANCE 2e-4
+/* Just above black, SDR's gamma magnifies rounding many times. */
+#define HDR_TOLERANCE 2e-2
 #define ROW_PADDING 5
 
 typedef struct {
@@ -16,6 +18,9 @@ typedef struct {
     int n_components;
     bool yuv;
     DnnComponent components[3]; /* without strides */
+    int wide_mask;
+    bool is_big_endian;
+    DnnTransfer transfer;
 } Layout;
 
 /* clang-format off */
@@ -30,6 +35,10 @@ static const Layout layouts[] = {
     {"yv12", 3, true,  {{0, 0, 1}, {2, 0, 1, 0, 1, 1}, {1, 0, 1, 0, 1, 1}}},
     {"y42b", 3, true,  {{0, 0, 1}, {1, 0, 1, 0, 1, 0}, {2, 0, 1, 0, 1, 0}}},
     {"y444", 3, true,  {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}},
+    {"p010", 3, true,  {{0, 0, 2}, {1, 0, 4, 0, 1, 1, true}, {1, 2, 4, 0, 1, 1, true}}, 0xFFC0},
+    {"gray16be", 1, false, {{0, 0, 2}}, 0xFFFF, true},
+    {"pq",   3, true,  {{0, 0, 2}, {1, 0, 2, 0, 1, 0}, {2, 0, 2, 0, 1, 0}}, 0xFFF0, false, DNN_TRANSFER_PQ},
+    {"hlg",  3, false, {{0, 2, 8}, {0, 4, 8}, {0, 6, 8}}, 0xFFFF, true, DNN_TRANSFER_HLG},
 };
 /* clang-format on */
 
@@ -74,8 +83,8 @@ static DnnFrame new_frame(const Layout *layout, const int area[4], GRand *random
         DnnComponent *c = &picture->components[i];
         *c = layout->components[i];
         c->stride = ((right | 1) + 1) * c->step / (1 << c->shift_x) + ROW_PADDING;
-        size_t end =
-            c->offset + (bottom >> c->shift_y) * c->stride + (right >> c->shift_x) * c->step + 1;
+        size_t end = c->offset + (bottom >> c->shift_y) * c->stride +
+                     (right >> c->shift_x) * c->step + (layout->wide_mask ? 2 : 1);
         picture->plane_sizes[c->plane] = MAX(picture->plane_sizes[c->plane], end);
         picture->n_planes = MAX(picture->n_planes, c->plane + 1);
     }
@@ -88,6 +97,10 @@ static DnnFrame new_frame(const Layout *layout, const int area[4], GRand *random
         dnn_picture_set_gray(picture, area[0] == 0);
     else
         dnn_picture_set_rgb(picture);
+    picture->is_big_endian = layout->is_big_endian;
+    if (layout->wide_mask)
+        dnn_picture_widen(picture, layout->wide_mask, 256);
+    dnn_picture_set_transfer(picture, layout->transfer);
     return frame;
 }
 
@@ -125,8 +138,9 @@ static void check_slots(const Check *check, DnnRequest *request, const DnnFrame 
         g_strdup_printf("%dx%d, border %d, order %d, antialias %d, bicubic %d",
                         frame->picture.width, frame->picture.height, sampling.border,
                         sampling.order, sampling.antialias, sampling.bicubic);
-    check_values(check, what, found, expected, N_TRANSFORMS * count,
-                 MAX(SAMPLE_TOLERANCE, check->target->tolerance));
+    check_values(
+        check, what, found, expected, N_TRANSFORMS * count,
+        MAX(frame->picture.transfer ? HDR_TOLERANCE : SAMPLE_TOLERANCE, check->target->tolerance));
 }
 
 /* Each area meets every border, and each border every order. */
@@ -168,13 +182,10 @@ static void fill_patch(guint32 *pixels, int count, GRand *random) {
     }
 }
 
-/* Each byte may be off by its value in `slack`, if there is one. */
-static void compare_planes(const DnnPicture *found, const DnnPicture *expected,
-                           const DnnPicture *slack) {
+static void compare_planes(const DnnPicture *found, const DnnPicture *expected) {
     for (int p = 0; p < found->n_planes; p++)
         for (size_t i = 0; i < found->plane_sizes[p]; i++)
-            if (ABS(found->planes[p][i] - expected->planes[p][i]) >
-                (slack ? slack->planes[p][i] : 0)) {
+            if (found->planes[p][i] != expected->planes[p][i]) {
                 g_test_message("%dx%d: byte %zu of plane %d is %d; expected %d", found->width,
                                found->height, i, p, found->planes[p][i], expected->planes[p][i]);
                 g_test_fail();
@@ -182,15 +193,21 @@ static void compare_planes(const DnnPicture *found, const DnnPicture *expected,
             }
 }
 
-/* A visible pixel's samples may round the other way. No other byte may change. */
-static void mark_visible(const DnnPicture *picture) {
-    for (int p = 0; p < picture->n_planes; p++)
-        memset(picture->planes[p], 0, picture->plane_sizes[p]);
+/* A visible pixel's samples may round the other way, once for each patch on them. Those that have
+ * become what is expected, so that all bytes can then be compared. */
+static void allow_rounding(const DnnPicture *picture, const DnnPicture *expected) {
+    const int mask = dnn_sample_mask(picture),
+              slack = (mask & -mask) * (picture->wide_mask ? 2 : 1);
     for (int i = 0; i < picture->n_components; i++) {
         const DnnComponent *c = &picture->components[i];
         for (int y = picture->top; y < picture->top + picture->height; y++)
-            for (int x = picture->left; x < picture->left + picture->width; x++)
-                *dnn_component_sample(picture, c, x >> c->shift_x, y >> c->shift_y) = 1;
+            for (int x = picture->left; x < picture->left + picture->width; x++) {
+                guint8 *own = dnn_component_sample(picture, c, x >> c->shift_x, y >> c->shift_y);
+                const guint8 *other =
+                    dnn_component_sample(expected, c, x >> c->shift_x, y >> c->shift_y);
+                if (ABS(dnn_load_sample(picture, own) - dnn_load_sample(picture, other)) <= slack)
+                    memcpy(own, other, picture->wide_mask ? 2 : 1);
+            }
     }
 }
 
@@ -208,8 +225,6 @@ static void check_blending(const Check *check, const void *layout) {
         g_autoptr(GRand) same = g_rand_copy(check->random);
         g_auto(DnnFrame) frame = new_frame(layout, areas[area], check->random);
         g_auto(DnnFrame) expected = new_frame(layout, areas[area], same);
-        g_auto(DnnFrame) slack = new_frame(layout, areas[area], same);
-        mark_visible(&slack.picture);
         for (guint i = 0; i < G_N_ELEMENTS(patches); i++)
             dnn_reference_blend(&expected.picture, &patches[i]);
 
@@ -218,7 +233,8 @@ static void check_blending(const Check *check, const void *layout) {
             dnn_backend_download(check->backend, &frame, &error);
         check_succeeded(error);
         dnn_backend_release(check->backend, &frame);
-        compare_planes(&frame.picture, &expected.picture, &slack.picture);
+        allow_rounding(&frame.picture, &expected.picture);
+        compare_planes(&frame.picture, &expected.picture);
     }
 }
 
@@ -244,7 +260,7 @@ static void blur_and_compare(const Check *check, const Layout *layout, const int
         dnn_backend_download(check->backend, &frame, &error);
     check_succeeded(error);
     dnn_backend_release(check->backend, &frame);
-    compare_planes(&frame.picture, &expected.picture, NULL);
+    compare_planes(&frame.picture, &expected.picture);
 }
 
 static void check_blurring(const Check *check, const void *layout) {

@@ -1,4 +1,6 @@
 /* Every OpenCL function that the product calls. */
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tests/support/clshim-inside.h"
@@ -135,6 +137,42 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return buffer;
 }
 
+typedef struct {
+    void *start;
+    size_t size;
+} Mapping;
+
+static void unmap_import(__attribute__((unused)) cl_mem buffer, void *data) {
+    munmap(((Mapping *)data)->start, ((Mapping *)data)->size);
+    free(data);
+}
+
+__attribute__((visibility("default"))) cl_mem
+clCreateBufferWithProperties(cl_context context, const cl_ulong *properties, cl_mem_flags flags,
+                             size_t size, void *host, cl_int *status);
+
+/* The first property is a descriptor. PoCL works in the host's memory that it is given. */
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_ulong *properties,
+                                    cl_mem_flags flags, size_t size, void *host, cl_int *status) {
+    if (!test_cl.shares_memory)
+        return counted(
+            REAL(clCreateBufferWithProperties)(context, properties, flags, size, host, status));
+    if (test_cl.imports_fail)
+        return refused(CL_OUT_OF_RESOURCES, status);
+    Mapping *mapping = malloc(sizeof *mapping);
+    *mapping = (Mapping){
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)properties[1], 0), size};
+    cl_mem buffer =
+        clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, mapping->start, status);
+    if (!buffer) {
+        unmap_import(NULL, mapping);
+        return NULL;
+    }
+    close((int)properties[1]);
+    REAL(clSetMemObjectDestructorCallback)(buffer, unmap_import, mapping);
+    return buffer;
+}
+
 cl_event clCreateUserEvent(cl_context context, cl_int *status) {
     return CREATE(HOST_STATUS(), clCreateUserEvent, context);
 }
@@ -195,6 +233,14 @@ static cl_int do_nothing(cl_command_queue queue, WAIT_PARAMETERS) {
     EITHER(QUEUE_STATUS(blocks), shim_health() == SHIM_SOUND                                       \
                                      ? queued(REAL(function)(queue, __VA_ARGS__), event)           \
                                      : do_nothing(queue, WAITS))
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to,
+                               const size_t *from_origin, const size_t *to_origin,
+                               const size_t *region, size_t from_row, size_t from_slice,
+                               size_t to_row, size_t to_slice, WAIT_PARAMETERS) {
+    return ENQUEUE(false, clEnqueueCopyBufferRect, from, to, from_origin, to_origin, region,
+                   from_row, from_slice, to_row, to_slice, WAITS);
+}
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint n_dimensions,
                               const size_t *offset, const size_t *global, const size_t *local,

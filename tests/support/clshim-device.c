@@ -162,11 +162,16 @@ cl_int shim_device_info(cl_device_id device, cl_device_info name, size_t room, v
                         size_t *size) {
     if (shim_is_decoy(device))
         return decoy_info(name, (Question){room, value, size});
-    cl_int status =
-        test_cl.nvidia.units    ? nvidia_info(device, name, (Question){room, value, size})
-        : test_cl.identity.name ? disguised_info(device, name, (Question){room, value, size})
-        : test_cl.small.group   ? small_device_info(device, name, (Question){room, value, size})
-                                : REAL(clGetDeviceInfo)(device, name, room, value, size);
+    Question question = {room, value, size};
+    if (test_cl.shares_memory && name == CL_DEVICE_EXTENSIONS)
+        return TEXT("cl_khr_device_uuid cl_khr_external_memory_opaque_fd");
+    if (test_cl.shares_memory && name == CL_DEVICE_UUID_KHR)
+        return answer(question, (cl_uchar[CL_UUID_SIZE_KHR]){0}, CL_UUID_SIZE_KHR);
+    cl_int status = test_cl.nvidia.units    ? nvidia_info(device, name, question)
+                    : test_cl.identity.name ? disguised_info(device, name, question)
+                    : test_cl.small.group
+                        ? small_device_info(device, name, (Question){room, value, size})
+                        : REAL(clGetDeviceInfo)(device, name, room, value, size);
     if (status != CL_SUCCESS || !value)
         return status;
     if (test_cl.cpu_driver && name == CL_DEVICE_TYPE)

@@ -63,6 +63,8 @@ typedef struct {
         decoy_first; /* the first platform has one device, a large CPU that cannot be opened */
     atomic_bool other_driver; /* every driver says that it has another version */
     atomic_bool builds_fail;
+    atomic_bool shares_memory; /* it imports descriptors, and its UUID is zeros: see fake-cuda.h */
+    atomic_bool imports_fail;
     atomic_long lost_at_launch; /* every command fails once `launches` has reached this; 0: never */
     atomic_long failing_launches; /* so many launches are out of memory, and the device is sound */
     atomic_long launch_delay;     /* microseconds */

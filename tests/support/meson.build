@@ -15,6 +15,8 @@ clshim_lib = shared_library('clshim', 'clshim-faults.c',
   include_directories: root_include,
   dependencies: [gio_dep, opencl_dep, threads_dep, cc.find_library('dl', required: false)])
 clshim_dep = declare_dependency(link_with: clshim_lib)
+fake_cuda_lib = shared_library('cuda', 'fake-cuda.c', soversion: '1',
+  include_directories: root_include, dependencies: gio_dep)
 hand_support = files('hands.c')
 tiny_models = files('tiny.c')
 

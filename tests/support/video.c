@@ -6,10 +6,13 @@
 
 GstVideoFormat test_format(int index) {
     g_autoptr(GstCaps) caps = gst_caps_from_string(GST_DNN_SYSTEM_CAPS);
-    const GValue *formats = gst_structure_get_value(gst_caps_get_structure(caps, 0), "format");
-    fail_unless_equals_int(gst_value_list_get_size(formats), TEST_N_FORMATS);
-    return gst_video_format_from_string(
-        g_value_get_string(gst_value_list_get_value(formats, index)));
+    gboolean is_usual = index < TEST_N_FORMATS;
+    const GValue *formats =
+        gst_structure_get_value(gst_caps_get_structure(caps, !is_usual), "format");
+    fail_unless_equals_int(gst_value_list_get_size(formats),
+                           is_usual ? TEST_N_FORMATS : TEST_N_ALL_FORMATS - TEST_N_FORMATS);
+    return gst_video_format_from_string(g_value_get_string(
+        gst_value_list_get_value(formats, is_usual ? index : index - TEST_N_FORMATS)));
 }
 
 GstVideoInfo test_video_info(GstVideoFormat format, int width, int height) {

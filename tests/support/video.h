@@ -6,6 +6,7 @@
 #include <gst/video/video.h>
 
 #define TEST_N_FORMATS 19
+#define TEST_N_ALL_FORMATS 52 /* with GST_DNN_FURTHER_FORMATS after those */
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstHarness, gst_harness_teardown)
 

@@ -269,9 +269,10 @@ static void gst_hand_test_src_class_init(GstHandTestSrcClass *class) {
     gst_element_class_set_static_metadata(element, "Hand test source", "Source/Video",
                                           "Draws moving hands whose true joints are known",
                                           GST_DNN_AUTHOR);
-    gst_dnn_add_pad(element, GST_PAD_SRC,
-                    GST_DNN_SYSTEM_CAPS ", interlace-mode = (string) progressive"
-                                        ", multiview-mode = (string) mono");
+    gst_dnn_add_pad(
+        element, GST_PAD_SRC,
+        GST_DNN_CAPS_OF("video/x-raw", GST_DNN_FORMATS) ", interlace-mode = (string) progressive"
+                                                        ", multiview-mode = (string) mono");
 
     GstBaseSrcClass *source = GST_BASE_SRC_CLASS(class);
     source->stop = stop;

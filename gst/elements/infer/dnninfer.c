@@ -7,7 +7,8 @@
 #include "gst/elements/infer/lifecycle.h"
 #include "gst/elements/infer/messages.h"
 #include "gst/elements/infer/properties.h"
-#include "gst/memory/frame.h"
+#include "gst/elements/negotiation/cuda.h"
+#include "gst/elements/negotiation/formats.h"
 #include "gst/memory/sharing.h"
 
 /* Cameras and decoders have few buffers to give. */
@@ -18,18 +19,31 @@ GST_DEBUG_CATEGORY(gst_dnn_infer_debug);
 G_DEFINE_TYPE(GstDnnInfer, gst_dnn_infer, GST_TYPE_ELEMENT)
 GST_ELEMENT_REGISTER_DEFINE(dnninfer, "dnninfer", GST_RANK_NONE, gst_dnn_infer_get_type())
 
-/* CLMemory names no device, so its backend is chosen when the first buffer shows one. */
-static gboolean take_caps(GstDnnInfer *self, GstEvent *event) {
+/* CLMemory names no device, so its backend is chosen when the first buffer shows one. The event may
+ * be replaced. */
+static gboolean take_caps(GstDnnInfer *self, GstEvent **event) {
     GstCaps *caps = NULL;
     GstVideoInfo info;
-    gst_event_parse_caps(event, &caps);
+    gst_event_parse_caps(*event, &caps);
     if (!gst_video_info_from_caps(&info, caps))
         return FALSE;
     self->info = info;
     self->caps_on_device = gst_dnn_caps_on_device(caps);
     self->knows_source = FALSE;
     GST_INFO_OBJECT(self, "taking %" GST_PTR_FORMAT, caps);
-    return self->caps_on_device || gst_dnn_infer_place(self, NULL);
+    self->caps_in_cuda = gst_dnn_caps_in_cuda(caps);
+    g_autoptr(DnnClContext) card =
+        self->caps_in_cuda ? gst_dnn_infer_context_for_cuda(GST_ELEMENT(self)) : NULL;
+    if (!self->caps_on_device &&
+        !gst_dnn_infer_place(self, card && dnn_cl_cuda_device(card) >= 0 ? card : NULL))
+        return FALSE;
+    g_autoptr(GstCaps) passed = gst_dnn_caps_to_pass_on(self->sink_pad, self->source_pad, caps);
+    self->leaves_cuda = passed != caps;
+    if (self->leaves_cuda) {
+        gst_event_unref(*event);
+        *event = gst_event_new_caps(passed);
+    }
+    return TRUE;
 }
 
 static void restart(GstDnnInfer *self) {
@@ -85,7 +99,7 @@ static GstFlowReturn sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
             gst_dnn_infer_warn_of_no_detector(self);
         break;
     case GST_EVENT_CAPS:
-        if (!take_caps(self, event)) {
+        if (!take_caps(self, &event)) {
             gst_event_unref(event);
             return GST_FLOW_NOT_NEGOTIATED;
         }
@@ -110,16 +124,25 @@ static gboolean source_event(GstPad *pad, GstObject *parent, GstEvent *event) {
 static gboolean query_caps(GstDnnInfer *self, GstPad *pad, GstQuery *query) {
     GstCaps *filter = NULL;
     gst_query_parse_caps(query, &filter);
+    gboolean is_sink = pad == self->sink_pad;
     g_autoptr(GstCaps) ours = gst_pad_get_pad_template_caps(pad);
     g_autoptr(GstCaps) wanted =
         filter ? gst_caps_intersect_full(filter, ours, GST_CAPS_INTERSECT_FIRST)
                : gst_caps_ref(ours);
-    g_autoptr(GstCaps) caps =
-        gst_pad_peer_query_caps(pad == self->sink_pad ? self->source_pad : self->sink_pad, wanted);
+    g_autoptr(GstCaps) asked =
+        gst_dnn_caps_leaving_cuda(wanted, is_sink ? GST_PAD_SRC : GST_PAD_SINK);
+    /* A filter of our own would look to the next element like all that upstream has. */
+    g_autoptr(GstCaps) answer = gst_pad_peer_query_caps(is_sink ? self->source_pad : self->sink_pad,
+                                                        filter || !is_sink ? asked : NULL);
+    g_autoptr(GstCaps) usable = gst_caps_intersect_full(answer, asked, GST_CAPS_INTERSECT_FIRST);
+    g_autoptr(GstCaps) possible = gst_dnn_caps_leaving_cuda(usable, GST_PAD_DIRECTION(pad));
+    g_autoptr(GstCaps) caps = gst_caps_intersect_full(possible, wanted, GST_CAPS_INTERSECT_FIRST);
     if (gst_dnn_infer_settings(self).backend != DNN_BACKEND_CPU)
         caps = gst_dnn_caps_limit_to_devices(caps);
     gst_query_set_caps_result(query, caps);
-    return TRUE;
+    if (is_sink)
+        gst_dnn_limit_cuda_offer(pad, query, gst_dnn_infer_context_for_cuda);
+    return !is_sink || gst_dnn_settle_formats(pad, query);
 }
 
 static gboolean query_either_pad(GstDnnInfer *self, GstPad *pad, GstQuery *query) {
@@ -138,9 +161,10 @@ static gboolean propose_allocation(GstDnnInfer *self, GstQuery *query) {
     gst_query_parse_allocation(query, &caps, NULL);
     if (!caps || !gst_video_info_from_caps(&info, caps))
         return FALSE;
-    gst_pad_peer_query(self->source_pad, query);
+    if (!self->leaves_cuda)
+        gst_pad_peer_query(self->source_pad, query);
     g_autoptr(DnnClContext) context = gst_dnn_infer_get_context(self);
-    if (context && !self->caps_on_device)
+    if (context && !self->caps_on_device && !self->caps_in_cuda)
         gst_dnn_offer_pool(query, context, FALSE);
     if (gst_query_get_n_allocation_pools(query) == 0)
         gst_query_add_allocation_pool(query, NULL, info.size, 0, 0);
@@ -211,6 +235,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
         self->direction = (GstDnnDirection){0};
         self->silence = (GstDnnSilence){0};
         self->warned_of_no_detector = FALSE;
+        self->has_given_up_cuda = false;
         self->announced = MIN(gst_dnn_infer_frame_limit(self), MOST_ANNOUNCED);
     }
     GstStateChangeReturn result =

@@ -4,7 +4,9 @@
 
 #include "gst/elements/infer/lifecycle.h"
 #include "gst/elements/infer/messages.h"
+#include "gst/elements/negotiation/cuda.h"
 #include "gst/elements/upstream/borders.h"
+#include "gst/memory/deferred.h"
 #include "gst/memory/pixels.h"
 #include "gst/meta/orientation.h"
 #include "gst/meta/results.h"
@@ -22,6 +24,7 @@ typedef struct {
     GstDnnInfer *element;
     GstDnnPixels pixels;   /* with a reference to the buffer */
     gboolean is_upstreams; /* it is no copy of ours, and counts in `n_held` */
+    gboolean leaves_cuda;
     GstSegment segment;
     DnnDoubts doubts; /* for its results */
 } PendingFrame;
@@ -125,6 +128,7 @@ static PendingFrame *new_frame(GstDnnInfer *self, GstBuffer *buffer) {
     frame->pixels.info = self->info;
     frame->pixels.caps_on_device = self->caps_on_device;
     frame->is_upstreams = !copy;
+    frame->leaves_cuda = self->leaves_cuda;
     frame->segment = self->segment;
     frame->doubts = has_lost_results(self, frame->pixels.buffer) ? DNN_DOUBT_LOST : 0;
     self->n_held += frame->is_upstreams;
@@ -134,7 +138,13 @@ static PendingFrame *new_frame(GstDnnInfer *self, GstBuffer *buffer) {
 /* Returns the buffer. The stream must have let go of the frame. */
 static GstBuffer *free_frame(PendingFrame *frame) {
     GstBuffer *buffer = frame->pixels.buffer;
-    frame->element->n_held -= frame->is_upstreams;
+    GstDnnInfer *self = frame->element;
+    g_autoptr(GError) import_error = frame->pixels.import_error;
+    if (import_error && !atomic_exchange(&self->has_given_up_cuda, true))
+        gst_dnn_give_up_cuda(self->sink_pad, import_error);
+    if (frame->leaves_cuda)
+        buffer = gst_dnn_buffer_defer_download(buffer, &frame->pixels.info);
+    self->n_held -= frame->is_upstreams;
     g_free(frame);
     return buffer;
 }

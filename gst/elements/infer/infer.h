@@ -42,6 +42,7 @@ struct _GstDnnInfer {
     /* The sink pad's thread's. */
     GstVideoInfo info;
     gboolean caps_on_device;
+    gboolean caps_in_cuda, leaves_cuda; /* the second: downstream gets system memory */
     GstSegment segment;
     gboolean knows_source;
     gboolean restarts;              /* an event has said that the next frame continues nothing */
@@ -55,6 +56,7 @@ struct _GstDnnInfer {
     GstDnnDirection direction;
     guint announced; /* the buffers that upstream has been told that we hold */
 
+    atomic_bool has_given_up_cuda;
     atomic_uint n_held; /* upstream's own buffers among the frames inside */
 };
 

@@ -2,6 +2,7 @@
 
 #include "gst/elements/infer/group-settings.h"
 #include "gst/elements/infer/messages.h"
+#include "gst/elements/negotiation/cuda.h"
 #include "gst/memory/sharing.h"
 
 #define SHARED_BATCH 16
@@ -22,8 +23,10 @@ static void on_placed(gpointer data, const DnnStreamStatus *status, DnnClContext
     if (!has_changed)
         return;
     gst_dnn_infer_post_status(self, status, stats.traffic);
-    /* The pool that upstream has is of the context that was lost, or is not ours at all. */
-    if (context && stats.frames)
+    /* The pool that upstream has is of the context that was lost, or is not ours at all. On the
+     * CPU, CUDA memory is a detour. */
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(self->sink_pad);
+    if (context ? stats.frames > 0 : gst_dnn_caps_in_cuda(caps))
         gst_pad_push_event(self->sink_pad, gst_event_new_reconfigure());
 }
 
@@ -137,6 +140,23 @@ gboolean gst_dnn_infer_place(GstDnnInfer *self, DnnClContext *frames_context) {
         return TRUE;
     gst_dnn_infer_post_error(self, error);
     return FALSE;
+}
+
+DnnClContext *gst_dnn_infer_context_for_cuda(GstElement *element) {
+    GstDnnInfer *self = GST_DNN_INFER(element);
+    GstDnnSettings settings = gst_dnn_infer_settings(self);
+    if (settings.backend == DNN_BACKEND_CPU || self->has_given_up_cuda)
+        return NULL;
+    GST_OBJECT_LOCK(self);
+    gboolean is_open = self->stream && !self->context && !dnn_stream_status(self->stream).backend;
+    GST_OBJECT_UNLOCK(self);
+    if (is_open) {
+        DnnClContext *context = gst_dnn_find_context(element);
+        if (!context && dnn_cl_has_gpu())
+            context = dnn_cl_context_open(NULL, NULL);
+        set_context(self, context);
+    }
+    return gst_dnn_infer_get_context(self);
 }
 
 void gst_dnn_infer_swap_model(GstDnnInfer *self, DnnStream *stream, const char *name) {

@@ -1,7 +1,7 @@
-/* The frame sampler. Coordinates and colours are computed in vectors. The four bytes around each
+/* The frame sampler. Coordinates and colours are computed in vectors. The four samples around each
  * point are fetched one by one, since a gather reads whole words and could leave the plane. */
 #include "kernels/cpu/picture.h"
-#include "kernels/cpu/simd/simd.h"
+#include "kernels/cpu/simd/tone-map.h"
 
 /* Pixels that pass through each phase together, so that their cache misses overlap. */
 #define CHUNK 64
@@ -113,6 +113,25 @@ static void interpolate(const DnnPicture *picture, const DnnComponent *c, const 
     }
 }
 
+static void filter(const DnnPicture *picture, const DnnSampling *sampling, const DnnComponent *c,
+                   const Points *points, Chunk *values) {
+    if (sampling->bicubic || sampling->antialias)
+        (LEVEL(filter))(picture, sampling, c, points->x.vectors, points->y.vectors, points->count,
+                        values->vectors);
+    else
+        interpolate(picture, c, points, values);
+}
+
+/* The filters are linear, so a sample's two bytes can go through them apart. */
+static void filter_wide(const DnnPicture *picture, const DnnSampling *sampling, DnnComponent c,
+                        const Points *points, Chunk *values) {
+    Chunk bytes[2];
+    for (int byte = 0; byte < 2; byte++, c.offset++)
+        filter(picture, sampling, &c, points, &bytes[byte ^ picture->is_big_endian]);
+    for (int i = 0; i < points->count; i++)
+        values->vectors[i] = vec_fma(bytes[1].vectors[i], vec_set(256), bytes[0].vectors[i]);
+}
+
 /* Turns vector `i` of the components into the tensor's channels, in place. */
 INLINE void convert(const DnnPicture *picture, const DnnSampling *sampling, Vec coverage,
                     Chunk values[3], int i) {
@@ -123,8 +142,13 @@ INLINE void convert(const DnnPicture *picture, const DnnSampling *sampling, Vec 
         UNROLL
         for (int k = 0; k < 3; k++)
             value = vec_fma(values[k].vectors[i], vec_set(picture->to_rgb[c][k]), value);
-        rgb[c] = vec_mix(vec_set(sampling->fill), confine(value, 0, 255), coverage);
+        rgb[c] = confine(value, 0, 255);
     }
+    if (picture->transfer != DNN_TRANSFER_SDR)
+        map_to_sdr(picture->transfer, rgb);
+    UNROLL
+    for (int c = 0; c < 3; c++)
+        rgb[c] = vec_mix(vec_set(sampling->fill), rgb[c], coverage);
     if (sampling->order == DNN_ORDER_GRAY)
         rgb[0] = rgb[0] * vec_set(DNN_LUMA_RED) + rgb[1] * vec_set(DNN_LUMA_GREEN) +
                  rgb[2] * vec_set(DNN_LUMA_BLUE);
@@ -143,13 +167,10 @@ static void sample_chunk(const DnnPicture *picture, const DnnSampling *sampling,
 
     Chunk values[3] = {0};
     for (int c = 0; covered && c < picture->n_components; c++) {
-        const DnnComponent *component = &picture->components[c];
-        if (sampling->bicubic || sampling->antialias) {
-            (LEVEL(filter))(picture, sampling, component, points.x.vectors, points.y.vectors,
-                            points.count, values[c].vectors);
-        } else {
-            interpolate(picture, component, &points, &values[c]);
-        }
+        if (picture->wide_mask)
+            filter_wide(picture, sampling, picture->components[c], &points, &values[c]);
+        else
+            filter(picture, sampling, &picture->components[c], &points, &values[c]);
     }
     for (int i = 0; i < points.count; i++)
         convert(picture, sampling, points.coverage.vectors[i], values, i);

@@ -34,13 +34,14 @@ KERNEL blend(__global uchar *pixels, Picture picture, __global const uint *data,
     if (low.x >= area.z || low.y >= area.w)
         return;
 
-    __global uchar *byte = pixels + c.offset + sample.y * c.stride + sample.x * c.step;
+    __global uchar *at = pixels + c.offset + sample.y * c.stride + sample.x * c.step;
     float served = (high.x - low.x) * (high.y - low.y);
     for (int i = 0; i < n_patches; i++) {
         float4 mean = sum_patch(data, ((__global const Patch *)data)[i], low, high) / served;
         float alpha = mean.w / 255;
         if (alpha > 0)
-            *byte = convert_uchar_sat(APPLY(picture.from_rgb[index], mean, alpha) +
-                                      *byte * (1 - alpha) + 0.5f);
+            store_sample(at, picture.depth,
+                         (int)(APPLY(picture.from_rgb[index], mean, alpha) +
+                               load_sample(at, picture.depth) * (1 - alpha) + 0.5f));
     }
 }

@@ -28,8 +28,8 @@ INLINE int first_mean(void) {
 
 /* A group for each cell that an area may have. */
 KERNEL measure(__global const uchar *pixels, Picture picture, __global const int4 *areas,
-               __global uchar *means) {
-    __local uint sums[GROUP];
+               __global ushort *means) {
+    __local ulong sums[GROUP];
     int item = get_local_id(0);
     Component c = picture.components[get_global_id(1)];
     Grid grid = grid_of(areas[get_global_id(2)], (int2)(picture.left, picture.top), c);
@@ -37,10 +37,10 @@ KERNEL measure(__global const uchar *pixels, Picture picture, __global const int
     int2 low = grid.first + min(cell, grid.cells) * grid.count / grid.cells;
     int2 high = grid.first + min(cell + 1, grid.cells) * grid.count / grid.cells;
 
-    uint sum = 0;
+    ulong sum = 0;
     for (int y = low.y + item / LANES; y < high.y; y += ROWS)
         for (int x = low.x + item % LANES; x < high.x; x += LANES)
-            sum += pixels[c.offset + y * c.stride + x * c.step];
+            sum += load_sample(pixels + (c.offset + y * c.stride + x * c.step), picture.depth);
     sums[item] = sum;
     for (int rest = GROUP / 2; rest > 0; rest /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -68,7 +68,7 @@ INLINE Taps taps_at(int sample, int count, int cells) {
     return taps;
 }
 
-INLINE int mix_row(__global const uchar *row, Taps across) {
+INLINE uint mix_row(__global const ushort *row, Taps across) {
     return row[across.cells.x] * across.weights.x + row[across.cells.y] * across.weights.y +
            row[across.cells.z] * across.weights.z;
 }
@@ -86,7 +86,7 @@ INLINE bool earlier_area_has(__global const int4 *areas, int2 corner, Component 
 
 /* Any number of groups take turns at an area's rows. */
 KERNEL paint(__global uchar *pixels, Picture picture, __global const int4 *areas,
-             __global const uchar *means) {
+             __global const ushort *means) {
     int item = get_local_id(0);
     int2 corner = (int2)(picture.left, picture.top);
     Component c = picture.components[get_global_id(1)];
@@ -100,10 +100,11 @@ KERNEL paint(__global uchar *pixels, Picture picture, __global const int4 *areas
             if (earlier_area_has(areas, corner, c, sample))
                 continue;
             Taps across = taps_at(x, grid.count.x, grid.cells.x);
-            int sum = mix_row(means + down.cells.x * MAX_CELLS, across) * down.weights.x +
-                      mix_row(means + down.cells.y * MAX_CELLS, across) * down.weights.y +
-                      mix_row(means + down.cells.z * MAX_CELLS, across) * down.weights.z;
-            pixels[c.offset + sample.y * c.stride + sample.x * c.step] = (sum + (1 << 15)) >> 16;
+            uint sum = mix_row(means + down.cells.x * MAX_CELLS, across) * down.weights.x +
+                       mix_row(means + down.cells.y * MAX_CELLS, across) * down.weights.y +
+                       mix_row(means + down.cells.z * MAX_CELLS, across) * down.weights.z;
+            store_sample(pixels + (c.offset + sample.y * c.stride + sample.x * c.step),
+                         picture.depth, (sum + (1 << 15)) >> 16);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "driver/tensor.cl"
 #include "frames/picture.cl"
+#include "frames/tone-map.cl"
 
 enum { ORDER_RGB, ORDER_BGR, ORDER_GRAY };
 enum { BORDER_REPEAT, BORDER_FILL, BORDER_FADE };
@@ -27,8 +28,8 @@ INLINE float filter_weight(bool is_cubic, float distance) {
 }
 
 /* The weighted mean of the samples around `position`. `bounds` are the first and the last. */
-INLINE float filter(__global const uchar *pixels, Component c, float2 position, int4 bounds,
-                    float2 width, bool is_cubic) {
+INLINE float filter(__global const uchar *pixels, Component c, Depth depth, float2 position,
+                    int4 bounds, float2 width, bool is_cubic) {
     float2 radius = width * (is_cubic ? 2 : 1), step = 1 / width;
     int2 low = max(convert_int2(ceil(position - radius)), bounds.xy);
     int2 high = min(convert_int2(position + radius), bounds.zw);
@@ -37,8 +38,8 @@ INLINE float filter(__global const uchar *pixels, Component c, float2 position, 
         __global const uchar *row = pixels + c.offset + j * c.stride;
         float2 row_sums = 0;
         for (int i = low.x; i <= high.x; i++)
-            row_sums +=
-                filter_weight(is_cubic, (i - position.x) * step.x) * (float2)(row[i * c.step], 1);
+            row_sums += filter_weight(is_cubic, (i - position.x) * step.x) *
+                        (float2)(load_sample(row + i * c.step, depth), 1);
         sums += filter_weight(is_cubic, (j - position.y) * step.y) * row_sums;
     }
     return sums.x / sums.y;
@@ -59,15 +60,21 @@ INLINE float interpolate(__global const uchar *pixels, Picture picture, Componen
                                (float2)(s.transform[0][1], s.transform[1][1]));
         float2 width = fmin(fmax(spacing / convert_float2((int2)1 << shift), 1.0f),
                             s.antialias ? MAX_FILTER_WIDTH : 1);
-        return filter(pixels, c, position, (int4)(first, last), width, s.bicubic);
+        return filter(pixels, c, picture.depth, position, (int4)(first, last), width, s.bicubic);
     }
     int2 low = convert_int2(position);
     int2 high = min(low + 1, last);
     float2 share = position - convert_float2(low);
     __global const uchar *upper = pixels + c.offset + low.y * c.stride;
     __global const uchar *lower = pixels + c.offset + high.y * c.stride;
-    return mix(mix((float)upper[low.x * c.step], (float)upper[high.x * c.step], share.x),
-               mix((float)lower[low.x * c.step], (float)lower[high.x * c.step], share.x), share.y);
+    int left = low.x * c.step, right = high.x * c.step;
+    int4 v = (int4)(upper[left], upper[right], lower[left], lower[right]);
+    if (picture.depth.mask > 255) {
+        int4 second = (int4)(upper[left + 1], upper[right + 1], lower[left + 1], lower[right + 1]);
+        v = picture.depth.is_big_endian ? v << 8 | second : second << 8 | v;
+    }
+    float2 rows = mix(convert_float2(v.xz), convert_float2(v.yw), share.x);
+    return mix(rows.x, rows.y, share.y);
 }
 
 /* How much of the value at `point` comes from the picture and not from the fill. */
@@ -119,7 +126,10 @@ KERNEL sample(TENSOR(output), Picture picture, Sampling shared,
     }
     float3 rgb = (float3)(APPLY(picture.to_rgb[0], values, 1), APPLY(picture.to_rgb[1], values, 1),
                           APPLY(picture.to_rgb[2], values, 1));
-    rgb = clamp(rgb, 0.0f, 255.0f) * inside + s.fill * (1 - inside);
+    rgb = clamp(rgb, 0.0f, 255.0f);
+    if (picture.transfer != TRANSFER_SDR)
+        rgb = map_to_sdr(picture.transfer, rgb);
+    rgb = rgb * inside + s.fill * (1 - inside);
 
     if (s.order == ORDER_GRAY) {
         store1(output, index,

@@ -1,5 +1,6 @@
-/* opencl.h and surface.h in a build without OpenCL. There is never a device, and so never a context
- * or a surface to call the rest with. */
+/* opencl.h, surface.h and cuda.h in a build without OpenCL. There is never a device, and so never a
+ * context or a surface to call the rest with. */
+#include "src/backend/opencl/frames/cuda.h"
 #include "src/backend/opencl/frames/surface.h"
 #include "src/backend/opencl/opencl.h"
 
@@ -22,6 +23,10 @@ gboolean dnn_cl_has_gpu(void) {
 
 gboolean dnn_cl_has_gpu_from(guint pci_vendor) {
     return FALSE;
+}
+
+bool dnn_cuda_is_loaded(void) {
+    return false;
 }
 
 char **dnn_cl_list_usable(void) {
@@ -61,4 +66,13 @@ NEVER(DnnClSurface *dnn_cl_surface_copy(DnnClSurface *surface, GError **error))
 NEVER(bool dnn_cl_surface_needs_upload(DnnClSurface *surface))
 NEVER(void *dnn_cl_surface_get_event(DnnClSurface *surface))
 NEVER_VOID(dnn_cl_event_release(void *event))
+NEVER(gboolean dnn_cl_surface_fill(DnnClSurface *surface, void *source, const DnnClRows *planes,
+                                   int n_planes, GError **error))
+NEVER(int dnn_cl_cuda_device(DnnClContext *context))
+NEVER(DnnClCudaBuffer *dnn_cl_cuda_import(DnnClContext *context, const void *pointer, size_t size,
+                                          GError **error))
+NEVER(void *dnn_cl_cuda_buffer_handle(const DnnClCudaBuffer *buffer))
+NEVER(gboolean dnn_cl_cuda_export(DnnClCudaBuffer *buffer, void *pointer, size_t size,
+                                  GError **error))
+NEVER_VOID(dnn_cl_cuda_release(DnnClCudaBuffer *buffer))
 // clang-format on

@@ -4,7 +4,7 @@
 #include "src/backend/backend.h"
 #include "src/backend/verify/verdict.h"
 
-typedef enum { DNN_DRAWING_BLUR, DNN_DRAWING_BLEND } DnnDrawing;
+typedef enum { DNN_DRAWING_BLUR, DNN_DRAWING_BLEND, DNN_N_DRAWINGS } DnnDrawing;
 
 /* FALSE means that the check could not be made. */
 gboolean dnn_verify_drawing(DnnBackend *device, DnnDrawing drawing, DnnVerdict *verdict,

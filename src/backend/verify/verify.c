@@ -59,14 +59,12 @@ static gboolean judge(DnnNetwork *whole, const DnnSampling *sampling, DnnVerdict
     add_graph(g_string_append(key, precision), network->graph, sampling);
     if (recall(key, verdict))
         return TRUE;
-    /* The counts of traffic are for the user's frames. */
     DnnTraffic before = dnn_backend_traffic(backend);
     gint64 start = g_get_monotonic_time();
     *verdict = (DnnVerdict){0};
     if (!dnn_verify_network(network, sampling, verdict, error))
         return FALSE;
-    backend->uploaded = before.uploaded;
-    backend->downloaded = before.downloaded;
+    dnn_backend_restore_traffic(backend, before);
     dnn_log(DNN_LOG_INFO,
             "verified %s in %s, in %d ms: kernels within %.1e, outputs within %.1e. %s",
             network->graph->name, precision, (int)((g_get_monotonic_time() - start) / 1000),

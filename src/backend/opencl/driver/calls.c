@@ -60,6 +60,16 @@ gboolean dnn_cl_wait(cl_event event, GError **error) {
     return dnn_cl_wait_as_before(event, &(gint64){0}, error);
 }
 
+gboolean dnn_cl_wait_for_queue(cl_command_queue queue, GError **error) {
+    cl_event done = NULL;
+    cl_int status = clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);
+    gboolean ok = dnn_cl_check(status == CL_SUCCESS ? dnn_cl_flush(queue) : status,
+                               "waiting for the device", error) &&
+                  dnn_cl_wait(done, error);
+    g_clear_pointer(&done, clReleaseEvent);
+    return ok;
+}
+
 gboolean dnn_cl_pinned_init(DnnClPinned *pinned, cl_context context, cl_command_queue queue,
                             size_t size, GError **error) {
     cl_int status = CL_SUCCESS;

@@ -19,6 +19,9 @@ gboolean dnn_cl_wait(cl_event event, GError **error);
  * as long as a small network. `last_us` holds that time, from 0 at first. */
 gboolean dnn_cl_wait_as_before(cl_event event, gint64 *last_us, GError **error);
 
+/* Likewise for all that is in a queue. */
+gboolean dnn_cl_wait_for_queue(cl_command_queue queue, GError **error);
+
 /* Page-locked host memory, which a discrete GPU reaches several times faster than other memory
  * and without blocking the caller. */
 typedef struct {

@@ -11,6 +11,8 @@ static void release_program(gpointer program) {
 }
 
 static void free_context(DnnClContext *context) {
+    if (context->cuda)
+        context->free_cuda(context->cuda);
     g_hash_table_unref(context->programs);
     g_mutex_clear(&context->programs_lock);
     if (context->queue) {

@@ -18,6 +18,8 @@ struct DnnClContext {
     _Atomic bool waits_fail;
     GMutex programs_lock; /* held while building, so that nothing is built twice */
     GHashTable *programs; /* file and options -> cl_program */
+    void *cuda;           /* frames/cuda.c's, from its first use on */
+    GDestroyNotify free_cuda;
 };
 
 /* Works in an application's own context, and retains it. */

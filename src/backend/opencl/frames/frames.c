@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/cpu/picture.h"
 #include "src/backend/opencl/driver/program.h"
 
 #define BLEND_GROUP 64
@@ -18,7 +19,10 @@ DnnClPicture dnn_cl_describe_frame(const DnnFrame *frame) {
                            .left = picture->left,
                            .top = picture->top,
                            .width = picture->width,
-                           .height = picture->height};
+                           .height = picture->height,
+                           .mask = dnn_sample_mask(picture),
+                           .is_big_endian = picture->is_big_endian,
+                           .transfer = (cl_int)picture->transfer};
     for (int i = 0; i < picture->n_components; i++) {
         const DnnComponent *c = &picture->components[i];
         result.components[i] = (DnnClComponent){frame->device.plane_offsets[c->plane] + c->offset,

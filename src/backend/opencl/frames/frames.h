@@ -13,7 +13,9 @@ typedef struct {
 typedef struct {
     DnnClComponent components[3];
     cl_int n_components, left, top, width, height;
+    cl_int mask, is_big_endian;
     cl_float to_rgb[3][4], from_rgb[3][4];
+    cl_int transfer;
 } DnnClPicture;
 
 DnnClPicture dnn_cl_describe_frame(const DnnFrame *frame);

@@ -267,6 +267,28 @@ DnnClSurface *dnn_cl_surface_copy(DnnClSurface *surface, GError **error) {
     return copy;
 }
 
+gboolean dnn_cl_surface_fill(DnnClSurface *surface, void *source, const DnnClRows *planes,
+                             int n_planes, GError **error) {
+    cl_command_queue queue = surface->context->queue;
+    dnn_cl_surface_discard(surface);
+    cl_mem target = dnn_cl_surface_map_device(surface, true, error);
+    if (!target)
+        return FALSE;
+    cl_int status = CL_SUCCESS;
+    for (const DnnClRows *p = planes; p < planes + n_planes && status == CL_SUCCESS; p++)
+        status = clEnqueueCopyBufferRect(
+            queue, source, target,
+            (size_t[]){p->from_offset % p->from_stride, p->from_offset / p->from_stride, 0},
+            (size_t[]){p->to_offset % p->to_stride, p->to_offset / p->to_stride, 0},
+            (size_t[]){p->row_bytes, p->rows, 1}, p->from_stride, 0, p->to_stride, 0, 0, NULL,
+            NULL);
+    gboolean ok =
+        dnn_cl_wait_for_queue(queue, error) && dnn_cl_check(status, "copying a frame", error);
+    if (!ok)
+        dnn_cl_surface_discard(surface);
+    return ok;
+}
+
 bool dnn_cl_surface_needs_upload(DnnClSurface *surface) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&surface->lock);
     return surface->device_stale;

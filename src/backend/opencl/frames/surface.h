@@ -32,6 +32,16 @@ void dnn_cl_surface_revert(DnnClSurface *surface);
 /* Says that the contents are no longer needed, so the next map makes no transfer. */
 void dnn_cl_surface_discard(DnnClSurface *surface);
 
+/* Rows of bytes, at an offset and with a stride on either side. */
+typedef struct {
+    size_t row_bytes, rows;
+    size_t from_offset, from_stride, to_offset, to_stride;
+} DnnClRows;
+
+/* Fills the device side from a cl_mem of its context, and waits for that. */
+gboolean dnn_cl_surface_fill(DnnClSurface *surface, void *source, const DnnClRows *planes,
+                             int n_planes, GError **error);
+
 /* Copies on the device if the contents are there, else on the host. */
 DnnClSurface *dnn_cl_surface_copy(DnnClSurface *surface, GError **error);
 

@@ -1,0 +1,1 @@
+element_sources += files('cuda.c', 'formats.c', 'relays.c')

@@ -1,0 +1,9 @@
+/* Elements that hand frames on without a look at their pixels, and whose users expect none. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* Queues, tees, caps filters, bins, and this plugin's elements that read only metas. */
+gboolean gst_dnn_element_relays(GstElement *element);
+
+gboolean gst_dnn_element_is_ours(GstElement *element);

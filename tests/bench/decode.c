@@ -15,16 +15,19 @@
 #define SOAK_FRAMES 20000 /* in a round */
 #define SEEKS 4
 #define DRAWN_FRAMES 60
+#define DRAW "dnnoverlay blur-classes=* show-labels=false"
 
 static const char *model = "hand.json";
 static const char *decoder = "h264parse ! nvh264dec";
 static const char *soak_clip;
+static const char *only = "alone,cuda,host,results";
 static int n_streams = 16;
 static int n_frames = 1000;
 
 static const GOptionEntry options[] = {
     {"model", 0, 0, G_OPTION_ARG_STRING, &model, "The manifest (hand.json)", "NAME"},
     {"decoder", 0, 0, G_OPTION_ARG_STRING, &decoder, "h264parse ! nvh264dec", "ELEMENTS"},
+    {"only", 0, 0, G_OPTION_ARG_STRING, &only, "Some of alone,cuda,host,results", "LIST"},
     {"streams", 0, 0, G_OPTION_ARG_INT, &n_streams, "Streams that run together (16)", "N"},
     {"frames", 0, 0, G_OPTION_ARG_INT, &n_frames, "Frames for each stream (1000)", "N"},
     {"soak", 0, 0, G_OPTION_ARG_FILENAME, &soak_clip, "Join, leave, seek and resize", "CLIP.mp4"},
@@ -165,9 +168,13 @@ static gboolean measure_all(const char *source) {
     const char *draw = "dnnoverlay blur-classes=*",
                *draw_in_cl = "dnnoverlay blur-classes=* ! cldownload";
     g_autofree char *through_host = g_strconcat("video/x-raw ! ", infer, NULL);
+    if (strstr(only, "alone"))
     measure("the decoder alone", source, "video/x-raw(memory:CUDAMemory)");
-    gboolean ok = measure(model, source, infer) == 0;
+    gboolean ok = !strstr(only, "cuda") || measure(model, source, infer) == 0;
+    if (strstr(only, "host"))
     measure("through system memory", source, through_host);
+    if (!strstr(only, "results"))
+ return ok;
     ok &= compare("results", digest_of(source, "queue", NULL),
                   digest_of(source, "video/x-raw", NULL));
     char *drawn = digest_of(source, "video/x-raw ! clupload", draw_in_cl);

@@ -31,7 +31,8 @@ static gboolean edit_cuda_buffer(const GstDnnFrameEditor *editor, const GstVideo
     GstDnnCudaFrame frame;
     if (!gst_dnn_cuda_frame_map(&frame, info, buffer, GST_MAP_READWRITE, editor->context, error))
         return FALSE;
-    gboolean applied = edit_frame(editor->opencl, &frame.frame, edit, error) &&
+    gboolean applied = dnn_cl_cuda_await(frame.copy, error) &&
+                       edit_frame(editor->opencl, &frame.frame, edit, error) &&
                        gst_dnn_cuda_frame_commit(&frame, error);
     gst_dnn_cuda_frame_unmap(&frame);
     return applied;

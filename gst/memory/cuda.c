@@ -35,6 +35,7 @@ gboolean gst_dnn_cuda_frame_map(GstDnnCudaFrame *frame, const GstVideoInfo *info
         return dnn_fail(error, DNN_ERROR_DEVICE, "cannot map CUDA memory");
     wait_for_writers(frame->mapping.memory);
     frame->copy = dnn_cl_cuda_import(context, frame->mapping.data, frame->mapping.size, error);
+    frame->frame.device.arriving = frame->copy;
     if (frame->copy)
         frame->frame.device.buffer = dnn_cl_cuda_buffer_handle(frame->copy);
     else
@@ -71,7 +72,8 @@ gboolean gst_dnn_cuda_copy_to_cl(GstBuffer *from, GstBuffer *to, const GstVideoI
     DnnClRows planes[DNN_MAX_PLANES];
     for (int c = 0; c < picture->n_components; c++)
         planes[picture->components[c].plane] = rows_of(&source.frame, info, c);
-    gboolean ok = dnn_cl_surface_fill(gst_dnn_cl_memory_surface(gst_buffer_peek_memory(to, 0)),
+    gboolean ok = dnn_cl_cuda_await(source.copy, error) &&
+                  dnn_cl_surface_fill(gst_dnn_cl_memory_surface(gst_buffer_peek_memory(to, 0)),
                                       source.frame.device.buffer, planes, picture->n_planes, error);
     gst_dnn_cuda_frame_unmap(&source);
     return ok;

@@ -86,10 +86,17 @@ static void gst_dnn_deferred_allocator_class_init(GstDnnDeferredAllocatorClass *
     GST_ALLOCATOR_CLASS(class)->free = free_memory;
 }
 
-GstBuffer *gst_dnn_buffer_defer_download(GstBuffer *foreign, const GstVideoInfo *info) {
-    g_autoptr(GstAllocator) allocator =
+static gpointer new_allocator(G_GNUC_UNUSED gpointer unused) {
+    GstAllocator *allocator =
         gst_object_ref_sink(g_object_new(gst_dnn_deferred_allocator_get_type(), NULL));
-    Memory *memory = new_memory(allocator, NULL, info->size, 0, info->size);
+    GST_OBJECT_FLAG_SET(allocator, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+    return allocator;
+}
+
+GstBuffer *gst_dnn_buffer_defer_download(GstBuffer *foreign, const GstVideoInfo *info) {
+    static GOnce allocator = G_ONCE_INIT;
+    Memory *memory =
+        new_memory(g_once(&allocator, new_allocator, NULL), NULL, info->size, 0, info->size);
     memory->info = *info;
     memory->foreign = foreign;
     GstBuffer *buffer = gst_buffer_new();

@@ -11,8 +11,9 @@
 typedef struct {
     void *buffer; /* cl_mem; NULL if there is no such copy */
     size_t plane_offsets[DNN_MAX_PLANES];
-    void *ready; /* cl_event that readers wait for; may be NULL */
-    void *owner; /* dnn_backend_upload()'s */
+    void *ready;                      /* cl_event that readers wait for; may be NULL */
+    void *owner;                      /* dnn_backend_upload()'s */
+    struct DnnClCudaBuffer *arriving; /* if not NULL, the sampler first waits for its copy */
 } DnnDeviceFrame;
 
 /* The two fields of an interlaced frame show different moments, so networks see one of them. */

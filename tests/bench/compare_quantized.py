@@ -132,9 +132,10 @@ def compare_tables(folder, plain, images, dnntool, backend):
     for name, image in zip(PICTURES, images, strict=True):
         without = run_onnxruntime(plain, image, True)
         ours = error_of(dnntool, model, [image], without, f"{backend}:int8", count_rows)
+        theirs = count_rows(run_onnxruntime(model, image, True))
         print(
             f"{name:18} rows with a score: {ours}; ONNX Runtime has "
-            f"{count_rows(run_onnxruntime(model, image, True))}, and {count_rows(without)} without the pixels"
+            f"{theirs}, and {count_rows(without)} without the pixels"
         )
 
 

@@ -165,16 +165,15 @@ static gboolean compare(const char *what, char *found, char *expected) {
 }
 
 static gboolean measure_all(const char *source) {
-    const char *draw = "dnnoverlay blur-classes=*",
-               *draw_in_cl = "dnnoverlay blur-classes=* ! cldownload";
+    const char *draw = DRAW, *draw_in_cl = DRAW " ! cldownload";
     g_autofree char *through_host = g_strconcat("video/x-raw ! ", infer, NULL);
     if (strstr(only, "alone"))
-    measure("the decoder alone", source, "video/x-raw(memory:CUDAMemory)");
+        measure("the decoder alone", source, "video/x-raw(memory:CUDAMemory)");
     gboolean ok = !strstr(only, "cuda") || measure(model, source, infer) == 0;
     if (strstr(only, "host"))
-    measure("through system memory", source, through_host);
+        measure("through system memory", source, through_host);
     if (!strstr(only, "results"))
- return ok;
+        return ok;
     ok &= compare("results", digest_of(source, "queue", NULL),
                   digest_of(source, "video/x-raw", NULL));
     char *drawn = digest_of(source, "video/x-raw ! clupload", draw_in_cl);

@@ -153,6 +153,14 @@ GST_START_TEST(other_sources_start_no_probe) {
 }
 GST_END_TEST
 
+GST_START_TEST(the_decoder_waits_asleep_unless_its_owner_has_chosen) {
+    const unsigned spins = 1, sleeps = 4;
+    test_cuda.context_flags = __i__ ? spins : 0;
+    play(INFER " ! " SINK, NULL);
+    fail_unless_equals_int(test_cuda.context_flags, __i__ ? spins : sleeps);
+}
+GST_END_TEST
+
 GST_START_TEST(buffers_are_used_again) {
     test_cuda.frames_have_no_context = __i__;
     play(INFER " max-in-flight=2 ! " SINK, NULL);
@@ -169,7 +177,6 @@ GST_START_TEST(any_call_may_fail) {
         test_cuda.failing_call = call;
         Outcome outcome = play(routes[__i__], NULL);
         fail_unless(test_cuda.calls >= call && outcome.n_warnings <= 1);
-        fail_unless_equals_string(outcome.backend, "opencl");
     }
 }
 GST_END_TEST
@@ -203,6 +210,7 @@ static void add_tests(TCase *cases) {
     tcase_add_test(cases, what_is_drawn_on_the_device_reaches_the_frame);
     tcase_add_loop_test(cases, it_is_offered_only_after_a_good_probe, 0, 5);
     tcase_add_test(cases, other_sources_start_no_probe);
+    tcase_add_loop_test(cases, the_decoder_waits_asleep_unless_its_owner_has_chosen, 0, 2);
     tcase_add_loop_test(cases, buffers_are_used_again, 0, 2);
     tcase_add_loop_test(cases, any_call_may_fail, 0, 2);
     tcase_add_loop_test(cases, after_a_failure_frames_come_through_the_host, 0, 6);

@@ -194,6 +194,22 @@ GST_START_TEST(a_refusal_names_the_format_and_videoconvert) {
 }
 GST_END_TEST
 
+static void keep_message(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                         const char *message, gpointer said) {
+    g_string_append(said, message);
+}
+
+GST_START_TEST(a_link_that_fails_names_them_too) {
+    g_autoptr(GString) said = g_string_new(NULL);
+    guint handler = g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, keep_message, said);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GstElement) pipeline =
+        gst_parse_launch("videotestsrc ! video/x-raw,format=v210 ! queue ! dnninfer", &error);
+    g_log_remove_handler(NULL, handler);
+    fail_unless(error && g_pattern_match_simple("*v210*videoconvert*", said->str), "%s", said->str);
+}
+GST_END_TEST
+
 GST_START_TEST(size_and_format_change_with_frames_in_flight) {
     const GstVideoInfo infos[] = {test_video_info(GST_VIDEO_FORMAT_NV12, 1848, 1173),
                                   test_video_info(GST_VIDEO_FORMAT_BGRx, 1266, 1068),
@@ -230,6 +246,7 @@ static void add_tests(TCase *cases) {
     tcase_add_loop_test(cases, hdr_becomes_sdr, 0, N_BACKENDS);
     tcase_add_loop_test(cases, a_deep_format_is_the_last_choice, 0, G_N_ELEMENTS(choices));
     tcase_add_loop_test(cases, a_refusal_names_the_format_and_videoconvert, 0, N_ROUTES);
+    tcase_add_test(cases, a_link_that_fails_names_them_too);
     tcase_add_loop_test(cases, a_short_buffer_is_an_error, 0, N_ROUTES);
 }
 

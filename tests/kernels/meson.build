@@ -40,7 +40,8 @@ if opencl_dep.found()
   # The other cases and variants would take PoCL four more minutes.
   test('kernels-opencl-int8', checker,
     args: ['/opencl-int8/chain/*', '/opencl-int8/move/*channels', '/opencl-int8/stem/3x3',
-           '/opencl-int8/resize/doubled', '/opencl-int8-variant-tiled-8x4*split-k/*'],
+           '/opencl-int8/resize/large', '/opencl-int8/pool/same-format',
+           '/opencl-int8-variant-tiled-8x4*split-k/*'],
     env: test_env,
     protocol: 'tap',
     suite: 'kernels',

@@ -12,6 +12,7 @@
 
 #define DECLARE(name, ...) int name(__VA_ARGS__);
 DNN_CUDA_FUNCTIONS(DECLARE)
+DECLARE(cuCtxSetFlags, unsigned flags)
 
 #define OUT_OF_MEMORY 2
 #define NO_CONTEXT 201
@@ -138,37 +139,59 @@ int cuMemSetAccess(DnnCudaPointer pointer, size_t size, const DnnCudaAccess *acc
     return fails() ? OUT_OF_MEMORY : mprotect(address(pointer), size, PROT_READ | PROT_WRITE);
 }
 
-/* The bytes move only at the wait, so that a missing one shows. */
-static _Thread_local struct {
+int cuCtxGetFlags(unsigned *flags) {
+    *flags = test_cuda.context_flags;
+    return cuInit(0);
+}
+
+int cuCtxSetFlags(unsigned flags) {
+    test_cuda.context_flags = flags;
+    return 0;
+}
+
+/* The bytes move only when their event is asked a second time, so that a missing wait shows. */
+typedef struct {
     DnnCudaPointer to, from;
     size_t size;
-} pending;
+    bool was_asked;
+} Copy;
+
+static _Thread_local Copy queued;
 
 int cuMemcpyDtoDAsync_v2(DnnCudaPointer to, DnnCudaPointer from, size_t size, void *stream) {
     if (fails() || test_cuda.copies_fail || !contexts_pushed)
         return NO_CONTEXT;
-    pending = (__typeof__(pending)){to, from, size};
+    queued = (Copy){to, from, size, false};
     return 0;
 }
 
 int cuEventCreate(void **event, unsigned flags) {
-    *event = &test_cuda;
-    return fails() || !contexts_pushed ? NO_CONTEXT : made();
+    if (fails() || !contexts_pushed)
+        return NO_CONTEXT;
+    *event = g_new0(Copy, 1);
+    return made();
 }
 
 int cuEventRecord(void *event, void *stream) {
+    *(Copy *)event = queued;
     return cuInit(0);
 }
 
-int cuEventSynchronize(void *event) {
+int cuEventQuery(void *event) {
+    Copy *copy = event;
+    if (copy->size && !copy->was_asked) {
+        copy->was_asked = true;
+        return DNN_CUDA_NOT_READY;
+    }
     if (fails())
         return OUT_OF_MEMORY;
-    if (!test_cuda.loses_writes)
-        memcpy(address(pending.to), address(pending.from), pending.size);
+    if (copy->size && !test_cuda.loses_writes)
+        memcpy(address(copy->to), address(copy->from), copy->size);
     test_cuda.copies++;
     return 0;
 }
 
 int cuEventDestroy_v2(void *event) {
+    g_free(event);
     return freed();
 }

@@ -9,6 +9,7 @@
 typedef struct {
     /* What has happened. */
     atomic_long calls, copies, allocations;
+    atomic_uint context_flags;
     atomic_long objects; /* handles, address ranges, mappings, events and contexts that are held */
 
     /* What is to happen. */

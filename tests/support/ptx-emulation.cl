@@ -178,5 +178,5 @@ static __attribute__((noinline)) float tile_product(LocalAddress rows, LocalAddr
 
 #define multiply_tiles(width, sums, ...)                                                           \
     _Pragma("nounroll") for (uint i = 0; i < (width) / 2; i++)(sums)[i] +=                         \
-        (Sum)tile_product(__VA_ARGS__, get_local_id(0), i)
+        (__typeof__(*(sums)))tile_product(__VA_ARGS__, get_local_id(0), i)
 #endif

@@ -58,11 +58,43 @@ static void explain_refusal(GstPad *sink, const GstCaps *caps) {
         g_message("%s " ADVICE, GST_ELEMENT_NAME(element), formats);
 }
 
+/* What an element has to give: its stream's caps, or those that it would pass on. */
+static GstCaps *caps_to_link(GstElement *element, GstPad *pad) {
+    GstCaps *current = gst_pad_get_current_caps(pad);
+    if (current || !gst_dnn_element_relays(element))
+        return current;
+    g_autoptr(GstPad) input = gst_element_get_static_pad(element, "sink");
+    return input && gst_pad_is_linked(input) ? gst_pad_query_caps(pad, NULL) : NULL;
+}
+
+static gboolean explain_loose_pad(GstElement *element, GstPad *pad, gpointer sink) {
+    g_autoptr(GstCaps) caps = gst_pad_is_linked(pad) ? NULL : caps_to_link(element, pad);
+    if (caps)
+        explain_refusal(sink, caps);
+    return TRUE;
+}
+
+static void explain_loose_pads(const GValue *element, gpointer sink) {
+    gst_element_foreach_src_pad(g_value_get_object(element), explain_loose_pad, sink);
+}
+
+/* Whoever tries to link to us asks what we take, and does not say what it has. */
+static void explain_failing_link(GstPad *sink) {
+    g_autoptr(GstElement) element = gst_pad_get_parent_element(sink);
+    g_autoptr(GstObject) bin = element ? gst_element_get_parent(element) : NULL;
+    if (!GST_IS_BIN(bin) || gst_pad_is_linked(sink))
+        return;
+    g_autoptr(GstIterator) elements = gst_bin_iterate_elements(GST_BIN(bin));
+    gst_iterator_foreach(elements, explain_loose_pads, sink);
+}
+
 static void settle_offer(GstPad *sink, GstQuery *query) {
     static GstStaticCaps usual = GST_STATIC_CAPS("video/x-raw(ANY), format = " GST_DNN_FORMATS);
     GstCaps *filter = NULL, *offered = NULL;
     gst_query_parse_caps(query, &filter);
     gst_query_parse_caps_result(query, &offered);
+    if (!filter)
+        explain_failing_link(sink);
     if (!filter || !offered)
         return;
     g_autoptr(GstCaps) formats = gst_static_caps_get(&usual);

@@ -77,6 +77,7 @@ typedef struct {
     ResidualAccess access;
 #ifdef QUANTIZED
     __global const ByteConstants *bytes;
+    __local const char *local_table; /* see quantized.cl */
 #endif
 } Epilogue;
 

@@ -4,7 +4,8 @@
  * zero point into the bias. For an output in bytes, scales, biases and bounds are in its steps.
  * The result is rounded to those, then may go through a table, and then a residual may be added.
  *
- * LOOKS_UP  there is a table */
+ * LOOKS_UP     there is a table
+ * LOCAL_TABLE  if defined, the kernel has copied it to local memory, where it is read faster */
 
 #if BYTE_MASK & 1
 #define WRITES_BYTES
@@ -39,7 +40,11 @@ INLINE void store_bytes(const char4 *bytes, Tensor t, int at, int count) {
 
 INLINE char4 activate_bytes(Epilogue e, float4 sum) {
     int4 x = round_within(sum, e.constants.x, e.constants.y);
+#ifdef LOCAL_TABLE
+    __local const char *table = e.local_table + 128;
+#else
     __global const char *table = e.bytes->table + 128;
+#endif
     return LOOKS_UP ? (char4)(table[x.x], table[x.y], table[x.z], table[x.w]) : convert_char4(x);
 }
 

@@ -5,9 +5,17 @@
  *
  * WIDTH  TILE_N as a plain number */
 
+#if LOOKS_UP
+#define LOCAL_TABLE
+#endif
 #include "driver/hopper.cl"
 #include "gemm/tensor-tiles.cl"
 
+#ifdef LOCAL_TABLE
+#define TABLE_WORDS 32
+#else
+#define TABLE_WORDS 0
+#endif
 #define ALL_PRODUCTS(sums) &(sums)->products[0][0][0][0], BLOCK * 4
 
 /* Each stage has one, after the last stage. */
@@ -80,7 +88,7 @@ INLINE void add_steps(Sums *sums, LocalAddress stages, Im2col *im2col, Input inp
 }
 
 KERNEL warpgroups(GEMM_ARGUMENTS, float2 norm) {
-    __local uint2 memory[STAGES * STAGE_BYTES / 8 + STAGES]
+    __local uint2 memory[STAGES * STAGE_BYTES / 8 + STAGES + TABLE_WORDS]
         __attribute__((aligned(TILE_ALIGNMENT)));
     LocalAddress stages = local_address(memory);
     Epilogue epilogue = OPEN_EPILOGUE;
@@ -99,6 +107,13 @@ KERNEL warpgroups(GEMM_ARGUMENTS, float2 norm) {
             fetch_input(stages + step * STAGE_BYTES, &im2col, input, true, g);
         commit_copies();
     }
+
+#ifdef LOCAL_TABLE
+    __local uint2 *table = memory + STAGES * STAGE_BYTES / 8 + STAGES;
+    if (get_local_id(0) < TABLE_WORDS)
+        table[get_local_id(0)] = ((__global const uint2 *)byte_constants->table)[get_local_id(0)];
+    epilogue.local_table = (__local const char *)table;
+#endif
 
     Sums sums = {0};
     start_with_offsets(&sums, epilogue, tile, g);

@@ -67,7 +67,8 @@ KERNEL pad(TENSOR(output), TENSOR(input), Padding padding, float value) {
 #endif
 
 #if defined(POOL) || defined(RESIZE)
-/* Pairs are (x, y). `sizes` is the output's, then the input's. */
+/* Pairs are (x, y). `sizes` is the output's, then the input's. A work-item has RUN vectors of its
+ * pixel, evenly apart. */
 typedef struct {
     int row; /* in the output */
     int channel;
@@ -77,9 +78,9 @@ typedef struct {
 
 INLINE Pixel find_pixel(uint item, Tensor output, int4 sizes) {
     uint index = item * LANES;
-    uint row = index / output.channels;
+    uint channels = output.channels / RUN, row = index / channels;
     uint line = row / sizes.x;
-    Pixel pixel = {row, index % output.channels, (int2)(row % sizes.x, line % sizes.y),
+    Pixel pixel = {row, index % channels, (int2)(row % sizes.x, line % sizes.y),
                    line / sizes.y * sizes.z * sizes.w};
     return pixel;
 }
@@ -90,6 +91,15 @@ INLINE Lanes load_pixel(Tensor input, Pixel pixel, int4 sizes, int x, int y) {
 #endif
 
 #ifdef POOL
+/* With COMPARES_BYTES, each float holds the bits of four. */
+#if COMPARES_BYTES
+#define LEAST as_float(0x80808080)
+#define larger(a, b) as_float4(max(as_char16(a), as_char16(b)))
+#else
+#define LEAST (-INFINITY)
+#define larger fmax
+#endif
+
 /* AVERAGE is 0 for the maximum. Taps within `counted`, from (x, y) up to (z, w), count in it. */
 KERNEL pool(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 window, int2 stride,
             int2 dilation, int2 padding, int4 counted) {
@@ -98,7 +108,7 @@ KERNEL pool(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 window, in
     if (pixel.row >= rows)
         return;
     int2 corner = pixel.position * stride - padding;
-    Lanes result = AVERAGE ? 0.0f : -INFINITY;
+    Lanes result = AVERAGE ? 0.0f : LEAST;
     int count = 0;
     for (int j = 0; j < window.y; j++) {
         int y = corner.y + j * dilation.y;
@@ -108,8 +118,8 @@ KERNEL pool(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 window, in
             count += x >= counted.x && y >= counted.y && x < counted.z && y < counted.w;
             bool inside = (uint)x < (uint)sizes.z && (uint)y < (uint)sizes.w;
             Lanes value = load_pixel(input, pixel, sizes, inside ? x : 0, inside ? y : 0);
-            value = inside ? value : (Lanes)(AVERAGE ? 0.0f : -INFINITY);
-            result = AVERAGE ? result + value : fmax(result, value);
+            value = inside ? value : (Lanes)(AVERAGE ? 0.0f : LEAST);
+            result = AVERAGE ? result + value : larger(result, value);
         }
     }
     store_lanes(output, pixel.row * output.pitch + pixel.channel,
@@ -127,16 +137,20 @@ KERNEL resize(TENSOR(output), TENSOR(input), int rows, int4 sizes, int2 step, in
         return;
     int2 source = max(pixel.position * step + start, (int2)0);
     int2 low = min(source / divisor, sizes.zw - 1);
-    Lanes value = load_pixel(input, pixel, sizes, low.x, low.y);
-#if LINEAR
     int2 high = min(low + 1, sizes.zw - 1);
     float2 share = convert_float2(source % divisor) / convert_float2(divisor);
-    Lanes upper = mix(value, load_pixel(input, pixel, sizes, high.x, low.y), share.x);
-    Lanes lower = mix(load_pixel(input, pixel, sizes, low.x, high.y),
-                      load_pixel(input, pixel, sizes, high.x, high.y), share.x);
-    value = mix(upper, lower, share.y);
+    int first = pixel.row * output.pitch + pixel.channel, apart = output.channels / RUN;
+    Lanes values[RUN];
+    UNROLL for (int i = 0; i < RUN; i++, pixel.channel += apart) {
+        values[i] = load_pixel(input, pixel, sizes, low.x, low.y);
+#if LINEAR
+        Lanes upper = mix(values[i], load_pixel(input, pixel, sizes, high.x, low.y), share.x);
+        Lanes lower = mix(load_pixel(input, pixel, sizes, low.x, high.y),
+                          load_pixel(input, pixel, sizes, high.x, high.y), share.x);
+        values[i] = mix(upper, lower, share.y);
 #endif
-    store_lanes(output, pixel.row * output.pitch + pixel.channel, value);
+    }
+    UNROLL for (int i = 0; i < RUN; i++) store_lanes(output, first + i * apart, values[i]);
 }
 #endif
 

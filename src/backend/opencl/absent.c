@@ -71,6 +71,7 @@ NEVER(gboolean dnn_cl_surface_fill(DnnClSurface *surface, void *source, const Dn
 NEVER(int dnn_cl_cuda_device(DnnClContext *context))
 NEVER(DnnClCudaBuffer *dnn_cl_cuda_import(DnnClContext *context, const void *pointer, size_t size,
                                           GError **error))
+NEVER(gboolean dnn_cl_cuda_await(DnnClCudaBuffer *buffer, GError **error))
 NEVER(void *dnn_cl_cuda_buffer_handle(const DnnClCudaBuffer *buffer))
 NEVER(gboolean dnn_cl_cuda_export(DnnClCudaBuffer *buffer, void *pointer, size_t size,
                                   GError **error))

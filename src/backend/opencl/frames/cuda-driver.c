@@ -14,6 +14,7 @@ const DnnCudaDriver *dnn_cuda_driver(void) {
     if (!library && (library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))) {
         is_whole = true;
         DNN_CUDA_FUNCTIONS(LOOK_UP)
+        *(void **)&driver.cuCtxSetFlags = dlsym(library, "cuCtxSetFlags");
     }
     return is_whole ? &driver : NULL;
 }

@@ -32,7 +32,10 @@ enum {
     DNN_CUDA_READ_WRITE = 3,
     DNN_CUDA_POINTER_CONTEXT = 1,
     DNN_CUDA_POINTER_DEVICE = 9,
-    DNN_CUDA_SLEEPING_EVENT = 3, /* blocking, and without timing */
+    DNN_CUDA_EVENT_WITHOUT_TIMING = 2,
+    DNN_CUDA_NOT_READY = 600,
+    DNN_CUDA_WAIT_FLAGS = 7, /* none: the driver chooses, and spins */
+    DNN_CUDA_WAIT_ASLEEP = 4,
 };
 #define DNN_CUDA_STREAM_PER_THREAD ((void *)2)
 #define DNN_CUDA_UUID_BYTES 16
@@ -46,6 +49,7 @@ enum {
     F(cuDevicePrimaryCtxRelease_v2, int device)                                                    \
     F(cuCtxPushCurrent_v2, void *context)                                                          \
     F(cuCtxPopCurrent_v2, void **context)                                                          \
+    F(cuCtxGetFlags, unsigned *flags)                                                              \
     F(cuPointerGetAttribute, void *value, int attribute, DnnCudaPointer pointer)                   \
     F(cuMemGetAllocationGranularity, size_t *bytes, const DnnCudaAllocation *kind, int option)     \
     F(cuMemCreate, uint64_t *handle, size_t size, const DnnCudaAllocation *kind, uint64_t flags)   \
@@ -62,12 +66,13 @@ enum {
     F(cuMemcpyDtoDAsync_v2, DnnCudaPointer to, DnnCudaPointer from, size_t size, void *stream)     \
     F(cuEventCreate, void **event, unsigned flags)                                                 \
     F(cuEventRecord, void *event, void *stream)                                                    \
-    F(cuEventSynchronize, void *event)                                                             \
+    F(cuEventQuery, void *event)                                                                   \
     F(cuEventDestroy_v2, void *event)
 
 #define DNN_CUDA_MEMBER(name, ...) int (*name)(__VA_ARGS__);
 typedef struct {
     DNN_CUDA_FUNCTIONS(DNN_CUDA_MEMBER)
+    int (*cuCtxSetFlags)(unsigned flags); /* NULL before CUDA 12.1 */
 } DnnCudaDriver;
 
 /* NULL unless the process has loaded a driver that has them all. This never loads one. */

@@ -14,6 +14,7 @@
 typedef cl_mem CreateWithProperties(cl_context context, const cl_ulong *properties,
                                     cl_mem_flags flags, size_t size, void *host, cl_int *status);
 
+#define NAP_US 50
 #define PROBE_WORDS 1024
 /* With two, a stale cache would show. */
 #define PROBE_ROUNDS 2
@@ -34,6 +35,8 @@ struct DnnClCudaBuffer {
     DnnCudaPointer pointer;
     bool is_mapped;
     cl_mem handle;
+    void *copied;       /* the event of a copy that nobody has waited for, or NULL */
+    bool holds_primary; /* context, for that copy */
 };
 
 bool dnn_cuda_is_loaded(void) {
@@ -114,39 +117,59 @@ static Buffer *take_buffer(Bridge *bridge, size_t size, GError **error) {
     return new_buffer(bridge, size, error);
 }
 
-/* It sleeps on an event, since waiting for a stream would take a core. */
-static int copy_and_wait(const DnnCudaDriver *cuda, DnnCudaPointer to, DnnCudaPointer from,
-                         size_t size) {
-    void *done = NULL;
-    int status = cuda->cuEventCreate(&done, DNN_CUDA_SLEEPING_EVENT);
-    if (status)
-        return status;
-    status = cuda->cuMemcpyDtoDAsync_v2(to, from, size, DNN_CUDA_STREAM_PER_THREAD);
-    if (status == 0)
-        status = cuda->cuEventRecord(done, DNN_CUDA_STREAM_PER_THREAD);
-    if (status == 0)
-        status = cuda->cuEventSynchronize(done);
-    cuda->cuEventDestroy_v2(done);
-    return status;
+/* A decoder's waits grow long once it shares the card with OpenCL, and by default each takes a
+ * core. A context whose owner has said how to wait is left alone. */
+static void wait_asleep_in_context(const DnnCudaDriver *cuda) {
+    unsigned flags = 0;
+    if (cuda->cuCtxSetFlags && cuda->cuCtxGetFlags(&flags) == 0 && !(flags & DNN_CUDA_WAIT_FLAGS))
+        cuda->cuCtxSetFlags(flags | DNN_CUDA_WAIT_ASLEEP);
 }
 
-/* In the context of `frame`, which is one of the two. Memory without one is copied in the card's
- * primary context. */
-static gboolean copy(const Bridge *bridge, DnnCudaPointer frame, DnnCudaPointer to,
-                     DnnCudaPointer from, size_t size, GError **error) {
-    const DnnCudaDriver *cuda = bridge->cuda;
-    void *context = NULL;
-    cuda->cuPointerGetAttribute((void *)&context, DNN_CUDA_POINTER_CONTEXT, frame);
-    const bool borrows = !context;
-    int status = borrows ? cuda->cuDevicePrimaryCtxRetain(&context, bridge->device) : 0;
+static int queue_copy(Buffer *buffer, DnnCudaPointer to, DnnCudaPointer from, size_t size) {
+    const DnnCudaDriver *cuda = buffer->bridge->cuda;
+    void *event = NULL;
+    int status = cuda->cuEventCreate(&event, DNN_CUDA_EVENT_WITHOUT_TIMING);
     if (status)
-        return dnn_cuda_check(status, "opening the card", error);
-    if ((status = cuda->cuCtxPushCurrent_v2(context)) == 0) {
-        status = copy_and_wait(cuda, to, from, size);
+        return status;
+    buffer->copied = event;
+    status = cuda->cuMemcpyDtoDAsync_v2(to, from, size, DNN_CUDA_STREAM_PER_THREAD);
+    return status ? status : cuda->cuEventRecord(event, DNN_CUDA_STREAM_PER_THREAD);
+}
+
+gboolean dnn_cl_cuda_await(DnnClCudaBuffer *buffer, GError **error) {
+    const DnnCudaDriver *cuda = buffer->bridge->cuda;
+    int status = 0;
+    while (buffer->copied && (status = cuda->cuEventQuery(buffer->copied)) == DNN_CUDA_NOT_READY)
+        g_usleep(NAP_US);
+    if (buffer->copied)
+        cuda->cuEventDestroy_v2(g_steal_pointer(&buffer->copied));
+    if (buffer->holds_primary)
+        cuda->cuDevicePrimaryCtxRelease_v2(buffer->bridge->device);
+    buffer->holds_primary = false;
+    return dnn_cuda_check(status, "copying a frame", error);
+}
+
+/* Between the buffer and `frame`, in that memory's context. Memory without one is copied in the
+ * card's primary context. */
+static gboolean start_copy(Buffer *buffer, DnnCudaPointer frame, bool to_frame, size_t size,
+                           GError **error) {
+    const DnnCudaDriver *cuda = buffer->bridge->cuda;
+    void *context = NULL;
+    int status = 0;
+    cuda->cuPointerGetAttribute((void *)&context, DNN_CUDA_POINTER_CONTEXT, frame);
+    if (!context) {
+        status = cuda->cuDevicePrimaryCtxRetain(&context, buffer->bridge->device);
+        buffer->holds_primary = status == 0;
+    }
+    if (status == 0 && (status = cuda->cuCtxPushCurrent_v2(context)) == 0) {
+        if (!buffer->holds_primary)
+            wait_asleep_in_context(cuda);
+        status = to_frame ? queue_copy(buffer, frame, buffer->pointer, size)
+                          : queue_copy(buffer, buffer->pointer, frame, size);
         cuda->cuCtxPopCurrent_v2(&context);
     }
-    if (borrows)
-        cuda->cuDevicePrimaryCtxRelease_v2(bridge->device);
+    if (status)
+        dnn_cl_cuda_await(buffer, NULL);
     return dnn_cuda_check(status, "copying a frame", error);
 }
 
@@ -170,8 +193,8 @@ static gboolean find_card(Bridge *bridge, GError **error) {
 }
 
 /* OpenCL writes one buffer, CUDA copies it to the other, and OpenCL reads that. */
-static gboolean send_round(const Bridge *bridge, const Buffer *first, const Buffer *second,
-                           cl_uint round, GError **error) {
+static gboolean send_round(const Bridge *bridge, const Buffer *first, Buffer *second, cl_uint round,
+                           GError **error) {
     cl_command_queue queue = bridge->context->queue;
     cl_uint sent[PROBE_WORDS], received[PROBE_WORDS] = {0};
     for (cl_uint i = 0; i < PROBE_WORDS; i++)
@@ -179,7 +202,8 @@ static gboolean send_round(const Bridge *bridge, const Buffer *first, const Buff
     cl_int status =
         clEnqueueWriteBuffer(queue, first->handle, CL_TRUE, 0, sizeof sent, sent, 0, NULL, NULL);
     return dnn_cl_check(status == CL_SUCCESS ? clFinish(queue) : status, "probing", error) &&
-           copy(bridge, first->pointer, second->pointer, first->pointer, sizeof sent, error) &&
+           start_copy(second, first->pointer, false, sizeof sent, error) &&
+           dnn_cl_cuda_await(second, error) &&
            dnn_cl_check(clEnqueueReadBuffer(queue, second->handle, CL_TRUE, 0, sizeof received,
                                             received, 0, NULL, NULL),
                         "probing", error) &&
@@ -248,7 +272,7 @@ DnnClCudaBuffer *dnn_cl_cuda_import(DnnClContext *context, const void *pointer, 
         return NULL;
     }
     g_autoptr(Buffer) buffer = take_buffer(bridge, size, error);
-    if (!buffer || !copy(bridge, frame, buffer->pointer, frame, size, error))
+    if (!buffer || !start_copy(buffer, frame, false, size, error))
         return NULL;
     dnn_cl_context_ref(context);
     return g_steal_pointer(&buffer);
@@ -259,13 +283,14 @@ void *dnn_cl_cuda_buffer_handle(const DnnClCudaBuffer *buffer) {
 }
 
 gboolean dnn_cl_cuda_export(DnnClCudaBuffer *buffer, void *pointer, size_t size, GError **error) {
-    const DnnCudaPointer frame = (uintptr_t)pointer;
     return dnn_cl_wait_for_queue(buffer->bridge->context->queue, error) &&
-           copy(buffer->bridge, frame, frame, buffer->pointer, size, error);
+           start_copy(buffer, (uintptr_t)pointer, true, size, error) &&
+           dnn_cl_cuda_await(buffer, error);
 }
 
 void dnn_cl_cuda_release(DnnClCudaBuffer *buffer) {
     Bridge *bridge = buffer->bridge;
+    dnn_cl_cuda_await(buffer, NULL);
     g_mutex_lock(&bridge->lock);
     g_queue_push_head(&bridge->spares, buffer);
     g_mutex_unlock(&bridge->lock);

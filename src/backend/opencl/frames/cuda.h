@@ -14,9 +14,11 @@ bool dnn_cuda_is_loaded(void);
  * Otherwise -1. */
 int dnn_cl_cuda_device(DnnClContext *context);
 
-/* Copies `size` bytes, which must be on that card, and waits for that. */
+/* Starts to copy `size` bytes, which must be on that card. */
 DnnClCudaBuffer *dnn_cl_cuda_import(DnnClContext *context, const void *pointer, size_t size,
                                     GError **error);
+/* Waits for that copy. One thread at a time. */
+gboolean dnn_cl_cuda_await(DnnClCudaBuffer *buffer, GError **error);
 /* Its cl_mem. */
 void *dnn_cl_cuda_buffer_handle(const DnnClCudaBuffer *buffer);
 /* Waits for the context's queue, copies the bytes back, and waits for that. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/backend/opencl/driver/step.h"
+#include "src/backend/opencl/frames/cuda.h"
 #include "src/backend/opencl/frames/frames.h"
 
 /* As in sample.cl. A kernel's arguments may take only 1 KiB. */
@@ -66,6 +67,10 @@ static cl_int enqueue(DnnClRequest *request, int first_slot, const Launch *launc
 
 gboolean dnn_cl_sample(DnnRequest *base, int first_slot, const DnnSample *samples, int count,
                        GError **error) {
+    for (int i = 0; i < count; i++)
+        if (samples[i].frame->device.arriving &&
+            !dnn_cl_cuda_await(samples[i].frame->device.arriving, error))
+            return FALSE;
     cl_int status = CL_SUCCESS;
     for (int next = 0; next < count && status == CL_SUCCESS;) {
         Launch launch = {0};

@@ -16,6 +16,9 @@
 /* Enough to have a row of the window's loads in flight: see DnnClVariant. */
 #define POOL_REGISTERS 96
 #define MOST_TAPS_AT_ONCE 16
+/* A large resize spends its time on finding pixels, so a work-item takes several vectors of one. */
+#define RESIZE_RUN 4
+#define LEAST_VALUES_FOR_RUNS (1 << 21)
 
 /* A step with the output and the input as its first arguments. */
 static DnnClStep *add_step(const DnnClOperands *o, const char *kernel, int group, int lanes) {
@@ -59,14 +62,22 @@ static void add_pad(const DnnClOperands *o) {
     dnn_cl_step_cover(step, padding.count);
 }
 
-static DnnClStep *add_image_step(const DnnClOperands *o, const char *kernel) {
+static DnnClStep *add_image_step(const DnnClOperands *o, const char *kernel, int run) {
     const int *in = o->node->inputs[0]->shape.dims;
     const int *out = o->node->output->shape.dims;
     DnnClStep *step = add_step(o, kernel, GROUP, channel_lanes(o));
     dnn_cl_step_add(step, cl_int, out[0] * out[1] * out[2]);
     dnn_cl_step_add(step, cl_int4, {out[2], out[1], in[2], in[1]});
-    dnn_cl_step_cover(step, (size_t)o->output.rows * o->output.channels / channel_lanes(o));
+    dnn_cl_step_cover(step, (size_t)o->output.rows * o->output.channels / channel_lanes(o) / run);
+    dnn_cl_step_define(step, "RUN", run);
     return step;
+}
+
+/* Bytes of one format need no conversion for their maximum. */
+static bool compares_bytes(const DnnClOperands *o) {
+    return o->node->params.pool.kind == DNN_POOL_MAX && dnn_tensor_is_bytes(o->node->output) &&
+           o->output.scale == o->inputs->scale && o->output.zero_point == o->inputs->zero_point &&
+           dnn_cl_tensor_is_aligned(&o->output, 16) && dnn_cl_tensor_is_aligned(o->inputs, 16);
 }
 
 static void add_window_pool(const DnnClOperands *o) {
@@ -74,7 +85,11 @@ static void add_window_pool(const DnnClOperands *o) {
     const DnnWindow *window = &pool->window;
     const int *in = o->node->inputs[0]->shape.dims;
     int padded = pool->count_padding;
-    DnnClStep *step = add_image_step(o, "pool");
+    int count = compares_bytes(o) ? sizeof(float) : 1;
+    DnnClTensor input = dnn_cl_tensor_packed(*o->inputs, count);
+    DnnClOperands packed = {o->network, o->node, dnn_cl_tensor_packed(o->output, count), &input};
+    DnnClStep *step = add_image_step(&packed, "pool", 1);
+    dnn_cl_step_define(step, "COMPARES_BYTES", count > 1);
     step->registers = o->network->backend->context->device.nvidia ? POOL_REGISTERS : 0;
     dnn_cl_step_define(step, "TAPS_AT_ONCE", MIN(window->size[1], MOST_TAPS_AT_ONCE));
     dnn_cl_step_define(step, "AVERAGE", pool->kind == DNN_POOL_AVERAGE);
@@ -87,22 +102,14 @@ static void add_window_pool(const DnnClOperands *o) {
                      in[2] + padded * window->pad_after[1], in[1] + padded * window->pad_after[0]});
 }
 
-/* How many channels a copy can move as the bits of one float. */
-static int count_packed(const DnnClTensor *to, const DnnClTensor *from) {
-    int count = (int)sizeof(float) / to->element_size;
-    return to->element_size == from->element_size && to->scale == from->scale &&
-                   to->zero_point == from->zero_point && dnn_cl_tensor_is_aligned(to, 4 * count) &&
-                   dnn_cl_tensor_is_aligned(from, 4 * count)
-               ? count
-               : 1;
-}
-
 static void add_resize(const DnnClOperands *o) {
     const DnnResize *resize = &o->node->params.resize;
-    int count = resize->linear ? 1 : count_packed(&o->output, o->inputs);
-    DnnClTensor input = dnn_cl_tensor_packed(*o->inputs, count);
-    DnnClOperands packed = {o->network, o->node, dnn_cl_tensor_packed(o->output, count), &input};
-    DnnClStep *step = add_image_step(&packed, "resize");
+    size_t count = dnn_shape_count(&o->node->output->shape) *
+                   o->network->backend->base.info.options.usual_batch;
+    int run = count >= LEAST_VALUES_FOR_RUNS && o->output.channels % (4 * RESIZE_RUN) == 0
+                  ? RESIZE_RUN
+                  : 1;
+    DnnClStep *step = add_image_step(o, "resize", run);
     dnn_cl_step_define(step, "LINEAR", resize->linear);
     dnn_cl_step_add_pair(step, resize->step);
     dnn_cl_step_add_pair(step, resize->start);

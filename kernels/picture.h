@@ -60,6 +60,7 @@ typedef struct {
     /* With either, a component is the weighted mean of its samples in the picture, as in PIL. */
     int bicubic;   /* the weights are a cubic's, and not a triangle's */
     int antialias; /* they widen as the picture shrinks, up to DNN_MAX_FILTER_WIDTH times */
+    int padding;   /* so many columns at the right are `fill` */
 } DnnSampling;
 
 #define DNN_MAX_FILTER_WIDTH 64

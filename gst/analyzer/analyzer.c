@@ -23,6 +23,8 @@ enum {
     PROP_STATIC_IMAGES,
     PROP_VIDEO_DIRECTION,
     PROP_ATTACH_TENSORS,
+    PROP_TILES,
+    PROP_TILE_OVERLAP,
     PROP_ACTIVE_BACKEND,
     N_PROPS,
 };
@@ -81,6 +83,8 @@ static void set_property(GObject *object, guint id, const GValue *value,
     case PROP_MAX_DETECTIONS: self->frame_options.limits.max_detections = g_value_get_int(value); break;
     case PROP_STATIC_IMAGES: self->frame_options.static_images = g_value_get_boolean(value); break;
     case PROP_VIDEO_DIRECTION: self->direction = g_value_get_enum(value); break;
+    case PROP_TILES: set_text(&self->tiles, value); break;
+    case PROP_TILE_OVERLAP: self->frame_options.tiling.overlap = g_value_get_float(value); break;
     default: self->frame_options.attach_tensors = g_value_get_boolean(value); break;
     }
     /* clang-format on */
@@ -105,6 +109,8 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
     case PROP_STATIC_IMAGES: g_value_set_boolean(value, self->frame_options.static_images); break;
     case PROP_VIDEO_DIRECTION: g_value_set_enum(value, (gint)self->direction); break;
     case PROP_ATTACH_TENSORS: g_value_set_boolean(value, self->frame_options.attach_tensors); break;
+    case PROP_TILES: g_value_set_string(value, self->tiles); break;
+    case PROP_TILE_OVERLAP: g_value_set_float(value, self->frame_options.tiling.overlap); break;
     default: g_value_set_string(value, self->stream ? dnn_stream_status(self->stream).backend : NULL); break;
     }
     /* clang-format on */
@@ -118,6 +124,7 @@ static void finalize(GObject *object) {
     g_free(self->labels_file);
     g_free(self->class_list);
     g_free(self->device);
+    g_free(self->tiles);
     g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(gst_dnn_analyzer_parent_class)->finalize(object);
 }
@@ -157,6 +164,9 @@ static void gst_dnn_analyzer_class_init(GstDnnAnalyzerClass *class) {
             GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_IDENTITY, SETTABLE),
         [PROP_ATTACH_TENSORS] = g_param_spec_boolean("attach-tensors", NULL,
                                                      "Results get raw outputs", FALSE, SETTABLE),
+        [PROP_TILES] = g_param_spec_string("tiles", NULL, "As in 4x3, or auto", NULL, SETTABLE),
+        [PROP_TILE_OVERLAP] = g_param_spec_float("tile-overlap", NULL, "A share of a tile's side",
+                                                 0, 0.9F, DNN_TILE_OVERLAP, SETTABLE),
         [PROP_ACTIVE_BACKEND] =
             g_param_spec_string("active-backend", NULL, "cpu or opencl, once prepared", NULL,
                                 G_PARAM_READABLE | G_PARAM_STATIC_STRINGS),

@@ -11,7 +11,7 @@ struct _GstDnnAnalyzer {
     pid_t process; /* the one that the lock and the threads belong to; atomic */
     GMutex lock;   /* over all that follows, for the whole of a call */
 
-    char *model, *labels_file, *class_list, *device;
+    char *model, *labels_file, *class_list, *device, *tiles;
     DnnBackendKind backend;
     DnnBackendOptions options;
     DnnFrameOptions frame_options;

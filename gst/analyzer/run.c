@@ -65,7 +65,8 @@ static GstDnnResults *run(GstDnnAnalyzer *self, const GstVideoInfo *info, GstBuf
                           DnnClContext *context, GError **error) {
     g_autoptr(GMutexLocker) locker = gst_dnn_analyzer_lock(self);
     if (!check_format(GST_VIDEO_INFO_FORMAT(info), info->width, info->height, error) ||
-        !load(self, error) || !dnn_stream_place(self->stream, context, context != NULL, error))
+        !dnn_tiling_parse(&self->frame_options.tiling, self->tiles, error) || !load(self, error) ||
+        !dnn_stream_place(self->stream, context, context != NULL, error))
         return NULL;
     GstDnnPixels pixels = {.buffer = buffer, .info = *info, .caps_on_device = context != NULL};
     DnnStreamInput input = gst_dnn_pixels_input(&pixels);

@@ -1,7 +1,5 @@
 #include "gst/elements/blur-policy.h"
 
-#include "src/draw/blur.h"
-
 #define NO_RESULTS                                                                                 \
     "they carry no results; dnninfer or dnntrack must come first, and nothing in between may "     \
     "drop metas, as videoflip and videocrop do"
@@ -50,7 +48,7 @@ static gboolean settle_classes(GstDnnBlurPolicy *policy, const GstDnnBlurRequest
 }
 
 gboolean gst_dnn_blur_policy_find_areas(GstDnnBlurPolicy *policy, GstElement *element,
-                                        const GstDnnBlurRequest *request, GArray *areas,
+                                        const GstDnnBlurRequest *request, DnnBlurPlan *plan,
                                         GError **error) {
     g_autoptr(GPtrArray) names = request->list ? dnn_class_list_split(request->list) : NULL;
     if (!names || !names->len)
@@ -63,7 +61,7 @@ gboolean gst_dnn_blur_policy_find_areas(GstDnnBlurPolicy *policy, GstElement *el
     if (doubt || !results) {
         warn(policy, element, g_strconcat("blurring whole frames: ", doubt, NULL));
         g_array_append_vals(
-            areas, &(DnnBlurArea){.width = request->frame.w, .height = request->frame.h}, 1);
+            plan->areas, &(DnnBlurArea){.width = request->frame.w, .height = request->frame.h}, 1);
         return TRUE;
     }
     if (takes_all && results->doubts & DNN_DOUBT_LOST)
@@ -72,8 +70,26 @@ gboolean gst_dnn_blur_policy_find_areas(GstDnnBlurPolicy *policy, GstElement *el
                       "after it drops metas, as videoflip and videocrop do"));
     if (gst_dnn_silence_add_frame(&policy->silence, results))
         warn_of_silence(policy, element);
-    dnn_blur_find_areas(takes_all ? NULL : policy->classes, results, request->margin, areas);
+    dnn_blur_plan_add(plan, takes_all ? NULL : policy->classes, results);
     return TRUE;
+}
+
+const DnnResults *gst_dnn_blur_policy_find_masks(GstDnnBlurPolicy *policy, GstElement *element,
+                                                 const GstDnnBlurRequest *request) {
+    g_autofree char *doubt = explain_doubt(request);
+    if (doubt || !request->results) {
+        warn(policy, element, g_strconcat("the background fills whole frames: ", doubt, NULL));
+        return NULL;
+    }
+    guint count = request->results->objects->len, n_plain = 0;
+    for (guint i = 0; i < count; i++)
+        n_plain += !dnn_results_object(request->results, i)->mask;
+    policy->has_seen_mask = policy->has_seen_mask || n_plain < count;
+    if (count && !policy->has_seen_mask)
+        warn(policy, element,
+             g_strdup("the background fills whole frames: the objects have no masks; use a model "
+                      "that segments, such as selfie.json"));
+    return request->results;
 }
 
 void gst_dnn_blur_policy_end(GstDnnBlurPolicy *policy, GstElement *element) {

@@ -4,18 +4,19 @@
  *       autovideosink */
 #include "gst/elements/dnnoverlay.h"
 
+#include "gst/elements/background.h"
 #include "gst/elements/blur-policy.h"
 #include "gst/elements/composition.h"
 #include "gst/elements/elements.h"
 #include "gst/elements/frame-editor.h"
 #include "gst/elements/negotiation/cuda.h"
 #include "gst/elements/negotiation/formats.h"
+#include "gst/elements/status.h"
 #include "gst/elements/upstream/borders.h"
 #include "gst/elements/upstream/direction.h"
 #include "gst/memory/deferred.h"
 #include "gst/memory/sharing.h"
 #include "gst/meta/results.h"
-#include "src/draw/painter.h"
 
 #define COMPOSITION_CAPS                                                                           \
     GST_DNN_ALL_FORMATS_IN("video/x-raw(" GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY                    \
@@ -23,17 +24,15 @@
 
 struct _GstDnnOverlay {
     GstBaseTransform parent;
-    guint parts;          /* DnnDrawParts; atomic */
-    int peer_has_changed; /* atomic */
-    /* Under the object lock. */
-    char *blur_list;
-    float blur_margin;
+    int peer_has_changed;           /* atomic */
+    GstDnnOverlaySettings settings; /* under the object lock */
 
     GstVideoInfo info;
     gboolean leaves_cuda;
     gboolean peer_draws;
     GstDnnDirection direction;
     GstDnnBlurPolicy blur_policy;
+    GstDnnBackground background;
     gboolean has_dropped;
     DnnPainter *painter;
     GstDnnFrameEditor editor;
@@ -46,47 +45,20 @@ GST_DNN_DEFINE_ELEMENT_TYPE(GstDnnOverlay, gst_dnn_overlay, GST_TYPE_BASE_TRANSF
                             "Drawing and blurring")
 GST_ELEMENT_REGISTER_DEFINE(dnnoverlay, "dnnoverlay", GST_RANK_NONE, gst_dnn_overlay_get_type())
 
-enum { PROP_BLUR_CLASSES = 1, PROP_BLUR_MARGIN, PROP_FIRST_SWITCH };
-
-static const struct {
-    const char *name, *nick, *blurb;
-    DnnDrawParts part;
-} switches[GST_DNN_OVERLAY_N_PROPERTIES + 1 - PROP_FIRST_SWITCH] = {
-    {"show-boxes", "Show boxes", "Draw each object's box", DNN_DRAW_BOXES},
-    {"show-keypoints", "Show keypoints", "Draw keypoints and the skeleton between them",
-     DNN_DRAW_KEYPOINTS},
-    {"show-labels", "Show labels", "Write each object's class, track, confidence and attributes",
-     DNN_DRAW_LABELS},
-    {"show-masks", "Show masks", "Tint the pixels of each object's mask", DNN_DRAW_MASKS},
-    {"show-zones", "Show zones", "Draw zones and lines, with their counts", DNN_DRAW_ZONES},
-};
-
 static void set_property(GObject *object, guint id, const GValue *value,
                          G_GNUC_UNUSED GParamSpec *spec) {
-    GstDnnOverlay *self = GST_DNN_OVERLAY(object);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
-    if (id == PROP_BLUR_CLASSES) {
-        g_free(self->blur_list);
-        self->blur_list = g_value_dup_string(value);
-    } else if (id == PROP_BLUR_MARGIN) {
-        self->blur_margin = g_value_get_float(value);
-    } else if (g_value_get_boolean(value)) {
-        g_atomic_int_or(&self->parts, switches[id - PROP_FIRST_SWITCH].part);
-    } else {
-        g_atomic_int_and(&self->parts, ~switches[id - PROP_FIRST_SWITCH].part);
-    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(object));
+    gst_dnn_overlay_settings_set(&GST_DNN_OVERLAY(object)->settings, id, value);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
-    GstDnnOverlay *self = GST_DNN_OVERLAY(object);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(object));
+    gst_dnn_overlay_settings_get(&GST_DNN_OVERLAY(object)->settings, id, value);
+}
+
+static GstDnnOverlaySettings get_settings(GstDnnOverlay *self) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));
-    guint parts = g_atomic_int_get(&self->parts);
-    if (id == PROP_BLUR_CLASSES)
-        g_value_set_string(value, self->blur_list);
-    else if (id == PROP_BLUR_MARGIN)
-        g_value_set_float(value, self->blur_margin);
-    else
-        g_value_set_boolean(value, (parts & switches[id - PROP_FIRST_SWITCH].part) != 0);
+    return self->settings;
 }
 
 static GstCaps *transform_caps(G_GNUC_UNUSED GstBaseTransform *base, GstPadDirection direction,
@@ -135,6 +107,9 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *caps, GstCaps *out) {
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     gst_dnn_direction_hear(&self->direction, base->sinkpad, event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP ||
+        GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
+        dnn_painter_forget(self->painter);
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
         gst_dnn_blur_policy_end(&self->blur_policy, GST_ELEMENT(self));
     return GST_BASE_TRANSFORM_CLASS(gst_dnn_overlay_parent_class)->sink_event(base, event);
@@ -148,21 +123,35 @@ static gboolean src_event(GstBaseTransform *base, GstEvent *event) {
 }
 
 static gboolean blur(GstDnnOverlay *self, GstBuffer **buffer, GError **error) {
-    GST_OBJECT_LOCK(self);
-    g_autofree char *list = g_strdup(self->blur_list);
-    float margin = self->blur_margin;
-    GST_OBJECT_UNLOCK(self);
+    const GstDnnOverlaySettings settings = get_settings(self);
     g_autoptr(GArray) areas = g_array_new(FALSE, FALSE, sizeof(DnnBlurArea));
-    const GstDnnBlurRequest request = {list, margin, gst_dnn_peek_results(*buffer),
+    g_autoptr(GArray) backdrops = dnn_backdrops_new();
+    DnnBlurPlan plan = {settings.blur_margin, settings.blur_shape, areas, backdrops};
+    const GstDnnBlurRequest request = {settings.blur_list, gst_dnn_peek_results(*buffer),
                                        gst_dnn_visible_area(&self->info, *buffer)};
-    if (!gst_dnn_blur_policy_find_areas(&self->blur_policy, GST_ELEMENT(self), &request, areas,
+    if (!gst_dnn_background_set(&self->background, settings.background, error))
+        return FALSE;
+    if (settings.background) {
+        const DnnResults *masked =
+            gst_dnn_blur_policy_find_masks(&self->blur_policy, GST_ELEMENT(self), &request);
+        DnnBackdrop backdrop = dnn_cover_background(masked, request.frame.w, request.frame.h);
+        g_array_append_val(backdrops, backdrop);
+        if (!gst_dnn_background_fill(&self->background, (DnnBackdrop *)backdrops->data, &self->info,
+                                     *buffer, self->direction.orientation, error))
+            return FALSE;
+    }
+    if (!gst_dnn_blur_policy_find_areas(&self->blur_policy, GST_ELEMENT(self), &request, &plan,
                                         error))
         return FALSE;
     GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u objects, %u areas to blur",
                    GST_TIME_ARGS(GST_BUFFER_PTS(*buffer)),
-                   request.results ? request.results->objects->len : 0, areas->len);
-    return !areas->len || gst_dnn_frame_editor_apply(&self->editor, &self->info, buffer,
-                                                     (GstDnnEdit){.areas = areas}, error);
+                   request.results ? request.results->objects->len : 0,
+                   areas->len + backdrops->len);
+    return (!backdrops->len ||
+            gst_dnn_frame_editor_apply(&self->editor, &self->info, buffer,
+                                       (GstDnnEdit){.backdrops = backdrops}, error)) &&
+           (!areas->len || gst_dnn_frame_editor_apply(&self->editor, &self->info, buffer,
+                                                      (GstDnnEdit){.areas = areas}, error));
 }
 
 /* It draws on the picture as a player shows it, so that labels read upright there. */
@@ -173,8 +162,10 @@ static DnnCanvas paint(GstDnnOverlay *self, const DnnResults *results, GstVideoR
         dnn_results_turn(upright, orientation);
     DnnCanvas canvas = dnn_canvas_new(area.w, area.h, self->info.par_n, self->info.par_d);
     dnn_canvas_turn(&canvas, orientation);
+    const GstDnnOverlaySettings settings = get_settings(self);
+    dnn_painter_set_style(self->painter, &settings.style);
     dnn_painter_draw(self->painter, &canvas, upright ? upright : results,
-                     g_atomic_int_get(&self->parts));
+                     gst_dnn_overlay_parts(&settings));
     dnn_canvas_turn(&canvas, dnn_orientation_invert(orientation));
     return canvas;
 }
@@ -237,24 +228,32 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
     return GST_FLOW_ERROR;
 }
 
+static gboolean start(GstBaseTransform *base) {
+    GstDnnOverlay *self = GST_DNN_OVERLAY(base);
+    g_autoptr(GError) error = NULL;
+    if (gst_dnn_background_set(&self->background, get_settings(self).background, &error))
+        return TRUE;
+    gst_dnn_post_error(GST_ELEMENT(self), error);
+    return FALSE;
+}
+
 static gboolean stop(GstBaseTransform *base) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(base);
     gst_dnn_frame_editor_reset(&self->editor);
     gst_dnn_blur_policy_clear(&self->blur_policy);
     self->direction = (GstDnnDirection){0};
+    gst_dnn_background_clear(&self->background);
     self->has_dropped = FALSE;
     return TRUE;
 }
 
 static void finalize(GObject *object) {
     GstDnnOverlay *self = GST_DNN_OVERLAY(object);
-    g_free(self->blur_list);
     dnn_painter_free(self->painter);
     G_OBJECT_CLASS(gst_dnn_overlay_parent_class)->finalize(object);
 }
 
 static void gst_dnn_overlay_init(GstDnnOverlay *self) {
-    self->parts = DNN_DRAW_ALL;
     self->painter = dnn_painter_new();
     self->editor.sink = GST_BASE_TRANSFORM_SINK_PAD(self);
     /* So the base class passes allocation queries on and leaves buffers to generate_output(). */
@@ -262,23 +261,7 @@ static void gst_dnn_overlay_init(GstDnnOverlay *self) {
 }
 
 void gst_dnn_overlay_describe(GstElementClass *class) {
-    const GParamFlags flags =
-        G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
-    g_object_class_install_property(
-        G_OBJECT_CLASS(class), PROP_BLUR_CLASSES,
-        g_param_spec_string("blur-classes", "Classes to blur",
-                            "Comma-separated labels of the objects to blur; *: all; unset: none",
-                            NULL, flags));
-    g_object_class_install_property(
-        G_OBJECT_CLASS(class), PROP_BLUR_MARGIN,
-        g_param_spec_float("blur-margin", "Blur margin",
-                           "How far the blur reaches past each side of a box, as a share of the "
-                           "box's width or height",
-                           0, 4, 0, flags));
-    for (guint i = 0; i < G_N_ELEMENTS(switches); i++)
-        g_object_class_install_property(G_OBJECT_CLASS(class), PROP_FIRST_SWITCH + i,
-                                        g_param_spec_boolean(switches[i].name, switches[i].nick,
-                                                             switches[i].blurb, TRUE, flags));
+    gst_dnn_overlay_settings_install(G_OBJECT_CLASS(class));
     gst_dnn_add_pad(class, GST_PAD_SINK, GST_DNN_CAPS);
     gst_dnn_add_pad(class, GST_PAD_SRC, GST_DNN_CAPS "; " COMPOSITION_CAPS);
 }
@@ -299,6 +282,7 @@ static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
     transform->transform_caps = transform_caps;
     transform->fixate_caps = fixate_caps;
     transform->query = query;
+    transform->start = start;
     transform->stop = stop;
     transform->set_caps = set_caps;
     transform->sink_event = sink_event;

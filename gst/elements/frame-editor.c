@@ -5,6 +5,12 @@
 #include "src/backend/cpu/cpu.h"
 
 static gboolean edit_frame(DnnBackend *backend, DnnFrame *frame, GstDnnEdit edit, GError **error) {
+    for (guint i = 0; edit.backdrops && i < edit.backdrops->len; i++)
+        if (!dnn_backend_lay_backdrop(backend, frame,
+                                      &g_array_index(edit.backdrops, DnnBackdrop, i), error))
+            return FALSE;
+    if (edit.backdrops)
+        return TRUE;
     return edit.areas ? dnn_backend_blur(backend, frame, (DnnBlurArea *)edit.areas->data,
                                          (int)edit.areas->len, error)
                       : dnn_backend_blend(backend, frame, dnn_canvas_patches(edit.canvas),
@@ -94,7 +100,11 @@ static gboolean apply_on_device(GstDnnFrameEditor *editor, const GstVideoInfo *i
         editor->opencl = dnn_cl_backend_new(context, NULL, &error);
     }
     if (editor->opencl &&
-        verify(editor, edit.areas ? DNN_DRAWING_BLUR : DNN_DRAWING_BLEND, &error) &&
+        verify(editor,
+               edit.areas    ? DNN_DRAWING_BLUR
+               : edit.canvas ? DNN_DRAWING_BLEND
+                             : DNN_DRAWING_BACKDROP,
+               &error) &&
         (is_cuda ? edit_cuda_buffer(editor, info, buffer, edit, &error)
                  : edit_buffer(editor->opencl, info, buffer, edit, &error)))
         return TRUE;

@@ -5,9 +5,10 @@
 #include "src/backend/verify/verify.h"
 #include "src/draw/canvas.h"
 
-/* One of the two. */
+/* One of the three. */
 typedef struct {
-    const GArray *areas; /* DnnBlurArea */
+    const GArray *areas;     /* DnnBlurArea */
+    const GArray *backdrops; /* DnnBackdrop */
     const DnnCanvas *canvas;
 } GstDnnEdit;
 

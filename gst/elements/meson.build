@@ -1,4 +1,5 @@
 element_sources = files(
+  'background.c',
   'blur-policy.c',
   'cldownload.c',
   'clupload.c',
@@ -6,10 +7,13 @@ element_sources = files(
   'display.c',
   'dnnoverlay.c',
   'frame-editor.c',
+  'overlay-settings.c',
   'overlay.c',
   'plugin.c',
+  'status.c',
   'transfer.c',
 )
+subdir('filter')
 subdir('handtestsrc')
 subdir('infer')
 subdir('motion')

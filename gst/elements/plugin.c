@@ -8,6 +8,7 @@ static gboolean plugin_init(GstPlugin *plugin) {
     gboolean registered = TRUE;
     registered &= GST_ELEMENT_REGISTER(cldownload, plugin);
     registered &= GST_ELEMENT_REGISTER(clupload, plugin);
+    registered &= GST_ELEMENT_REGISTER(dnnfilter, plugin);
     registered &= GST_ELEMENT_REGISTER(dnninfer, plugin);
     registered &= GST_ELEMENT_REGISTER(dnnoverlay, plugin);
     registered &= GST_ELEMENT_REGISTER(dnnpublish, plugin);

@@ -9,6 +9,7 @@ public_headers = files(
   'gst/dnn/message.h',
   'gst/dnn/meta.h',
   'gst/dnn/object.h',
+  'gst/dnn/payload.h',
   'gst/dnn/prelude.h',
   'gst/dnn/results.h',
   'gst/dnn/tensor.h',

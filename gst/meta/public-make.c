@@ -1,11 +1,6 @@
-#include <math.h>
-
 #include "gst/meta/public.h"
 #include "gst/meta/results.h"
 #include "src/model/decoder.h"
-
-/* Far outside any frame, and small enough to stay finite through scaling. */
-#define MAX_COORDINATE 1e9F
 
 static gboolean is_text(const char *text) {
     return text && g_utf8_validate(text, -1, NULL);
@@ -13,10 +8,6 @@ static gboolean is_text(const char *text) {
 
 static gboolean is_confidence(float value) {
     return value >= 0 && value <= 1;
-}
-
-static gboolean is_coordinate(float value) {
-    return fabsf(value) <= MAX_COORDINATE;
 }
 
 GstDnnObject *gst_dnn_object_new(const gchar *label, gfloat confidence, gfloat x, gfloat y,

@@ -105,16 +105,13 @@ const gchar *gst_dnn_object_get_attribute_name(const GstDnnObject *object, guint
 
 const gchar *gst_dnn_object_get_attribute(const GstDnnObject *object, const gchar *name,
                                           gint *label_id, gfloat *confidence) {
-    g_return_val_if_fail(name, NULL);
-    for (guint i = 0; i < gst_dnn_object_get_n_attributes(object); i++) {
-        const DnnAttribute *attribute = &g_array_index(inner(object)->attributes, DnnAttribute, i);
-        if (g_str_equal(attribute->name, name)) {
-            SET_OUT(label_id, attribute->label_id);
-            SET_OUT(confidence, attribute->confidence);
-            return attribute->label ? attribute->label : "";
-        }
-    }
-    return NULL;
+    g_return_val_if_fail(object && name, NULL);
+    const DnnAttribute *attribute = dnn_object_attribute(inner(object), name);
+    if (!attribute)
+        return NULL;
+    SET_OUT(label_id, attribute->label_id);
+    SET_OUT(confidence, attribute->confidence);
+    return attribute->label ? attribute->label : "";
 }
 
 GBytes *gst_dnn_object_get_mask(const GstDnnObject *object, gint *x, gint *y, gint *width,

@@ -5,31 +5,29 @@
 /* Columns whose weights are worked out together, to serve all rows. */
 #define STRIP 256
 
-/* One component's samples along one side of an area. */
-typedef struct {
-    int first, count, cells;
-} Side;
-
 /* The share of each cell of a side in one sample, in 256ths. */
 typedef struct {
     uint16_t of[DNN_BLUR_MAX_CELLS];
 } Weights;
 
-static Side side_of(int start, int pixels, int shift) {
+static DnnSide side_of(int start, int pixels, int shift) {
     int cells = pixels / DNN_BLUR_MIN_CELL;
-    return (Side){.first = start >> shift,
-                  .count = ((start + pixels - 1) >> shift) - (start >> shift) + 1,
-                  .cells = cells < 1                    ? 1
-                           : cells > DNN_BLUR_MAX_CELLS ? DNN_BLUR_MAX_CELLS
-                                                        : cells};
+    return dnn_side_of(start, pixels, shift,
+                       cells < 1                    ? 1
+                       : cells > DNN_BLUR_MAX_CELLS ? DNN_BLUR_MAX_CELLS
+                                                    : cells);
 }
 
-static Side cell_of(Side side, int cell) {
+static DnnSide cell_of(DnnSide side, int cell) {
     int from = cell * side.count / side.cells;
-    return (Side){side.first + from, (cell + 1) * side.count / side.cells - from, 1};
+    int count = (cell + 1) * side.count / side.cells - from;
+    return (DnnSide){side.first + from, count > 0 ? count : 1, 1};
 }
 
-static uint16_t mean_of(const DnnPicture *picture, const DnnComponent *c, Side x, Side y) {
+uint16_t dnn_cell_mean(const DnnPicture *picture, const DnnComponent *c, DnnSide x, DnnSide y,
+                       int column, int line) {
+    x = cell_of(x, column);
+    y = cell_of(y, line);
     uint64_t sum = 0;
     for (int j = 0; j < y.count; j++) {
         const uint8_t *row = dnn_component_sample(picture, c, x.first, y.first + j);
@@ -44,16 +42,15 @@ void dnn_reference_blur_measure(const DnnPicture *picture, DnnBlurArea area, Dnn
     *means = (DnnBlurMeans){0};
     for (int index = 0; index < picture->n_components; index++) {
         const DnnComponent *c = &picture->components[index];
-        Side x = side_of(picture->left + area.x, area.width, c->shift_x);
-        Side y = side_of(picture->top + area.y, area.height, c->shift_y);
+        DnnSide x = side_of(picture->left + area.x, area.width, c->shift_x);
+        DnnSide y = side_of(picture->top + area.y, area.height, c->shift_y);
         for (int row = 0; row < y.cells; row++)
             for (int column = 0; column < x.cells; column++)
-                means->cells[index][row][column] =
-                    mean_of(picture, c, cell_of(x, column), cell_of(y, row));
+                means->cells[index][row][column] = dnn_cell_mean(picture, c, x, y, column, row);
     }
 }
 
-static Weights weights_at(Side side, int sample) {
+static Weights weights_at(DnnSide side, int sample) {
     int position = (2 * sample + 1) * side.cells * 128 / side.count;
     int cell = position >> 8;
     int along = position & 255;
@@ -86,8 +83,8 @@ void dnn_reference_blur_paint(const DnnPicture *picture, DnnBlurArea area,
                               const DnnBlurMeans *means) {
     for (int index = 0; index < picture->n_components; index++) {
         const DnnComponent *c = &picture->components[index];
-        Side x = side_of(picture->left + area.x, area.width, c->shift_x);
-        Side y = side_of(picture->top + area.y, area.height, c->shift_y);
+        DnnSide x = side_of(picture->left + area.x, area.width, c->shift_x);
+        DnnSide y = side_of(picture->top + area.y, area.height, c->shift_y);
         for (int start = 0; start < x.count; start += STRIP) {
             int count = x.count - start < STRIP ? x.count - start : STRIP;
             Weights across[STRIP];

@@ -1,4 +1,5 @@
-cpu_kernel_sources = files('blend.c', 'blur.c', 'copy.c', 'pack.c', 'rank.c', 'sample.c')
+cpu_kernel_sources = files('backdrop.c', 'blend.c', 'blur.c', 'copy.c', 'pack.c', 'rank.c',
+  'render.c', 'sample.c')
 subdir('reference')
 
 # A level is a folder that holds a vector.h, and the flags that it needs.

@@ -11,6 +11,9 @@
  * colour with the fill by the share of the bilinear weights that falls on the picture. */
 void dnn_reference_sample(const DnnPicture *picture, const DnnSampling *sampling, float *tensor);
 
+/* Fills the sampling's padding in `count` rows of a tensor. */
+void dnn_pad_rows(const DnnSampling *sampling, float *rows, int count);
+
 /* Rounds to the nearest value. A sample's mean is over the visible pixels that it serves, of which
  * those outside the patch are transparent. */
 void dnn_reference_blend(const DnnPicture *picture, const DnnPatch *patch);

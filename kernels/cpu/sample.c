@@ -148,15 +148,26 @@ static float transformed(const float row[3], int u, int v) {
     return row[0] * ((float)u + 0.5F) + (row[1] * ((float)v + 0.5F) + row[2]);
 }
 
+void dnn_pad_rows(const DnnSampling *sampling, float *rows, int count) {
+    ptrdiff_t channels = sampling->order == DNN_ORDER_GRAY ? 1 : 3,
+              length = sampling->width * channels;
+    for (float *row = rows; row < rows + count * length; row += length)
+        for (ptrdiff_t i = length - sampling->padding * channels; i < length; i++)
+            row[i] =
+                sampling->fill * sampling->scale[i % channels] + sampling->offset[i % channels];
+}
+
 void dnn_reference_sample(const DnnPicture *picture, const DnnSampling *sampling, float *tensor) {
     int channels = sampling->order == DNN_ORDER_GRAY ? 1 : 3;
+    float *value = tensor;
     for (int v = 0; v < sampling->height; v++)
         for (int u = 0; u < sampling->width; u++) {
             float rgb[3];
             color_at(picture, sampling, transformed(sampling->transform[0], u, v),
                      transformed(sampling->transform[1], u, v), rgb);
             for (int c = 0; c < channels; c++)
-                *tensor++ =
+                *value++ =
                     channel_of(rgb, sampling->order, c) * sampling->scale[c] + sampling->offset[c];
         }
+    dnn_pad_rows(sampling, tensor, sampling->height);
 }

@@ -82,6 +82,14 @@ static gboolean area_fits(const DnnPicture *picture, DnnBlurArea area) {
            area.height > 0 && area.height <= picture->height - area.y;
 }
 
+gboolean dnn_backend_lay_backdrop(DnnBackend *backend, DnnFrame *frame, const DnnBackdrop *backdrop,
+                                  GError **error) {
+    DnnBlurArea area = backdrop->area;
+    g_return_val_if_fail(area_fits(&frame->picture, area), FALSE);
+    g_return_val_if_fail(MAX(backdrop->columns, backdrop->cover_width) <= area.width, FALSE);
+    return backend->table->lay_backdrop(backend, frame, backdrop, error);
+}
+
 gboolean dnn_backend_blur(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas,
                           int n_areas, GError **error) {
     for (int i = 0; i < n_areas; i++)
@@ -227,6 +235,19 @@ static gboolean selection_fits(const DnnGraph *graph, const DnnSelection *select
         if (!columns_fit(graph, &selection->fields[i], selection->rows))
             return FALSE;
     return selection->rows > 0 && columns_fit(graph, &selection->score, selection->rows);
+}
+
+gboolean dnn_request_render(DnnRequest *request, int slot, const DnnRendering *rendering,
+                            const DnnFrame *source, DnnFrame *target, GError **error) {
+    const DnnBlurArea area = {rendering->x, rendering->y, rendering->width, rendering->height};
+    g_return_val_if_fail(slot >= 0 && slot < request->count && area_fits(&target->picture, area),
+                         FALSE);
+    if (!table_of(request)->render)
+        return dnn_fail(
+            error, DNN_ERROR_UNSUPPORTED,
+            "%s ends in operators that only the CPU has, so the device cannot render it",
+            request->network->graph->name);
+    return table_of(request)->render(request, slot, rendering, source, target, error);
 }
 
 gboolean dnn_request_select(DnnRequest *request, const DnnSelection *selections, int n_selections,

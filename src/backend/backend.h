@@ -55,6 +55,10 @@ gboolean dnn_backend_blend(DnnBackend *backend, DnnFrame *frame, const DnnPatch 
 gboolean dnn_backend_blur(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas,
                           int n_areas, GError **error);
 
+/* Likewise lays a backdrop over that copy. */
+gboolean dnn_backend_lay_backdrop(DnnBackend *backend, DnnFrame *frame, const DnnBackdrop *backdrop,
+                                  GError **error);
+
 /* Packs the weights, plans the arena and builds the kernels. Keeps references to both arguments. */
 DnnNetwork *dnn_network_new(DnnBackend *backend, DnnGraph *graph, GError **error);
 DnnNetwork *dnn_network_ref(DnnNetwork *network);
@@ -97,6 +101,11 @@ void dnn_state_free(DnnState *state);
  * slot 0, then for slot 1, and so on. */
 gboolean dnn_request_select(DnnRequest *request, const DnnSelection *selections, int n_selections,
                             DnnCandidates *candidates, GError **error);
+
+/* Renders a slot's outputs into `target`. Both frames are where the backend can reach them. Slots
+ * are rendered in order, and the last one waits for all. */
+gboolean dnn_request_render(DnnRequest *request, int slot, const DnnRendering *rendering,
+                            const DnnFrame *source, DnnFrame *target, GError **error);
 
 /* Runs slots 0 to count - 1 repeatedly and returns each step's median time for all of them, as an
  * array of DnnStepTime. */

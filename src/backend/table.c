@@ -9,7 +9,7 @@ void dnn_backend_init(DnnBackend *backend, const DnnBackendTable *table,
 }
 
 int dnn_selection_width(const DnnSelection *selection) {
-    int width = 1;
+    int width = 1 + (selection->finds_best ? DNN_N_BEST_FIELDS : 0);
     for (int i = 0; i < selection->n_fields; i++)
         width += selection->fields[i].count;
     return width;

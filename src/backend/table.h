@@ -23,6 +23,8 @@ typedef struct {
                       GError **error);
     gboolean (*blur)(DnnBackend *backend, DnnFrame *frame, const DnnBlurArea *areas, int n_areas,
                      GError **error);
+    gboolean (*lay_backdrop)(DnnBackend *backend, DnnFrame *frame, const DnnBackdrop *backdrop,
+                             GError **error);
 
     DnnNetwork *(*new_network)(DnnBackend *backend, DnnGraph *graph, GError **error);
     void (*free_network)(DnnNetwork *network);
@@ -43,6 +45,9 @@ typedef struct {
     gboolean (*read)(DnnRequest *request, int slot, int output, float *values, GError **error);
     gboolean (*select)(DnnRequest *request, const DnnSelection *selections, int n_selections,
                        DnnCandidates *candidates, GError **error);
+    /* Optional: NULL if the outputs are not where the frames are. */
+    gboolean (*render)(DnnRequest *request, int slot, const DnnRendering *rendering,
+                       const DnnFrame *source, DnnFrame *target, GError **error);
     /* Optional: NULL if state is kept on the host. `save` allocates `state->buffer` if need be. */
     gboolean (*save)(DnnRequest *request, int slot, int output, DnnState *state, GError **error);
     gboolean (*restore)(DnnRequest *request, int slot, int input, const DnnState *state,

@@ -1,7 +1,8 @@
 /* What passes between a backend and its callers: see backend.h. */
 #pragma once
 
-#include "kernels/blur.h"
+#include "kernels/backdrop.h"
+#include "kernels/render.h"
 #include "src/backend/frame.h"
 #include "src/graph/graph.h"
 
@@ -52,6 +53,13 @@ typedef struct {
     guint64 device_memory;        /* bytes held now */
 } DnnTraffic;
 
+/* A frame to render into. */
+typedef struct {
+    DnnFrame frame;
+    int alpha_offset; /* see DnnRendering */
+    bool has_alpha;   /* that sample is an alpha, and no mere padding */
+} DnnTarget;
+
 /* What fills one slot's image. */
 typedef struct {
     const DnnFrame *frame;
@@ -76,7 +84,11 @@ typedef struct {
     float threshold;
     DnnColumns fields[DNN_MAX_FIELDS];
     int n_fields;
+    bool finds_best; /* every row is kept, with the DnnBestFields of its scores as its fields */
 } DnnSelection;
+
+/* Of the first of the highest scores. */
+typedef enum { DNN_BEST_COLUMN, DNN_BEST_SCORE, DNN_BEST_SOFTMAX, DNN_N_BEST_FIELDS } DnnBestField;
 
 /* The rows that a selection kept, in rising order. A record is `width` floats: the row's number,
  * then its fields. */

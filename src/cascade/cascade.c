@@ -4,6 +4,7 @@
 
 #include "src/backend/verify/verify.h"
 #include "src/base/shape.h"
+#include "src/cascade/render.h"
 #include "src/cascade/report.h"
 #include "src/graph/plan.h"
 
@@ -154,11 +155,20 @@ static gboolean read_tensors(DnnRequest *request, int slot, const DnnCrop *crop,
     return TRUE;
 }
 
+static gboolean render_batch(DnnRequest *request, const DnnCrop *crops, int count, GError **error) {
+    for (int i = 0; i < count; i++)
+        if (!dnn_render_crop(request, i, count, &crops[i], error))
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean decode_batch(DnnRequest *request, int stage, const DnnCrop *crops, int count,
                              GError **error) {
     const DnnDecoder *decoder = crops->state->model->manifest->stages[stage].decoder;
+    if (crops->state->job->target)
+        return render_batch(request, crops, count, error);
     if (!decoder->type->decode)
-        return TRUE;
+        return !decoder->type->renders || dnn_request_wait(request, error);
     float threshold = 1;
     for (int i = 0; i < count; i++)
         threshold = MIN(threshold, dnn_cascade_state_least_threshold(crops[i].state, stage));
@@ -269,8 +279,13 @@ gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GErr
     g_autoptr(GArray) crops = g_array_new(FALSE, FALSE, sizeof(DnnCrop));
     for (int stage = 0; stage < model->manifest->n_stages; stage++) {
         g_array_set_size(crops, 0);
-        for (guint i = 0; i < parts->len; i++)
-            dnn_cascade_state_list_crops(&g_array_index(parts, DnnCascadeState, i), stage, crops);
+        for (guint i = 0; i < parts->len; i++) {
+            DnnCascadeState *state = &g_array_index(parts, DnnCascadeState, i);
+            if (state->job->target)
+                dnn_render_list_crops(state, crops);
+            else
+                dnn_cascade_state_list_crops(state, stage, crops);
+        }
         if (!run_stage(runner, stage, crops, n_jobs, error))
             return FALSE;
         for (guint i = 0; i < parts->len; i++)

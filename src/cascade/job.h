@@ -1,8 +1,7 @@
 /* One frame's way through a model. */
 #pragma once
 
-#include "src/cascade/region.h"
-#include "src/model/model.h"
+#include "src/cascade/tiles.h"
 
 /* What a stream carries from one frame to the next. It starts zeroed. */
 typedef struct {
@@ -33,6 +32,8 @@ typedef struct {
     DnnLimits limits; /* for the first stage; a negative one is the manifest's */
     DnnOrientation
         orientation; /* the model sees the frame turned so; results are for the stored one */
+    DnnTiling tiling;
+    DnnTarget *target;       /* if not NULL, the model is a filter's, and renders into this */
     DnnClassFilter *classes; /* those to keep; NULL: all */
     bool attach_tensors;     /* the results get every output of every run */
     DnnCarried *carried;     /* NULL if frames are unrelated; changed only when the job succeeds */

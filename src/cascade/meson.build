@@ -1,8 +1,11 @@
 engine_sources += files(
   'cascade.c',
   'job.c',
+  'line.c',
   'region.c',
+  'render.c',
   'report.c',
   'roi-pass.c',
   'stage.c',
+  'tiles.c',
 )

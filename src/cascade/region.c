@@ -84,6 +84,12 @@ DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
     float aspect = aspect_of(frame);
     DnnBox box = object->box;
     DnnRegion region = region_of_box((DnnBox){box.x0 * aspect, box.y0, box.x1 * aspect, box.y1});
+    if (dnn_object_polygon(object)) {
+        DnnPolygon polygon = *dnn_object_polygon(object);
+        for (int i = 0; i < DNN_CORNERS; i++)
+            polygon.corners[i].x *= aspect;
+        region = dnn_polygon_box(&polygon);
+    }
     region = follow_keypoints(region, rule, object, aspect);
     move(&region, (DnnPoint){rule->shift[0] * region.width, rule->shift[1] * region.height});
     if (rule->square)
@@ -111,7 +117,12 @@ DnnBox dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFram
                       DnnSampling *sampling) {
     DnnPoint size = {(float)sampling->width, (float)sampling->height};
     DnnPoint step = {region.width / size.x, region.height / size.y};
-    if (fit == DNN_FIT_NONE)
+    if (fit == DNN_FIT_HEIGHT) {
+        float columns = fminf(fmaxf(ceilf(region.width / step.y), 1), size.x);
+        sampling->padding = sampling->width - (int)columns;
+        step.x = region.width / columns;
+        top_left = true;
+    } else if (fit == DNN_FIT_NONE)
         step = (DnnPoint){1, 1};
     else if (fit != DNN_FIT_STRETCH)
         step.x = step.y = fit == DNN_FIT_LETTERBOX ? fmaxf(step.x, step.y) : fminf(step.x, step.y);
@@ -137,6 +148,15 @@ static DnnPoint project(const DnnSampling *sampling, float x, float y) {
     return dnn_point_warp((DnnPoint){x, y}, sampling->transform);
 }
 
+static float sum_of_payload(const DnnObject *object, DnnPayloadKind kind) {
+    int count = 0;
+    const float *values = dnn_object_payload(object, kind, &count);
+    float sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
+}
+
 gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object) {
     DnnBox box = object->box;
     float sum = object->confidence; /* finite only if every term is */
@@ -160,5 +180,9 @@ gboolean dnn_region_project(const DnnSampling *sampling, DnnObject *object) {
             dnn_mask_warp(object->mask, &object->mask_area, sampling->transform);
         dnn_object_set_mask(object, mask, object->mask_area);
     }
-    return isfinite(sum);
+    dnn_object_warp_payloads(object, sampling->transform);
+    if (dnn_object_polygon(object))
+        object->box = dnn_polygon_bounds(dnn_object_polygon(object));
+    return isfinite(sum + sum_of_payload(object, DNN_PAYLOAD_POLYGON) +
+                    sum_of_payload(object, DNN_PAYLOAD_WORLD_KEYPOINTS));
 }

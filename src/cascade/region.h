@@ -5,11 +5,7 @@
 #include "src/backend/frame.h"
 #include "src/model/region-rule.h"
 
-typedef struct {
-    float x, y; /* the centre */
-    float width, height;
-    float angle; /* radians, clockwise as pictured */
-} DnnRegion;
+typedef DnnTurnedBox DnnRegion;
 
 DnnRegion dnn_region_of_frame(const DnnFrame *frame);
 DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
@@ -18,8 +14,8 @@ DnnRegion dnn_region_around(const DnnRegionRule *rule, const DnnObject *object,
 /* Intersection over union, ignoring rotation. */
 float dnn_region_overlap(const DnnRegion *a, const DnnRegion *b);
 
-/* Sets the transform of a sampling whose size is set. Returns where the region lies in the tensor's
- * pixels. */
+/* Sets the transform and the padding of a sampling whose size is set. Returns where the region lies
+ * in the tensor's pixels. */
 DnnBox dnn_region_aim(DnnRegion region, DnnFit fit, bool top_left, const DnnFrame *frame,
                       DnnSampling *sampling);
 

@@ -1,5 +1,7 @@
 #include "src/cascade/report.h"
 
+#include "src/results/depth.h"
+
 static void carry(const DnnCascadeState *state, const DnnStage *stage, int index) {
     const DnnJob *job = state->job;
     const GPtrArray *objects = state->found[index];
@@ -28,12 +30,15 @@ void dnn_object_adopt(DnnObject *parent, const DnnObject *object) {
         dnn_object_set_attribute(parent, &g_array_index(object->attributes, DnnAttribute, i));
     if (object->mask)
         dnn_object_set_mask(parent, object->mask, object->mask_area);
+    for (DnnPayloadKind kind = 0; kind < DNN_N_PAYLOADS; kind++)
+        if (object->payloads[kind] && dnn_payload_types[kind].name)
+            dnn_object_take_payload(parent, kind, g_bytes_ref(object->payloads[kind]));
 }
 
 static void attach(DnnObject *parent, const DnnObject *object, const DnnStage *stage) {
     const DnnDecoder *decoder = stage->decoder;
     /* A result that is only a class becomes an attribute of the parent. */
-    if (decoder->box_origin == DNN_BOX_OF_REGION)
+    if (decoder->box_origin == DNN_BOX_OF_REGION && !decoder->type->label)
         dnn_object_set_attribute(parent, &(DnnAttribute){decoder->name, object->label,
                                                          object->label_id, object->confidence});
     dnn_object_adopt(parent, object);
@@ -146,6 +151,8 @@ void dnn_cascade_state_finish(DnnCascadeState *state) {
         if (stage->tracks && job->carried)
             carry(state, stage, i);
     }
+    if (manifest->n_stages > 1)
+        dnn_results_spread_depth(results);
     report_tensors(results, state);
     dnn_results_turn(results, dnn_orientation_invert(job->orientation));
 }

@@ -108,6 +108,9 @@ static const char *shared_attribute(const DnnObject *a, const DnnObject *b) {
             if (g_array_index(a->attributes, DnnAttribute, i).name ==
                 g_array_index(b->attributes, DnnAttribute, j).name)
                 return g_array_index(a->attributes, DnnAttribute, i).name;
+    for (int kind = 0; kind < DNN_N_PAYLOADS; kind++)
+        if (a->payloads[kind] && b->payloads[kind])
+            return dnn_payload_types[kind].name;
     return NULL;
 }
 

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "src/cascade/line.h"
 #include "src/model/decoders/geometry.h"
 #include "src/model/inputs.h"
 #include "src/model/labels.h"
+#include "src/results/depth.h"
 
 static GPtrArray *new_object_list(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)dnn_object_free);
@@ -50,6 +52,8 @@ void dnn_cascade_state_clear(DnnCascadeState *state) {
     g_hash_table_unref(state->parents);
     g_hash_table_unref(state->crops);
     g_array_unref(state->tensors);
+    g_clear_pointer(&state->sightings, g_array_unref);
+    g_clear_pointer(&state->steps, g_array_unref);
 }
 
 static const DnnStage *stage_at(const DnnCascadeState *state, int index) {
@@ -100,6 +104,7 @@ static bool is_idle(const DnnCascadeState *state, int stage) {
 typedef struct {
     DnnRegion region;
     DnnObject *parent;
+    bool is_tile;
 } Target;
 
 static void add_target(GArray *targets, const DnnStage *stage, Target target) {
@@ -113,9 +118,18 @@ static void add_target(GArray *targets, const DnnStage *stage, Target target) {
 static Target root_target(const DnnCascadeState *state, const DnnStage *stage) {
     const DnnFrame *frame = &state->upright;
     if (!state->root)
-        return (Target){dnn_region_of_frame(frame), NULL};
+        return (Target){.region = dnn_region_of_frame(frame)};
     DnnRegionRule rule = dnn_region_rule_for(&stage->region, state->root);
-    return (Target){dnn_region_around(&rule, state->root, frame), state->root};
+    return (Target){dnn_region_around(&rule, state->root, frame), .parent = state->root};
+}
+
+static void add_tiles(GArray *targets, const DnnCascadeState *state, const DnnStage *stage) {
+    if (state->roi || !state->job->tiling.counts[0] || !dnn_stage_takes_tiles(stage))
+        return;
+    g_autoptr(GArray) tiles = g_array_new(FALSE, FALSE, sizeof(DnnRegion));
+    dnn_tiling_list(&state->job->tiling, &state->upright, stage->decoder, tiles);
+    for (guint i = 0; i < tiles->len; i++)
+        add_target(targets, stage, (Target){g_array_index(tiles, DnnRegion, i), .is_tile = true});
 }
 
 /* Tracked regions come last, so that they push out the detector's for the same object. */
@@ -127,17 +141,18 @@ static GArray *list_targets(const DnnCascadeState *state, int index) {
         return targets;
     if (stage->parent < 0) {
         add_target(targets, stage, root_target(state, stage));
+        add_tiles(targets, state, stage);
         return targets;
     }
     const GPtrArray *parents = state->found[stage->parent];
     for (guint i = 0; i < parents->len; i++) {
         DnnObject *parent = g_ptr_array_index(parents, i);
         add_target(targets, stage,
-                   (Target){dnn_region_around(&stage->region, parent, frame), parent});
+                   (Target){dnn_region_around(&stage->region, parent, frame), .parent = parent});
     }
     const GArray *tracked = tracked_regions(state, index);
     for (guint i = 0; tracked && i < tracked->len; i++)
-        add_target(targets, stage, (Target){g_array_index(tracked, DnnRegion, i), NULL});
+        add_target(targets, stage, (Target){.region = g_array_index(tracked, DnnRegion, i)});
     return targets;
 }
 
@@ -150,7 +165,10 @@ void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *cro
         DnnCrop crop = {.state = state,
                         .number = ++state->n_crops,
                         .sampling = state->model->samplings[stage],
-                        .parent = target->parent};
+                        .parent = target->parent,
+                        .is_tile = target->is_tile};
+        if (crop.is_tile && !state->sightings)
+            state->sightings = g_array_new(FALSE, FALSE, sizeof(DnnSighting));
         crop.sampling.width = decoder->width;
         crop.sampling.height = decoder->height;
         DnnRegion region = target->region;
@@ -159,6 +177,10 @@ void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *cro
         crop.size[0] = fmaxf(
             roundf(region.width / dnn_pixel_aspect(state->upright.par_n, state->upright.par_d)), 1);
         crop.size[1] = fmaxf(roundf(region.height), 1);
+        if (input->fit == DNN_FIT_HEIGHT && decoder->type->labels_are_characters) {
+            dnn_line_add_crops(crop, region, crops);
+            continue;
+        }
         crop.window =
             dnn_region_aim(region, input->fit, input->top_left, &state->upright, &crop.sampling);
         g_array_append_val(crops, crop);
@@ -171,6 +193,7 @@ DnnSampling dnn_crop_sampling(const DnnCrop *crop, int stage) {
     dnn_orientation_matrix(dnn_orientation_invert(state->job->orientation),
                            state->upright.picture.width, state->upright.picture.height, to_stored);
     DnnSampling sampling = state->model->samplings[stage];
+    sampling.padding = crop->sampling.padding;
     int swap = stage_at(state, stage)->input.transposed;
     const int columns[] = {swap, !swap, 2};
     const float(*upright)[3] = crop->sampling.transform;
@@ -227,10 +250,35 @@ static bool place(const DnnCrop *crop, const DnnStage *stage, DnnObject *object)
     return true;
 }
 
+/* What follows from an object's place in the frame. */
+static void describe(const DnnCrop *crop, const DnnStage *stage, DnnObject *object) {
+    const DnnFrame *frame = &crop->state->upright;
+    if (stage->decoder->box_origin == DNN_BOX_OF_REGION && stage->result != DNN_RESULT_ATTACH &&
+        crop->parent && dnn_object_polygon(crop->parent))
+        dnn_object_set_polygon(object, *dnn_object_polygon(crop->parent));
+    if (stage->templates)
+        dnn_templates_apply(stage->templates, object, dnn_pixel_aspect(frame->par_n, frame->par_d));
+    if (object->payloads[DNN_PAYLOAD_DEPTH_MAP])
+        dnn_object_measure_depth(object, object);
+}
+
+static void add_sighting(const DnnCrop *crop, DnnObject *object) {
+    const DnnSampling *sampling = &crop->sampling;
+    DnnBox input = {0, 0, (float)sampling->width, (float)sampling->height};
+    DnnSighting sighting = {object, crop->number, dnn_box_warp(input, sampling->transform),
+                            fmaxf(sampling->transform[0][0], sampling->transform[1][1]),
+                            crop->is_tile};
+    g_array_append_val(crop->state->sightings, sighting);
+}
+
 void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candidates) {
     DnnCascadeState *state = crop->state;
     const DnnStage *stage = stage_at(state, index);
     const DnnDecoder *decoder = stage->decoder;
+    DnnCandidates line;
+    if (crop->n_pieces > 1 && !dnn_line_join(crop, candidates, &line))
+        return;
+    candidates = crop->n_pieces > 1 ? &line : candidates;
     DnnLimits limits = dnn_cascade_state_limits(state, index);
     g_autoptr(GPtrArray) objects = new_object_list();
     decoder->type->decode(decoder, candidates, dnn_cascade_state_least_threshold(state, index),
@@ -248,7 +296,10 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
         object->id = 0;
         if (!place(crop, stage, object))
             continue;
+        describe(crop, stage, object);
         object = dnn_object_copy(object);
+        if (state->sightings)
+            add_sighting(crop, object);
         if (stage->result != DNN_RESULT_REPLACE)
             g_hash_table_insert(state->parents, object, crop->parent);
         else
@@ -280,13 +331,21 @@ static void drop_weakest(GPtrArray *objects, int most) {
 /* New and tracked regions together can outnumber the detector's limit. */
 void dnn_cascade_state_end_stage(DnnCascadeState *state, int index) {
     const DnnStage *stage = stage_at(state, index);
+    if (state->sightings) {
+        g_autoptr(GArray) sightings = g_steal_pointer(&state->sightings);
+        DnnLimits limits = dnn_cascade_state_limits(state, index);
+        dnn_tiles_merge(state->found[index], sightings, &state->upright, stage->decoder->nms,
+                        limits.iou_threshold);
+        dnn_suppress(state->found[index], DNN_NMS_NONE, 1, limits.max_detections);
+    }
     if (stage->result == DNN_RESULT_REPLACE)
         drop_weakest(state->found[index],
                      dnn_cascade_state_limits(state, stage->parent).max_detections);
 }
 
 bool dnn_crop_wants_tensors(const DnnCrop *crop, int stage) {
-    return crop->state->job->attach_tensors || !stage_at(crop->state, stage)->decoder->type->decode;
+    const DnnDecoderType *type = stage_at(crop->state, stage)->decoder->type;
+    return crop->state->job->attach_tensors || (!type->decode && !type->renders);
 }
 
 void dnn_crop_add_tensor(const DnnCrop *crop, int stage, const DnnPort *port, GBytes *values) {

@@ -12,6 +12,11 @@ typedef struct {
     DnnObject *parent;    /* NULL for the whole frame and for a tracked region */
     DnnBox window; /* the region, in the input's pixels: a letterbox shows its surroundings too */
     float size[2]; /* of the region, in the frame's pixels */
+    bool is_tile;
+    int piece, n_pieces; /* see line.h; 0 for any other crop */
+    DnnPixelBox core;    /* with a target: the pixels of the stored frame that it renders */
+    int feather[2]; /* how many of those, at the left and the top, an earlier tile has rendered too
+                     */
 } DnnCrop;
 
 typedef struct {
@@ -31,6 +36,8 @@ typedef struct DnnCascadeState {
     int n_crops;
     GHashTable *crops; /* the DnnObjects of a stage that replaces -> the number of their crop */
     GArray *tensors;   /* DnnCropTensor */
+    GArray *steps;     /* float: see line.h; may be NULL */
+    GArray *sightings; /* DnnSighting, for a stage on tiles until it ends; else NULL */
 } DnnCascadeState;
 
 void dnn_cascade_state_init(DnnCascadeState *state, const DnnModel *model, DnnJob *job,

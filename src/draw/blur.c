@@ -28,16 +28,25 @@ static int larger_first(const void *a, const void *b) {
     return second->width * second->height - first->width * first->height;
 }
 
-void dnn_blur_find_areas(const DnnClassFilter *classes, const DnnResults *results, float margin,
-                         GArray *areas) {
+void dnn_blur_plan_add(DnnBlurPlan *plan, const DnnClassFilter *classes,
+                       const DnnResults *results) {
     for (guint i = 0; i < results->objects->len; i++) {
         const DnnObject *object = dnn_results_object(results, i);
-        DnnBlurArea area = area_of(results, with_or_without_borders(results, object->box), margin);
-        gboolean chosen = dnn_class_filter_has(classes, object->label, object->label_id);
-        if (chosen && area.width > 0 && area.height > 0)
-            g_array_append_val(areas, area);
+        DnnBlurArea area =
+            area_of(results, with_or_without_borders(results, object->box), plan->margin);
+        if (!dnn_class_filter_has(classes, object->label, object->label_id) || area.width <= 0 ||
+            area.height <= 0)
+            continue;
+        if (plan->shape == DNN_BLUR_BOX || (plan->shape == DNN_BLUR_MASK && !object->mask) ||
+            dnn_results_guess_borders(results) ||
+            MIN(area.width, area.height) < DNN_BLUR_MIN_CELL) {
+            g_array_append_val(plan->areas, area);
+        } else {
+            DnnBackdrop backdrop = dnn_cover_object(results, object, plan->shape, plan->margin);
+            g_array_append_val(plan->backdrops, backdrop);
+        }
     }
     /* The first shows where they overlap, and small cells would bring back detail of a large
      * object. */
-    g_array_sort(areas, larger_first);
+    g_array_sort(plan->areas, larger_first);
 }

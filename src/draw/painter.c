@@ -2,25 +2,45 @@
 
 #include <math.h>
 
+#include "src/draw/labels.h"
 #include "src/draw/tint.h"
+#include "src/draw/trails.h"
 #include "src/draw/zones.h"
 
 /* Models report hidden joints too, with low confidence and at arbitrary places. */
 #define MIN_KEYPOINT_CONFIDENCE 0.3F
 /* More joints than this would hide the object, as a face mesh does. */
 #define MOST_RINGED_JOINTS 100
+/* A small object's line is thinner, so that its side is at least so many lines long. */
+#define LINES_IN_OBJECT 12
+/* Beyond this, cairo's fixed point would wrap. */
+#define FARTHEST 1e5F
 
 struct DnnPainter {
+    DnnStyle style;
+    DnnTrails *trails;
     PangoLayout *layout; /* made for the first label, since finding fonts takes a while */
     gboolean lacks_font;
 };
 
 DnnPainter *dnn_painter_new(void) {
-    return g_new0(DnnPainter, 1);
+    DnnPainter *painter = g_new0(DnnPainter, 1);
+    painter->trails = dnn_trails_new();
+    return painter;
+}
+
+void dnn_painter_set_style(DnnPainter *painter, const DnnStyle *style) {
+    painter->style = *style;
+}
+
+void dnn_painter_forget(DnnPainter *painter) {
+    dnn_trails_free(painter->trails);
+    painter->trails = dnn_trails_new();
 }
 
 void dnn_painter_free(DnnPainter *painter) {
     g_clear_object(&painter->layout);
+    dnn_trails_free(painter->trails);
     g_free(painter);
 }
 
@@ -28,42 +48,25 @@ gboolean dnn_painter_lacks_font(const DnnPainter *painter) {
     return painter->lacks_font;
 }
 
-/* All are light enough to carry dark text. */
-static guint32 color_of(const DnnObject *object) {
-    static const guint32 palette[] = {0x38D9A9, 0xFFA94D, 0x74C0FC, 0xF783AC, 0xA9E34B,
-                                      0xB197FC, 0xFFE066, 0x66D9E8, 0xFF8787, 0xCED4DA};
-    guint key = object->track_id ? (guint)object->track_id - 1 : (guint)object->label_id;
-    return palette[key % G_N_ELEMENTS(palette)];
-}
-
-/* The outer edge of an object's box: its line straddles the box, but stays in the frame. */
-static DnnBox outline_of(const DnnSheet *sheet, const DnnObject *object) {
-    DnnBox box = {object->box.x0 * sheet->scale_x, object->box.y0 * sheet->scale_y,
-                  object->box.x1 * sheet->scale_x, object->box.y1 * sheet->scale_y};
-    box = dnn_box_grown(box, sheet->line / 2);
-    return (DnnBox){fmaxf(roundf(box.x0), 0), fmaxf(roundf(box.y0), 0),
-                    fminf(roundf(box.x1), sheet->width), fminf(roundf(box.y1), sheet->height)};
-}
-
 static void draw_box_part(const DnnSheet *sheet, const DnnObject *object, DnnBox part) {
     cairo_t *cairo = dnn_canvas_add_patch(sheet->canvas, part);
     if (!cairo)
         return;
-    DnnBox outer = outline_of(sheet, object);
+    DnnBox outer = dnn_sheet_outline(sheet, object);
     DnnBox inner = dnn_box_grown(outer, -sheet->line);
     dnn_trace_rounded(cairo, outer, 2 * sheet->line);
     if (inner.x0 < inner.x1 && inner.y0 < inner.y1)
         dnn_trace_rounded(cairo, inner, sheet->line);
     cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_EVEN_ODD);
     /* Fainter, where the model has not seen this frame. */
-    dnn_set_color(cairo, color_of(object), object->predicted ? 0.75 : 1);
+    dnn_set_color(cairo, dnn_object_color(object), object->predicted ? 0.75 : 1);
     cairo_fill(cairo);
     cairo_destroy(cairo);
 }
 
 /* A large box is four strips, so that its cost follows its outline and not its area. */
 static void draw_box(const DnnSheet *sheet, const DnnObject *object) {
-    DnnBox outer = outline_of(sheet, object);
+    DnnBox outer = dnn_sheet_outline(sheet, object);
     DnnBox hole = dnn_box_grown(outer, -2 * sheet->line);
     if (fminf(hole.x1 - hole.x0, hole.y1 - hole.y0) < 32) {
         draw_box_part(sheet, object, outer);
@@ -75,11 +78,12 @@ static void draw_box(const DnnSheet *sheet, const DnnObject *object) {
     draw_box_part(sheet, object, (DnnBox){hole.x1, hole.y0, outer.x1, hole.y1});
 }
 
-/* Fails for a point not to be drawn, or so far away that cairo's fixed point would wrap. */
+/* Fails for a point not to be drawn, or too far away. */
 static gboolean locate(const DnnSheet *sheet, const DnnKeypoint *point, float *x, float *y) {
     *x = point->x * sheet->scale_x;
     *y = point->y * sheet->scale_y;
-    return point->confidence >= MIN_KEYPOINT_CONFIDENCE && fabsf(*x) < 1e5F && fabsf(*y) < 1e5F;
+    return point->confidence >= MIN_KEYPOINT_CONFIDENCE && fabsf(*x) < FARTHEST &&
+           fabsf(*y) < FARTHEST;
 }
 
 static gboolean trace_bone(cairo_t *cairo, const DnnSheet *sheet, const DnnObject *object,
@@ -163,69 +167,62 @@ static void draw_keypoints(const DnnSheet *sheet, const DnnObject *object) {
     cairo_destroy(cairo);
 }
 
-static void append_class(GString *text, const char *label, int label_id) {
-    if (label && *label)
-        g_string_append(text, label);
-    else
-        g_string_append_printf(text, "%d", label_id);
+static void draw_polygon(const DnnSheet *sheet, const DnnObject *object) {
+    cairo_t *cairo = dnn_canvas_add_patch(
+        sheet->canvas, dnn_box_grown(dnn_sheet_outline(sheet, object), sheet->line));
+    if (!cairo)
+        return;
+    const DnnPoint *corners = dnn_object_polygon(object)->corners;
+    for (int i = 0; i < DNN_CORNERS; i++)
+        cairo_line_to(cairo, CLAMP(corners[i].x * sheet->scale_x, -FARTHEST, FARTHEST),
+                      CLAMP(corners[i].y * sheet->scale_y, -FARTHEST, FARTHEST));
+    cairo_close_path(cairo);
+    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
+    cairo_set_line_width(cairo, sheet->line);
+    dnn_set_color(cairo, dnn_object_color(object), object->predicted ? 0.75 : 1);
+    cairo_stroke(cairo);
+    cairo_destroy(cairo);
 }
 
-char *dnn_object_caption(const DnnObject *object) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    append_class(text, object->label, object->label_id);
-    if (object->track_id)
-        g_string_append_printf(text, " #%d", object->track_id);
-    g_string_append_printf(text, " %.0f%%", 100.0 * object->confidence);
-    for (guint i = 0; object->attributes && i < object->attributes->len; i++) {
-        const DnnAttribute *attribute = &g_array_index(object->attributes, DnnAttribute, i);
-        g_string_append(text, " · ");
-        append_class(text, attribute->label, attribute->label_id);
+static void draw_object(DnnSheet sheet, const DnnStyle *style, const DnnObject *object,
+                        DnnDrawParts parts) {
+    DnnBox box = object->box;
+    float side = fminf((box.x1 - box.x0) * sheet.scale_x, (box.y1 - box.y0) * sheet.scale_y);
+    if (parts & DNN_DRAW_BOXES) {
+        DnnSheet own = sheet;
+        if (!style->line_width)
+            own.line = CLAMP(roundf(side / LINES_IN_OBJECT), 1, sheet.line);
+        (dnn_object_polygon(object) ? draw_polygon : draw_box)(&own, object);
     }
-    for (guint i = 0; object->track_id && object->zones && i < object->zones->len; i++) {
-        const DnnPresence *presence = &g_array_index(object->zones, DnnPresence, i);
-        g_string_append_printf(text, " · %s %" G_GINT64_FORMAT " s", presence->zone,
-                               presence->dwell / 1000000000);
-    }
-    return g_utf8_make_valid(text->str, -1);
-}
-
-/* On top of the box, or inside it where the frame ends. */
-static void draw_label(const DnnSheet *sheet, const DnnObject *object) {
-    g_autofree char *caption = dnn_object_caption(object);
-    DnnPoint size = dnn_sheet_set_tag(sheet, caption);
-    DnnBox outline = outline_of(sheet, object);
-    float above = outline.y0 - size.y - sheet->line;
-    dnn_sheet_draw_tag(sheet, (DnnPoint){outline.x0, above >= 0 ? above : outline.y0}, size,
-                       color_of(object), DNN_INK);
+    if (parts & DNN_DRAW_KEYPOINTS && object->skeleton)
+        draw_keypoints(&sheet, object);
 }
 
 void dnn_painter_draw(DnnPainter *painter, DnnCanvas *canvas, const DnnResults *results,
                       DnnDrawParts parts) {
     DnnSheet sheet = dnn_sheet_new(canvas, results, &painter->layout);
+    const DnnStyle *style = &painter->style;
+    sheet.line = style->line_width ? (float)style->line_width : sheet.line;
+    sheet.font = style->font_size ? (float)style->font_size : sheet.font;
     guint count = results->objects->len;
     guint n_zones = parts & DNN_DRAW_ZONES ? results->zones->len : 0;
     for (guint i = count; parts & DNN_DRAW_MASKS && i-- > 0;) {
         const DnnObject *object = dnn_results_object(results, i);
         if (object->mask)
-            dnn_tint_mask(canvas, results, object, color_of(object));
+            dnn_tint_mask(canvas, results, object, dnn_object_color(object));
     }
     for (guint i = 0; i < n_zones; i++)
         dnn_draw_zone(&sheet, dnn_results_zone(results, i));
-    for (guint i = 0; i < count; i++) {
-        const DnnObject *object = dnn_results_object(results, i);
-        if (parts & DNN_DRAW_BOXES)
-            draw_box(&sheet, object);
-        if (parts & DNN_DRAW_KEYPOINTS && object->skeleton)
-            draw_keypoints(&sheet, object);
-    }
+    dnn_trails_draw(painter->trails, &sheet, results, style->trail);
+    for (guint i = 0; i < count; i++)
+        draw_object(sheet, style, dnn_results_object(results, i), parts);
     guint n_labels = parts & DNN_DRAW_LABELS ? count : 0;
     if ((n_labels || n_zones) && !painter->layout)
         painter->lacks_font = !dnn_sheet_has_font(&sheet);
     if (painter->lacks_font)
         return;
-    /* Labels go over all lines, and that of the first object, which is the best, over the rest. */
-    for (guint i = n_labels; i-- > 0;)
-        draw_label(&sheet, dnn_results_object(results, i));
+    if (n_labels)
+        dnn_draw_labels(sheet, results, style->label_format, !style->font_size);
     for (guint i = 0; i < n_zones; i++)
         dnn_draw_zone_counts(&sheet, dnn_results_zone(results, i));
 }

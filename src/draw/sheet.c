@@ -82,11 +82,15 @@ DnnPoint dnn_sheet_set_tag(const DnnSheet *sheet, const char *text) {
     return (DnnPoint){(float)width + 2 * padding(sheet).x, (float)height + 2 * padding(sheet).y};
 }
 
-void dnn_sheet_draw_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size, guint32 ground,
-                        guint32 ink) {
+DnnBox dnn_sheet_place_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size) {
     float x = fmaxf(floorf(fminf(corner.x, sheet->width - size.x)), 0);
     float y = fmaxf(floorf(fminf(corner.y, sheet->height - size.y)), 0);
-    DnnBox tag = {x, y, x + size.x, y + size.y};
+    return (DnnBox){x, y, x + size.x, y + size.y};
+}
+
+void dnn_sheet_draw_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size, guint32 ground,
+                        guint32 ink) {
+    DnnBox tag = dnn_sheet_place_tag(sheet, corner, size);
     cairo_t *cairo = dnn_canvas_add_patch(sheet->canvas, tag);
     if (!cairo)
         return;
@@ -94,7 +98,23 @@ void dnn_sheet_draw_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size, g
     dnn_set_color(cairo, ground, 1);
     cairo_fill(cairo);
     dnn_set_color(cairo, ink, 1);
-    cairo_move_to(cairo, x + padding(sheet).x, y + padding(sheet).y);
+    cairo_move_to(cairo, tag.x0 + padding(sheet).x, tag.y0 + padding(sheet).y);
     pango_cairo_show_layout(cairo, *sheet->layout);
     cairo_destroy(cairo);
+}
+
+/* All are light enough to carry dark text. */
+guint32 dnn_object_color(const DnnObject *object) {
+    static const guint32 palette[] = {0x38D9A9, 0xFFA94D, 0x74C0FC, 0xF783AC, 0xA9E34B,
+                                      0xB197FC, 0xFFE066, 0x66D9E8, 0xFF8787, 0xCED4DA};
+    guint key = object->track_id ? (guint)object->track_id - 1 : (guint)object->label_id;
+    return palette[key % G_N_ELEMENTS(palette)];
+}
+
+DnnBox dnn_sheet_outline(const DnnSheet *sheet, const DnnObject *object) {
+    DnnBox box = {object->box.x0 * sheet->scale_x, object->box.y0 * sheet->scale_y,
+                  object->box.x1 * sheet->scale_x, object->box.y1 * sheet->scale_y};
+    box = dnn_box_grown(box, sheet->line / 2);
+    return (DnnBox){fmaxf(roundf(box.x0), 0), fmaxf(roundf(box.y0), 0),
+                    fminf(roundf(box.x1), sheet->width), fminf(roundf(box.y1), sheet->height)};
 }

@@ -25,13 +25,15 @@ gboolean dnn_sheet_has_font(const DnnSheet *sheet);
 
 /* Lays out the next tag, whose text is UTF-8 and not markup, and returns its size. */
 DnnPoint dnn_sheet_set_tag(const DnnSheet *sheet, const char *text);
-/* Draws it from its top left corner, or as near to that as keeps it in the frame. */
+/* It lies at its top left corner, or as near to that as keeps it in the frame. */
+DnnBox dnn_sheet_place_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size);
 void dnn_sheet_draw_tag(const DnnSheet *sheet, DnnPoint corner, DnnPoint size, guint32 ground,
                         guint32 ink);
 
 void dnn_set_color(cairo_t *cairo, guint32 color, double alpha);
 void dnn_trace_rounded(cairo_t *cairo, DnnBox box, float radius);
 
-static inline DnnBox dnn_box_grown(DnnBox box, float margin) {
-    return (DnnBox){box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
-}
+/* By its track, or else by its class. */
+guint32 dnn_object_color(const DnnObject *object);
+/* The outer edge of an object's box: its line straddles the box, but stays in the frame. */
+DnnBox dnn_sheet_outline(const DnnSheet *sheet, const DnnObject *object);

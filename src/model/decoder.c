@@ -6,16 +6,18 @@
 #include "src/model/region-rule.h"
 #include "src/results/classes.h"
 
-extern const DnnDecoderType dnn_boxes_decoder, dnn_classify_decoder, dnn_detr_decoder,
-    dnn_grid_decoder, dnn_heatmaps_decoder, dnn_landmarks_decoder, dnn_raw_decoder,
-    dnn_segment_decoder, dnn_ssd_decoder, dnn_yolov5_decoder, dnn_yolov8_decoder, dnn_yolox_decoder,
-    dnn_yunet_decoder;
+extern const DnnDecoderType dnn_boxes_decoder, dnn_classify_decoder, dnn_ctc_decoder,
+    dnn_depth_decoder, dnn_detr_decoder, dnn_embedding_decoder, dnn_grid_decoder,
+    dnn_heatmaps_decoder, dnn_landmarks_decoder, dnn_picture_decoder, dnn_raw_decoder,
+    dnn_segment_decoder, dnn_ssd_decoder, dnn_text_regions_decoder, dnn_yolov5_decoder,
+    dnn_yolov8_decoder, dnn_yolox_decoder, dnn_yunet_decoder;
 
 static const DnnDecoderType *const types[] = {
-    &dnn_boxes_decoder,    &dnn_classify_decoder,  &dnn_detr_decoder,   &dnn_grid_decoder,
-    &dnn_heatmaps_decoder, &dnn_landmarks_decoder, &dnn_raw_decoder,    &dnn_segment_decoder,
-    &dnn_ssd_decoder,      &dnn_yolov5_decoder,    &dnn_yolov8_decoder, &dnn_yolox_decoder,
-    &dnn_yunet_decoder,
+    &dnn_boxes_decoder,     &dnn_classify_decoder,     &dnn_ctc_decoder,    &dnn_depth_decoder,
+    &dnn_detr_decoder,      &dnn_embedding_decoder,    &dnn_grid_decoder,   &dnn_heatmaps_decoder,
+    &dnn_landmarks_decoder, &dnn_picture_decoder,      &dnn_raw_decoder,    &dnn_segment_decoder,
+    &dnn_ssd_decoder,       &dnn_text_regions_decoder, &dnn_yolov5_decoder, &dnn_yolov8_decoder,
+    &dnn_yolox_decoder,     &dnn_yunet_decoder,
 };
 
 /* Rounding must not let a selection drop a row that the decoder would keep. */
@@ -110,8 +112,9 @@ static gboolean settle_class_thresholds(DnnDecoder *decoder, GError **error) {
 
 /* Whether a file's lines start with class numbers depends on how many classes there are. */
 static gboolean bind_with_labels(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
-    g_autoptr(GPtrArray) lines =
-        decoder->labels_are_lines ? g_ptr_array_copy(decoder->labels, NULL, NULL) : NULL;
+    g_autoptr(GPtrArray) lines = decoder->labels_are_lines && !decoder->type->labels_are_characters
+                                     ? g_ptr_array_copy(decoder->labels, NULL, NULL)
+                                     : NULL;
     if (decoder->type->bind && !decoder->type->bind(decoder, graph, error))
         return FALSE;
     g_autoptr(GPtrArray) numbered =
@@ -174,7 +177,8 @@ void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection
         threshold = logf(threshold / (1 - threshold + 1e-6f)) - LOGIT_MARGIN;
     for (int i = 0; i < decoder->n_selections; i++) {
         selections[i] = decoder->selections[i];
-        selections[i].threshold = threshold;
+        if (selections[i].threshold == 0)
+            selections[i].threshold = threshold;
     }
 }
 

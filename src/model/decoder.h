@@ -17,6 +17,10 @@ typedef struct {
     /* It finds any number of boxes, which are then suppressed. Otherwise it describes its region.
      */
     bool finds_boxes;
+    /* If not NULL, it tells no classes apart, and this is the default label of its objects. */
+    const char *label;
+    bool labels_are_characters; /* the stage's labels are its dictionary */
+    bool renders;               /* it is a DnnPictureDecoder, for dnnfilter */
     /* Reads the keys of its own. */
     void (*read)(DnnDecoder *decoder, DnnKeys *keys);
     /* Checks the outputs' shapes, and sets the last group of the decoder's members. */
@@ -61,7 +65,8 @@ struct DnnDecoder {
     GPtrArray *labels;     /* may be NULL; `bind` may add or remove a background class */
     bool labels_are_lines; /* of a file, which may have numbered them */
     bool knows_frame_size; /* the network has an input for it */
-    int n_named_points;    /* 0 if the manifest names none */
+    const DnnSampling *sampling;
+    int n_named_points; /* 0 if the manifest names none */
     /* Set after `bind` if there are keypoints: one for all of them, auxiliary ones included. */
     DnnSkeleton *skeleton;
 
@@ -86,6 +91,10 @@ DnnDecoder *dnn_decoder_read(DnnKeys *keys);
 gboolean dnn_decoder_bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error);
 void dnn_decoder_free(DnnDecoder *decoder);
 
+static inline bool dnn_decoder_measures_depth(const DnnDecoder *decoder) {
+    return decoder->type->renders && decoder->type->decode;
+}
+
 /* Appends a DnnClass for each class. Returns false if the network and the labels leave them open.
  */
 bool dnn_decoder_list_classes(const DnnDecoder *decoder, GArray *classes);
@@ -94,7 +103,7 @@ bool dnn_decoder_list_classes(const DnnDecoder *decoder, GArray *classes);
 float dnn_decoder_threshold(const DnnDecoder *decoder, const char *label);
 float dnn_decoder_least_threshold(const DnnDecoder *decoder);
 
-/* Copies the selections, set to keep whatever may reach `threshold`. */
+/* Copies the selections, set to keep whatever may reach `threshold` unless they have their own. */
 void dnn_decoder_select(const DnnDecoder *decoder, float threshold, DnnSelection *selections);
 
 /* Whether the JSON of the results uses this key of an object for something else. */

@@ -45,8 +45,9 @@ DnnGraph *dnn_stage_import(const DnnStage *stage, const char *path, const char *
                             .values = input->numbers,
                             .n_values = input->kind == DNN_INPUT_NUMBERS ? input->n_numbers : 0};
     }
-    const DnnImportOptions options = {.width = stage->input.size[0],
-                                      .height = stage->input.size[1],
+    const int *size = stage->input.size[0] ? stage->input.size : stage->input.open_size;
+    const DnnImportOptions options = {.width = size[0],
+                                      .height = size[1],
                                       .definition = definition,
                                       .member = stage->member,
                                       .named = named,

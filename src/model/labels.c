@@ -22,13 +22,12 @@ static gboolean check_label(const char *path, const char *label, guint line, GEr
                     line);
 }
 
-GPtrArray *dnn_labels_read(const char *path, GError **error) {
-    g_autofree char *text = dnn_text_read(path, error);
-    if (!text)
-        return NULL;
+static GPtrArray *split(const char *path, char *text, bool trims, GError **error) {
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
-    for (char *rest = g_strchomp(text); *rest;) {
-        char *line = g_strstrip(g_strdelimit(take_line(&rest), "\t", ' '));
+    for (char *rest = trims ? g_strchomp(text) : text; rest[strspn(rest, "\r\n")];) {
+        char *line = take_line(&rest);
+        if (trims)
+            g_strstrip(g_strdelimit(line, "\t", ' '));
         if (!check_label(path, line, labels->len + 1, error))
             return NULL;
         g_ptr_array_add(labels, (char *)g_intern_string(line));
@@ -38,6 +37,21 @@ GPtrArray *dnn_labels_read(const char *path, GError **error) {
     g_set_error(error, DNN_ERROR, DNN_ERROR_INVALID,
                 "%s: the file is empty; expected a label a line", path);
     return NULL;
+}
+
+GPtrArray *dnn_labels_read(const char *path, GError **error) {
+    g_autofree char *text = dnn_text_read(path, error);
+    return text ? split(path, text, true, error) : NULL;
+}
+
+GPtrArray *dnn_labels_parse_characters(const char *name, const char *text, GError **error) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GPtrArray *characters = split(name, valid, false, error);
+    for (guint i = 0; characters && i < characters->len; i++) {
+        g_autofree char *bare = g_strstrip(g_strdup(characters->pdata[i]));
+        characters->pdata[i] = (char *)g_intern_string(*bare ? bare : " ");
+    }
+    return characters;
 }
 
 const char *dnn_labels_get(const GPtrArray *labels, int id) {

@@ -6,6 +6,10 @@
 /* One label a line. Blank lines at the end are dropped; any other keeps its number. */
 GPtrArray *dnn_labels_read(const char *path, GError **error);
 
+/* One character a line; a blank line is the space. `name` stands for the text in
+ * messages. */
+GPtrArray *dnn_labels_parse_characters(const char *name, const char *text, GError **error);
+
 /* The label of a class, or its number where there is none. `labels` may be NULL. */
 const char *dnn_labels_get(const GPtrArray *labels, int id);
 

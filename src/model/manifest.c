@@ -25,17 +25,20 @@ static void read_source(DnnSource *source, DnnKeys *keys) {
 }
 
 static void read_input(DnnInputRule *input, DnnKeys *keys) {
-    static const char *const fits[] = {"stretch", "letterbox", "crop", "none", NULL};
+    static const char *const fits[] = {"stretch", "letterbox", "crop", "none", "height", NULL};
     static const char *const alignments[] = {"center", "top-left", NULL};
     static const char *const borders[] = {"repeat", "fill", "fade", NULL};
     static const char *const orders[] = {"rgb", "bgr", "gray", NULL};
     static const char *const interpolations[] = {"bilinear", "bicubic", NULL};
     *input = (DnnInputRule){.std = {1, 1, 1}};
     input->fit = dnn_keys_choice(keys, "resize", fits, DNN_FIT_STRETCH);
+    input->states_fit = dnn_keys_has(keys, "resize");
     input->top_left = dnn_keys_choice(keys, "align", alignments, 0);
     input->transposed = dnn_keys_bool(keys, "transpose", false);
-    bool fills =
-        input->fit == DNN_FIT_LETTERBOX || input->fit == DNN_FIT_NONE || dnn_keys_has(keys, "fill");
+    if (input->transposed && input->fit == DNN_FIT_HEIGHT)
+        dnn_keys_fail(keys, "transpose", "cannot go with a \"resize\" of height");
+    bool fills = input->fit == DNN_FIT_LETTERBOX || input->fit == DNN_FIT_NONE ||
+                 (dnn_keys_has(keys, "fill") && input->fit != DNN_FIT_HEIGHT);
     input->border =
         dnn_keys_choice(keys, "border", borders, fills ? DNN_BORDER_FILL : DNN_BORDER_REPEAT);
     input->fill = (float)dnn_keys_number(keys, "fill", 0, 0, 255);
@@ -149,6 +152,8 @@ static void read_network(DnnStage *stage, DnnKeys *keys) {
         stage->labels = dnn_keys_strings(keys, "labels");
     if (dnn_keys_has(keys, "keypoints"))
         stage->skeleton = read_skeleton(dnn_keys_object(keys, "keypoints"), &stage->n_auxiliary);
+    if (dnn_keys_has(keys, "gestures"))
+        stage->templates = dnn_templates_read(dnn_keys_object(keys, "gestures"));
 }
 
 /* Among the stages before `end`. */
@@ -198,6 +203,9 @@ static void read_stage(DnnManifest *manifest, int index, DnnKeys *keys) {
     read_region(stage, region);
     if (stage->parent >= 0 && dnn_keys_has(keys, "state"))
         dnn_keys_fail(keys, "state", "is carried for whole frames, and this stage runs on crops");
+    if (stage->parent >= 0 && stage->decoder && stage->decoder->type->renders)
+        dnn_keys_fail(region, "from", "cannot go with %s, which looks at whole frames",
+                      stage->decoder->type->name);
     if (stage->parent >= 0 && stage->result == DNN_RESULT_REPLACE)
         manifest->stages[stage->parent].replaced = true;
     stage->tracks = dnn_keys_has(keys, "track");
@@ -267,6 +275,7 @@ static void clear_stage(DnnStage *stage) {
     g_free(stage->source.member);
     g_free(stage->source.license);
     g_free(stage->labels_file);
+    g_clear_pointer(&stage->templates, dnn_templates_free);
     g_clear_pointer(&stage->decoder, dnn_decoder_free);
     g_clear_pointer(&stage->labels, g_ptr_array_unref);
     g_clear_pointer(&stage->skeleton, dnn_skeleton_unref);

@@ -4,6 +4,7 @@
 
 #include "src/model/decoders/outputs.h"
 #include "src/model/region-rule.h"
+#include "src/model/templates.h"
 
 #define DNN_MANIFEST_VERSION 1
 #define DNN_MAX_STAGES 8
@@ -18,13 +19,15 @@ typedef struct {
 
 typedef struct {
     DnnFit fit;
+    bool states_fit; /* it gives `resize` */
     bool top_left;
     bool transposed; /* the network takes the picture with x and y swapped */
     DnnBorder border;
     float fill;
     DnnChannelOrder order;
-    int size[2];     /* width and height; 0: the model's */
-    bool normalizes; /* it gives `mean` or `std` */
+    int size[2];      /* width and height; 0: the model's */
+    int open_size[2]; /* the same, from the caller, for a model that has none */
+    bool normalizes;  /* it gives `mean` or `std` */
     float mean[3], std[3];
     bool antialias, bicubic;
     float center_crop; /* the share of the region's width and height that is used */
@@ -68,9 +71,10 @@ typedef struct {
     int n_inputs;
     DnnDecoder *decoder;
     char *labels_file;
-    GPtrArray *labels;     /* interned; NULL if there are none, or their file is not yet read */
-    DnnSkeleton *skeleton; /* of the keypoints that it reports; NULL if it names none */
-    int n_auxiliary;       /* keypoints after those, which only regions use */
+    GPtrArray *labels;       /* interned; NULL if there are none, or their file is not yet read */
+    DnnSkeleton *skeleton;   /* of the keypoints that it reports; NULL if it names none */
+    int n_auxiliary;         /* keypoints after those, which only regions use */
+    DnnTemplates *templates; /* may be NULL */
 
     int parent; /* the stage whose objects it crops; -1: the frame, or a job's ROIs */
     DnnRegionRule region;

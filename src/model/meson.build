@@ -1,11 +1,13 @@
 engine_sources += files(
   'decoder.c',
   'export.c',
+  'filter.c',
   'inputs.c',
   'labels.c',
   'manifest.c',
   'model.c',
   'region-rule.c',
+  'templates.c',
 )
 
 subdir('decoders')

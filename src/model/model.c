@@ -3,6 +3,7 @@
 #include "src/base/file.h"
 #include "src/base/paths.h"
 #include "src/base/shape.h"
+#include "src/base/text.h"
 #include "src/model/describe/bundle.h"
 #include "src/model/describe/describe.h"
 #include "src/model/export.h"
@@ -92,6 +93,28 @@ static bool lends_labels(const DnnGraph *graph) {
            g_hash_table_contains(graph->metadata, "output.boxes");
 }
 
+/* RapidOCR's models have theirs in their metadata. `path` may be NULL. */
+static gboolean load_dictionary(DnnStage *stage, const DnnGraph *graph, const char *path,
+                                GError **error) {
+    const char *own = g_hash_table_lookup(graph->metadata, "character");
+    if (!path && (stage->labels || !own))
+        return TRUE;
+    g_autofree char *text = path ? dnn_text_read(path, error) : g_strdup(own);
+    g_clear_pointer(&stage->labels, g_ptr_array_unref);
+    stage->labels =
+        text ? dnn_labels_parse_characters(path ? path : graph->name, text, error) : NULL;
+    return stage->labels != NULL;
+}
+
+static void settle_default_label(DnnStage *stage) {
+    const DnnDecoderType *type = stage->decoder->type;
+    if (!type->label || (stage->labels && !type->labels_are_characters))
+        return;
+    g_clear_pointer(&stage->labels, g_ptr_array_unref);
+    stage->decoder->labels = stage->labels = g_ptr_array_new();
+    g_ptr_array_add(stage->labels, (char *)g_intern_static_string(type->label));
+}
+
 /* If the user gives no labels, the model's own are used. `*path` gets the label file's path, if
  * there is one. */
 static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const DnnGraph *graph,
@@ -99,6 +122,8 @@ static gboolean load_labels(const DnnManifest *manifest, DnnStage *stage, const 
     if (!*path && stage->labels_file &&
         !(*path = dnn_find_beside(manifest->path, stage->labels_file, error)))
         return FALSE;
+    if (stage->decoder->type->labels_are_characters)
+        return load_dictionary(stage, graph, *path, error);
     if (*path) {
         g_clear_pointer(&stage->labels, g_ptr_array_unref);
         return (stage->labels = dnn_labels_read(*path, error)) != NULL;
@@ -121,11 +146,13 @@ static gboolean bind_decoder(DnnModel *model, int index, const char *labels_file
     decoder->width = stage->input.transposed ? sampling->height : sampling->width;
     decoder->height = stage->input.transposed ? sampling->width : sampling->height;
     decoder->knows_frame_size = dnn_stage_has_input(stage, DNN_INPUT_FRAME_SIZE);
+    decoder->sampling = sampling;
     decoder->labels = stage->labels;
     decoder->labels_are_lines = path != NULL;
     decoder->n_named_points = stage->skeleton ? stage->skeleton->n_points + stage->n_auxiliary : 0;
     if (!dnn_decoder_bind(decoder, model->graphs[index], error))
         return FALSE;
+    settle_default_label(stage);
     return !stage->labels || (int)stage->labels->len >= decoder->n_classes ||
            dnn_fail(error, DNN_ERROR_INVALID, "%s has %u labels, but %s has %d classes",
                     path ? path : "\"labels\"", stage->labels->len, stage->model,
@@ -174,6 +201,8 @@ static gboolean load_stage(DnnModel *model, int index, const char *labels_file, 
     g_string_append_printf(model->identity, "%dx%d\n", model->samplings[index].width,
                            model->samplings[index].height);
     return bind_decoder(model, index, labels_file, error) && settle_skeleton(stage, error) &&
+           (!stage->templates ||
+            dnn_templates_check(stage->templates, stage->decoder->n_keypoints, error)) &&
            check_rule("track", &stage->track, stage, error) &&
            (stage->parent < 0 ||
             check_rule("region", &stage->region, &stages[stage->parent], error));
@@ -251,6 +280,11 @@ static DnnModel *load_bare(const char *name, const char *labels_file, GError **e
     return model;
 }
 
+bool dnn_is_network_file(const char *name) {
+    return g_regex_match_simple("\\.(onnx|tflite|caffemodel)$", name,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static bool is_manifest(const char *name) {
     g_autoptr(DnnManifest) manifest = dnn_manifest_load(name, NULL);
     return manifest != NULL;
@@ -265,8 +299,7 @@ DnnModel *dnn_model_load(const char *name, const char *labels_file, GError **err
                     "%s: this format cannot be read; export the model to ONNX or TFLite", name);
         return NULL;
     }
-    if (g_regex_match_simple("\\.(onnx|tflite|caffemodel)$", name, G_REGEX_CASELESS | G_REGEX_RAW,
-                             0))
+    if (dnn_is_network_file(name))
         return load_bare(name, labels_file, error);
     if (dnn_is_bundle(name) && !is_manifest(name))
         return load_bundle(name, labels_file, error);

@@ -21,6 +21,9 @@ static inline bool dnn_stage_makes_objects(const DnnStage *stage, bool on_rois) 
     return dnn_stage_reports(stage) && !(on_rois && stage->result == DNN_RESULT_ATTACH);
 }
 
+/* By its name: a model file, and no manifest. */
+bool dnn_is_network_file(const char *name);
+
 /* `name` is a manifest, or a model file that describes itself. `labels_file`, if not NULL, replaces
  * the first stage's labels. Never uses the network: where weights are missing, the error gives the
  * command that fetches them. */

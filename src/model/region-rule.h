@@ -24,7 +24,13 @@ typedef struct {
     bool square;
 } DnnRegionRule;
 
-typedef enum { DNN_FIT_STRETCH, DNN_FIT_LETTERBOX, DNN_FIT_CROP, DNN_FIT_NONE } DnnFit;
+typedef enum {
+    DNN_FIT_STRETCH,
+    DNN_FIT_LETTERBOX,
+    DNN_FIT_CROP,
+    DNN_FIT_NONE,
+    DNN_FIT_HEIGHT
+} DnnFit;
 
 void dnn_region_rule_read(DnnRegionRule *rule, DnnKeys *keys);
 /* The keypoints that an object must have for the rule. */

@@ -44,3 +44,20 @@ DnnBox dnn_box_clip(DnnBox box, int width, int height) {
     return (DnnBox){CLAMP(box.x0, 0, right), CLAMP(box.y0, 0, bottom), CLAMP(box.x1, 0, right),
                     CLAMP(box.y1, 0, bottom)};
 }
+
+DnnBox dnn_box_intersect(DnnBox a, DnnBox b) {
+    return (DnnBox){fmaxf(a.x0, b.x0), fmaxf(a.y0, b.y0), fminf(a.x1, b.x1), fminf(a.y1, b.y1)};
+}
+
+DnnBox dnn_box_unite(DnnBox a, DnnBox b) {
+    return (DnnBox){fminf(a.x0, b.x0), fminf(a.y0, b.y0), fmaxf(a.x1, b.x1), fmaxf(a.y1, b.y1)};
+}
+
+void dnn_matrix_invert(const float matrix[2][3], float inverse[2][3]) {
+    float determinant = matrix[0][0] * matrix[1][1] - matrix[0][1] * matrix[1][0];
+    for (int r = 0; r < 2; r++) {
+        inverse[r][r] = matrix[!r][!r] / determinant;
+        inverse[r][!r] = -matrix[r][!r] / determinant;
+        inverse[r][2] = -inverse[r][0] * matrix[0][2] - inverse[r][1] * matrix[1][2];
+    }
+}

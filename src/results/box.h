@@ -18,6 +18,18 @@ DnnPixelBox dnn_box_round(DnnBox box);
 /* Intersection over union. */
 float dnn_box_overlap(DnnBox a, DnnBox b);
 
+/* 0 if its edges are crossed, as those of an empty intersection are. */
+static inline float dnn_box_area(DnnBox box) {
+    return box.x1 > box.x0 && box.y1 > box.y0 ? (box.x1 - box.x0) * (box.y1 - box.y0) : 0;
+}
+
+DnnBox dnn_box_intersect(DnnBox a, DnnBox b);
+DnnBox dnn_box_unite(DnnBox a, DnnBox b);
+
+static inline DnnBox dnn_box_grown(DnnBox box, float margin) {
+    return (DnnBox){box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
+}
+
 /* A pixel's width over its height; 1 if that is not known. */
 static inline float dnn_pixel_aspect(int par_n, int par_d) {
     return par_n > 0 && par_d > 0 ? (float)par_n / (float)par_d : 1;
@@ -27,6 +39,8 @@ static inline DnnPoint dnn_point_warp(DnnPoint p, const float m[2][3]) {
     return (DnnPoint){m[0][0] * p.x + m[0][1] * p.y + m[0][2],
                       m[1][0] * p.x + m[1][1] * p.y + m[1][2]};
 }
+
+void dnn_matrix_invert(const float matrix[2][3], float inverse[2][3]);
 
 /* For a map that keeps boxes upright. */
 DnnBox dnn_box_warp(DnnBox box, const float matrix[2][3]);

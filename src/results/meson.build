@@ -1,9 +1,13 @@
 engine_sources += files(
   'box.c',
   'classes.c',
+  'depth.c',
   'ledger.c',
   'mask.c',
   'nms.c',
+  'object.c',
   'orientation.c',
+  'payload.c',
+  'polygon.c',
   'results.c',
 )

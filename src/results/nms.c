@@ -41,10 +41,40 @@ static guint find_suppressor(const Kept *kept, guint count, const DnnObject *obj
     return count;
 }
 
+static bool are_turned_twins(const DnnObject *a, const DnnObject *b, DnnNmsKind kind,
+                             float overlap) {
+    return (kind == DNN_NMS_ACROSS_CLASSES || a->label_id == b->label_id) &&
+           dnn_box_area(dnn_box_intersect(a->box, b->box)) > 0 &&
+           dnn_turned_overlap(dnn_polygon_box(dnn_object_polygon(a)),
+                              dnn_polygon_box(dnn_object_polygon(b))) >= overlap;
+}
+
+/* Fast NMS, as Ultralytics has it for turned boxes: one that is suppressed still suppresses. */
+static guint suppress_turned(DnnObject **list, guint length, DnnNmsKind kind, float overlap,
+                             guint most) {
+    guint count = 0;
+    for (guint i = 0; i < length && count < most; i++) {
+        DnnObject *object = list[i];
+        guint better = 0;
+        while (better < i && !are_turned_twins(list[better], object, kind, overlap))
+            better++;
+        if (better == i) {
+            list[i] = list[count];
+            list[count++] = object;
+        }
+    }
+    return count;
+}
+
 /* Each candidate is visited once, and only a weighted mean needs those after the last survivor. */
 void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most) {
     g_ptr_array_sort(objects, best_first); /* stable, so ties keep the model's order */
     DnnObject **list = (DnnObject **)objects->pdata;
+    if (kind != DNN_NMS_NONE && objects->len && dnn_object_polygon(list[0])) {
+        g_ptr_array_set_size(objects,
+                             (int)suppress_turned(list, objects->len, kind, overlap, most));
+        return;
+    }
     g_autofree Kept *kept = g_new(Kept, MIN(objects->len, (guint)most));
     guint count = 0;
     for (guint i = 0; i < objects->len && (count < (guint)most || kind == DNN_NMS_WEIGHTED); i++) {

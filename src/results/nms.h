@@ -11,5 +11,6 @@ typedef enum {
 } DnnNmsKind;
 
 /* Leaves the best `most` objects that overlap no better one by more than `overlap`, best first.
- * The others are removed from the array, which frees them if it owns them. */
+ * The others are removed from the array, which frees them if it owns them. Either all objects have
+ * a polygon or none; polygons are compared by dnn_turned_overlap(), and never averaged. */
 void dnn_suppress(GPtrArray *objects, DnnNmsKind kind, float overlap, int most);

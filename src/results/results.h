@@ -1,6 +1,6 @@
 /* What a manifest found in one frame. Coordinates are pixels of the visible picture, y downward,
- * and always finite. Strings are interned (g_intern_string), so they are never freed and can be
- * compared by address. Results belong to one thread at a time. */
+ * and always finite. Names and labels are interned (g_intern_string), so they are never freed and
+ * can be compared by address. Results belong to one thread at a time. */
 #pragma once
 
 #include "kernels/params.h"
@@ -8,6 +8,8 @@
 #include "src/results/ledger.h"
 #include "src/results/mask.h"
 #include "src/results/orientation.h"
+#include "src/results/payload.h"
+#include "src/results/polygon.h"
 
 typedef struct {
     float x, y; /* may lie outside the frame */
@@ -49,14 +51,15 @@ typedef struct {
     const char *label;
     int label_id;
     float confidence;
-    DnnBox box;             /* clipped to the frame */
-    gboolean predicted;     /* carried over from an earlier frame */
-    DnnSkeleton *skeleton;  /* NULL without keypoints */
-    DnnKeypoint *keypoints; /* skeleton->n_points of them */
-    GArray *attributes;     /* DnnAttribute; NULL without any */
-    DnnMask *mask;          /* NULL without one; it counts only within the box */
-    DnnBox mask_area;       /* what the mask's grid is stretched over */
-    GArray *zones;          /* DnnPresence; NULL outside all zones */
+    DnnBox box;                       /* clipped to the frame */
+    gboolean predicted;               /* carried over from an earlier frame */
+    DnnSkeleton *skeleton;            /* NULL without keypoints */
+    DnnKeypoint *keypoints;           /* skeleton->n_points of them */
+    GArray *attributes;               /* DnnAttribute; NULL without any */
+    DnnMask *mask;                    /* NULL without one; it counts only within the box */
+    DnnBox mask_area;                 /* what the mask's grid is stretched over */
+    GArray *zones;                    /* DnnPresence; NULL outside all zones */
+    GBytes *payloads[DNN_N_PAYLOADS]; /* NULL for each kind that it lacks */
 } DnnObject;
 
 /* One of a network's outputs, as it is. */
@@ -108,8 +111,23 @@ void dnn_object_free(DnnObject *object);
 void dnn_object_set_skeleton(DnnObject *object, DnnSkeleton *skeleton);
 /* Replaces an attribute of the same name. */
 void dnn_object_set_attribute(DnnObject *object, const DnnAttribute *attribute);
+/* NULL if it has none of that name. */
+const DnnAttribute *dnn_object_attribute(const DnnObject *object, const char *name);
 /* Keeps a reference to the mask, in place of any that the object had. */
 void dnn_object_set_mask(DnnObject *object, DnnMask *mask, DnnBox area);
+/* Takes the payload, which may be NULL, in place of any of its kind. */
+void dnn_object_take_payload(DnnObject *object, DnnPayloadKind kind, GBytes *payload);
+/* A payload's bytes, or NULL. `n_floats` may be NULL. */
+const void *dnn_object_payload(const DnnObject *object, DnnPayloadKind kind, int *n_floats);
+/* Its box becomes the polygon's bounds. */
+void dnn_object_set_polygon(DnnObject *object, DnnPolygon polygon);
+/* For any affine map. */
+void dnn_object_warp_payloads(DnnObject *object, const float matrix[2][3]);
+
+static inline const DnnPolygon *dnn_object_polygon(const DnnObject *object) {
+    return dnn_object_payload(object, DNN_PAYLOAD_POLYGON, NULL);
+}
+
 /* Replaces a stay in the same zone. */
 void dnn_object_set_presence(DnnObject *object, const DnnPresence *presence);
 /* New dense rows for the pixels of dnn_box_round(object->box): 255 within the mask, else 0. */
@@ -120,6 +138,11 @@ void dnn_object_transform(DnnObject *object, float scale_x, float scale_y, float
 
 /* Moves it by a map that keeps boxes upright, as flips and quarter turns do. z is multiplied. */
 void dnn_object_warp(DnnObject *object, const float matrix[2][3], float depth_scale);
+/* z is in the unit of x, which a transposition makes the pixel's other side. */
+static inline float dnn_depth_scale_of(DnnOrientation orientation, float aspect) {
+    return orientation & DNN_TRANSPOSE ? aspect : 1;
+}
+
 /* Moves it as `orientation` does a frame of that size and pixel aspect (width over height). */
 void dnn_object_turn(DnnObject *object, DnnOrientation orientation, int width, int height,
                      float aspect);

@@ -18,6 +18,7 @@ typedef struct DnnPixelSource {
 /* These may change from frame to frame. */
 typedef struct {
     DnnLimits limits;
+    DnnTiling tiling;
     int interval;            /* every Nth frame is inferred; 0 is as 1 */
     int reclassify_interval; /* see dnn_roi_pass_choose() */
     gboolean static_images;  /* nothing is carried from one frame to the next */
@@ -31,6 +32,11 @@ typedef struct {
     gint64 time;   /* nanoseconds of video, always rising */
     bool restarts; /* it does not continue the frame before; a new size or orientation implies it */
     DnnFrameOptions options;
+
+    /* For a filter's model, and else NULL: the frame to render into, mapped for writing. It is as
+     * large as the model makes this one. `target_layout` lacks only its frame. */
+    DnnPixelSource *target;
+    DnnTarget target_layout;
 
     /* If not NULL, the model looks at these objects in place of the whole frame. The stream takes
      * them. Either every frame of a stream has them, or none. */

@@ -46,6 +46,18 @@ static void clear_batchers(Batchers *batchers) {
     g_mutex_clear(&batchers->lock);
 }
 
+DnnSharedModel *dnn_shared_model_new(DnnModel *model) {
+    DnnSharedModel *shared = g_new(DnnSharedModel, 1);
+    *shared = (DnnSharedModel){
+        .references = 1,
+        .model = model,
+        .trials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    init_batchers(&shared->cpu);
+    init_batchers(&shared->devices);
+    return shared;
+}
+
 static DnnSharedModel *load(const char *id, const char *name, const char *labels_file,
                             GError **error) {
     gint64 start = g_get_monotonic_time();
@@ -54,17 +66,10 @@ static DnnSharedModel *load(const char *id, const char *name, const char *labels
         return NULL;
     dnn_log(DNN_LOG_INFO, "loaded %s in %d ms", model->manifest->path,
             (int)((g_get_monotonic_time() - start) / 1000));
-    DnnSharedModel *shared = g_new(DnnSharedModel, 1);
-    *shared = (DnnSharedModel){
-        .references = 1,
-        .id = g_strdup(id),
-        .name = g_strdup(name),
-        .labels_file = g_strdup(labels_file),
-        .model = model,
-        .trials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-    };
-    init_batchers(&shared->cpu);
-    init_batchers(&shared->devices);
+    DnnSharedModel *shared = dnn_shared_model_new(model);
+    shared->id = g_strdup(id);
+    shared->name = g_strdup(name);
+    shared->labels_file = g_strdup(labels_file);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open_lock);
     if (id)
         open_models = g_slist_prepend(open_models, shared);

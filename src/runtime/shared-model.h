@@ -11,6 +11,8 @@ typedef struct DnnSharedModel DnnSharedModel;
  * files and none of them has changed since. See dnn_model_load() for the rest. */
 DnnSharedModel *dnn_shared_model_open(const char *id, const char *name, const char *labels_file,
                                       GError **error);
+/* Takes the model, and has no id. */
+DnnSharedModel *dnn_shared_model_new(DnnModel *model);
 DnnSharedModel *dnn_shared_model_ref(DnnSharedModel *shared);
 void dnn_shared_model_unref(DnnSharedModel *shared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnSharedModel, dnn_shared_model_unref)

@@ -8,13 +8,18 @@ DnnStreamFrame *dnn_stream_frame_new(const DnnStreamInput *input, DnnSharedModel
     return frame;
 }
 
+static void release(const DnnStreamFrame *frame, DnnHeldPixels *held, DnnPixelSource *source,
+                    DnnFrame *pixels) {
+    if (held->is_uploaded)
+        dnn_backend_release(dnn_placement_backend(frame->route.placement), pixels);
+    if (held->is_mapped)
+        source->unmap(source);
+    *held = (DnnHeldPixels){0};
+}
+
 static void release_pixels(DnnStreamFrame *frame) {
-    if (frame->is_uploaded)
-        dnn_backend_release(dnn_placement_backend(frame->route.placement),
-                            &dnn_stream_frame_job(frame)->frame);
-    if (frame->is_mapped)
-        frame->input.pixels->unmap(frame->input.pixels);
-    frame->is_uploaded = frame->is_mapped = false;
+    release(frame, &frame->target, frame->input.target, &frame->input.target_layout.frame);
+    release(frame, &frame->pixels, frame->input.pixels, &dnn_stream_frame_job(frame)->frame);
 }
 
 void dnn_stream_frame_free(DnnStreamFrame *frame) {
@@ -31,16 +36,23 @@ void dnn_stream_frame_free(DnnStreamFrame *frame) {
     g_free(frame);
 }
 
-/* Puts the pixels where the route's backend reads them. */
-static gboolean provide_pixels(DnnStreamFrame *frame, GError **error) {
+static gboolean hold(DnnStreamFrame *frame, DnnHeldPixels *held, DnnPixelSource *source,
+                     DnnFrame *pixels, GError **error) {
     const DnnPlacement *placement = frame->route.placement;
-    DnnPixelSource *source = frame->input.pixels;
-    DnnFrame *pixels = &dnn_stream_frame_job(frame)->frame;
-    frame->ordered.batcher = placement->batcher;
-    frame->is_mapped = source->map(source, placement->context, pixels, &frame->bytes_moved, error);
-    if (!frame->is_mapped || pixels->device.buffer)
-        return frame->is_mapped;
-    return frame->is_uploaded = dnn_backend_upload(dnn_placement_backend(placement), pixels, error);
+    held->is_mapped = source->map(source, placement->context, pixels, &frame->bytes_moved, error);
+    if (!held->is_mapped || pixels->device.buffer)
+        return held->is_mapped;
+    return held->is_uploaded = dnn_backend_upload(dnn_placement_backend(placement), pixels, error);
+}
+
+/* Puts the pixels, and any target, where the route's backend reaches them. */
+static gboolean provide_pixels(DnnStreamFrame *frame, GError **error) {
+    DnnJob *job = dnn_stream_frame_job(frame);
+    DnnStreamInput *input = &frame->input;
+    frame->ordered.batcher = frame->route.placement->batcher;
+    job->target = input->target ? &input->target_layout : NULL;
+    return hold(frame, &frame->pixels, input->pixels, &job->frame, error) &&
+           (!job->target || hold(frame, &frame->target, input->target, &job->target->frame, error));
 }
 
 static DnnFrameStatus reroute(DnnStreamFrame *frame, DnnRouter *router, const GError *cause,
@@ -73,6 +85,9 @@ DnnFrameStatus dnn_stream_frame_wait(DnnStreamFrame *frame, DnnRouter *router, G
     DnnOrderedJob *ordered = &frame->ordered;
     for (;;) {
         dnn_frame_order_wait(ordered->order, ordered);
+        if (!ordered->queued.error && frame->target.is_uploaded)
+            dnn_backend_download(dnn_placement_backend(frame->route.placement),
+                                 &frame->input.target_layout.frame, &ordered->queued.error);
         if (!ordered->queued.error) {
             dnn_router_note_success(router, &frame->route);
             return DNN_FRAME_OK;

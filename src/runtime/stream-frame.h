@@ -13,6 +13,10 @@ typedef enum {
 } DnnFrameStatus;
 
 typedef struct {
+    bool is_mapped, is_uploaded;
+} DnnHeldPixels;
+
+typedef struct {
     DnnStreamInput input; /* with `restarts` settled */
     gint64 arrived;       /* g_get_monotonic_time() */
     DnnSharedModel *model;
@@ -21,7 +25,7 @@ typedef struct {
 
     DnnOrderedJob ordered;
     DnnRoute route; /* without a placement if the frame is not inferred */
-    bool is_mapped, is_uploaded;
+    DnnHeldPixels pixels, target;
     gsize bytes_moved;
 } DnnStreamFrame;
 

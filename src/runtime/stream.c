@@ -106,6 +106,11 @@ void dnn_stream_unref(DnnStream *stream) {
 
 gboolean dnn_stream_set_model(DnnStream *stream, DnnSharedModel *model, const char *classes,
                               GError **error) {
+    const DnnManifest *manifest = dnn_shared_model_get(model)->manifest;
+    const DnnDecoderType *type = manifest->stages[manifest->n_stages - 1].decoder->type;
+    if (type->renders && !type->decode && !stream->settings.renders)
+        return dnn_fail(error, DNN_ERROR_INVALID, "%s makes pictures; run it with dnnfilter",
+                        manifest->path);
     g_auto(Model) new = {dnn_shared_model_ref(model), NULL};
     if (!dnn_model_parse_classes(dnn_shared_model_get(model), classes, &new.classes, error) ||
         (dnn_stream_status(stream).backend && !dnn_router_prepare(stream->router, model, error)))
@@ -116,6 +121,12 @@ gboolean dnn_stream_set_model(DnnStream *stream, DnnSharedModel *model, const ch
     g_mutex_unlock(&stream->lock);
     new = old;
     return TRUE;
+}
+
+bool dnn_stream_measures_depth(DnnStream *stream) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stream->lock);
+    const DnnManifest *manifest = dnn_shared_model_get(stream->next_model.shared)->manifest;
+    return manifest->n_stages == 1 && dnn_decoder_measures_depth(manifest->stages->decoder);
 }
 
 static void take_up_model(DnnStream *stream) {
@@ -155,8 +166,23 @@ static bool is_due(DnnStream *stream, const DnnStreamInput *input) {
     return true;
 }
 
+static gboolean check_tiling(const DnnStreamFrame *frame, GError **error) {
+    const DnnManifest *manifest = dnn_shared_model_get(frame->model)->manifest;
+    if (!frame->input.options.tiling.counts[0])
+        return TRUE;
+    if (frame->roi_pass)
+        return dnn_fail(error, DNN_ERROR_INVALID, "tiles needs inference-region=full-frame");
+    return dnn_stage_takes_tiles(manifest->stages) ||
+           dnn_fail(error, DNN_ERROR_INVALID,
+                    "tiles needs a model that starts with a detector of boxes, without state; %s "
+                    "does not",
+                    manifest->path);
+}
+
 static DnnFrameStatus infer(DnnStream *stream, DnnStreamFrame *frame, GError **error) {
     const DnnFrameOptions *options = &frame->input.options;
+    if (!check_tiling(frame, error))
+        return DNN_FRAME_FAILED;
     DnnJob *job = dnn_stream_frame_job(frame);
     if (frame->roi_pass) {
         job->rois = dnn_roi_pass_choose(frame->roi_pass, options->reclassify_interval);
@@ -165,6 +191,7 @@ static DnnFrameStatus infer(DnnStream *stream, DnnStreamFrame *frame, GError **e
     }
     job->orientation = frame->input.orientation;
     job->limits = options->limits;
+    job->tiling = options->tiling;
     job->attach_tensors = options->attach_tensors;
     job->classes = stream->model.classes ? dnn_class_filter_ref(stream->model.classes) : NULL;
     bool is_dependent =
@@ -243,10 +270,10 @@ static DnnResults *results_of_rois(DnnStream *stream, DnnStreamFrame *frame) {
         results->doubts |= DNN_DOUBT_SKIPPED;
     if (replaced && !stream->has_warned_of_replacing) {
         stream->has_warned_of_replacing = true;
-        g_autofree char *text =
-            g_strdup_printf("%s replaces the attribute \"%s\" from upstream; to keep both, give "
-                            "it another \"name\" in the manifest",
-                            model->manifest->path, replaced);
+        g_autofree char *text = g_strdup_printf(
+            "%s replaces the attribute \"%s\" from upstream; to keep two classes, give "
+            "one another \"name\" in the manifest",
+            model->manifest->path, replaced);
         warn(stream, text);
     }
     return results;

@@ -29,6 +29,7 @@ typedef struct {
     bool predicts;                 /* frames may be skipped or smoothed, so motion is followed */
     const DnnStreamCalls *calls;
     gpointer data;
+    bool renders; /* every frame has a target */
 } DnnStreamSettings;
 
 typedef struct DnnStream DnnStream;
@@ -43,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnStream, dnn_stream_unref)
  * changes nothing. */
 gboolean dnn_stream_set_model(DnnStream *stream, DnnSharedModel *model, const char *classes,
                               GError **error);
+
+/* Whether the model that was set last is a map of depth, and nothing else. */
+bool dnn_stream_measures_depth(DnnStream *stream);
 
 /* For the thread that submits, once a model is set: chooses the backend and prepares the model,
  * unless that has been done. See DnnPlacementRequest for the arguments. */

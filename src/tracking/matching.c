@@ -18,6 +18,9 @@
 /* The overlap of two boxes of about one size and shape, if they had the same centre. */
 #define SIMILAR_SHAPE 0.5F
 
+/* Of the gain, for an object that looks nothing like the track. */
+#define UNLIKE_SHARE 0.05F
+
 /* What it is worth that the object continues the track; 0 if it cannot. */
 typedef float (*Round)(const DnnTrackerOptions *options, const DnnObject *object,
                        const DnnTrack *track);
@@ -91,21 +94,17 @@ static float predicted_round(const DnnTrackerOptions *options, const DnnObject *
     return overlap >= options->min_overlap ? overlap * (track->missed ? MISSED_SHARE : 1) : 0;
 }
 
-static DnnBox united(DnnBox a, DnnBox b) {
-    return (DnnBox){MIN(a.x0, b.x0), MIN(a.y0, b.y0), MAX(a.x1, b.x1), MAX(a.y1, b.y1)};
-}
-
 static DnnBox with_reach(DnnBox box, float reach) {
     float x = (box.x0 + box.x1) / 2;
     float y = (box.y0 + box.y1) / 2;
-    return united(box, (DnnBox){x - reach, y - reach, x + reach, y + reach});
+    return dnn_box_unite(box, (DnnBox){x - reach, y - reach, x + reach, y + reach});
 }
 
 /* It meets every box that a round could accept. */
 static DnnBox search_area(const DnnTrack *track) {
     float reach = reach_of(track);
-    return united(with_reach(track->expected, reach),
-                  with_reach(track->detected, track->missed ? 0 : reach));
+    return dnn_box_unite(with_reach(track->expected, reach),
+                         with_reach(track->detected, track->missed ? 0 : reach));
 }
 
 static bool may_continue(const DnnTrackingFrame *frame, const DnnDetection *detection,
@@ -135,6 +134,18 @@ static void find_candidates(const DnnTrackingFrame *frame, int depth, GArray *ca
     dnn_pairs_find(boxes, frame->n_detections, expected, areas, n_tracks, candidates);
 }
 
+/* A factor for the gain. One that looks nothing like a hidden object cannot be it. */
+static float likeness(const DnnTrackerOptions *options, const DnnObject *object,
+                      const DnnTrack *track) {
+    const float *embedding = dnn_object_payload(object, DNN_PAYLOAD_EMBEDDING, NULL);
+    if (!options->reid_age || !embedding || !track->appearance.sum)
+        return 1;
+    float unlike = options->reid_threshold / 3;
+    float share =
+        (dnn_appearance_similarity(&track->appearance, embedding) - unlike) / (1 - unlike);
+    return share > 0 ? MAX(share * share, UNLIKE_SHARE) : track->missed ? 0 : UNLIKE_SHARE;
+}
+
 /* Candidates that an earlier round has settled are removed, so later rounds cost little. */
 static void run_round(const DnnTrackingFrame *frame, Round round, GArray *candidates) {
     guint n_open = 0;
@@ -148,6 +159,8 @@ static void run_round(const DnnTrackingFrame *frame, Round round, GArray *candid
             continue;
         g_array_index(candidates, DnnPair, n_open++) = pair;
         pair.gain = round(frame->options, detection->object, track);
+        if (pair.gain > 0)
+            pair.gain *= likeness(frame->options, detection->object, track);
         if (pair.gain > 0)
             pairs[n_pairs++] = pair;
     }

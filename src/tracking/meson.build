@@ -1,6 +1,8 @@
 engine_sources += files(
   'assignment.c',
   'counter.c',
+  'gallery.c',
+  'identity.c',
   'kalman.c',
   'matching.c',
   'object-states.c',

@@ -1,6 +1,7 @@
 /* What the tracker and its matching share. */
 #pragma once
 
+#include "src/tracking/gallery.h"
 #include "src/tracking/kalman.h"
 #include "src/tracking/tracker.h"
 
@@ -18,6 +19,9 @@ typedef struct {
     gint64 present_at;  /* predicted objects count too */
     bool missed;        /* the frame before did not have it */
     DnnObject *last;    /* to stand in for it; NULL unless tracks coast */
+    gint64 started_at;
+    DnnAppearance appearance; /* empty without `reid_age` */
+    bool is_recognized;       /* it has an earlier track's id */
 
     /* For the current frame. */
     DnnBox expected;
@@ -41,6 +45,7 @@ typedef struct {
     DnnDetection *detections;
     int n_detections;
     gint64 time;
+    GArray *gallery;
 } DnnTrackingFrame;
 
 static inline DnnTrack *dnn_frame_track(const DnnTrackingFrame *frame, int index) {

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "src/results/box.h"
+#include "src/base/error.h"
+#include "src/tracking/identity.h"
 #include "src/tracking/pairs.h"
-#include "src/tracking/track.h"
 
 /* Motion is extrapolated no further than this, in seconds. */
 #define LONGEST_PREDICTION 2.0F
@@ -22,7 +22,8 @@ const DnnTrackerOptions dnn_tracker_defaults = {.threshold = 0.4F,
                                                 .min_hits = 4,
                                                 .min_overlap = 0.2F,
                                                 .smooth_boxes = true,
-                                                .max_age = DNN_SECOND};
+                                                .max_age = DNN_SECOND,
+                                                .reid_threshold = 0.9F};
 const DnnTrackerOptions dnn_tracker_eager = {
     .threshold = -INFINITY, .min_hits = 1, .min_overlap = 0.2F, .max_age = DNN_SECOND};
 
@@ -32,27 +33,50 @@ struct DnnTracker {
     bool running;      /* it has had a frame since the last reset */
     guint64 last_serial;
     int last_id;
+    GArray *gallery;
+    int embedding_length; /* 0 until there has been one */
 };
 
 static void clear_track(gpointer track) {
     g_clear_pointer(&((DnnTrack *)track)->last, dnn_object_free);
+    dnn_appearance_clear(&((DnnTrack *)track)->appearance);
 }
 
 DnnTracker *dnn_tracker_new(void) {
     DnnTracker *tracker = g_new0(DnnTracker, 1);
     tracker->tracks = g_array_new(FALSE, FALSE, sizeof(DnnTrack));
     g_array_set_clear_func(tracker->tracks, clear_track);
+    tracker->gallery = dnn_gallery_new();
     return tracker;
 }
 
 void dnn_tracker_free(DnnTracker *tracker) {
     g_array_unref(tracker->tracks);
+    g_array_unref(tracker->gallery);
     g_free(tracker);
 }
 
 void dnn_tracker_reset(DnnTracker *tracker) {
+    for (guint i = 0; i < tracker->tracks->len; i++)
+        dnn_identity_remember(tracker->gallery, &g_array_index(tracker->tracks, DnnTrack, i));
     g_array_set_size(tracker->tracks, 0);
     tracker->running = false;
+}
+
+gboolean dnn_tracker_check_embeddings(DnnTracker *tracker, const DnnResults *results,
+                                      GError **error) {
+    for (guint i = 0; i < results->objects->len; i++) {
+        int length = 0, earlier = tracker->embedding_length;
+        if (!dnn_object_payload(dnn_results_object(results, i), DNN_PAYLOAD_EMBEDDING, &length))
+            continue;
+        if (earlier && length != earlier)
+            return dnn_fail(error, DNN_ERROR_INVALID,
+                            "embeddings of two lengths, %d and %d, cannot be compared; one model "
+                            "must make them all",
+                            earlier, length);
+        tracker->embedding_length = length;
+    }
+    return TRUE;
 }
 
 static DnnBox scaled(DnnBox box, float x, float y) {
@@ -87,12 +111,15 @@ static void expire(const DnnTrackingFrame *frame) {
     int kept = 0;
     for (int i = 0; i < (int)frame->tracks->len; i++) {
         DnnTrack track = *dnn_frame_track(frame, i);
-        if (has_expired(frame, &track))
+        if (has_expired(frame, &track)) {
+            dnn_identity_remember(frame->gallery, dnn_frame_track(frame, i));
             continue;
+        }
         *dnn_frame_track(frame, i) = *dnn_frame_track(frame, kept);
         *dnn_frame_track(frame, kept++) = track;
     }
     g_array_set_size(frame->tracks, kept);
+    dnn_gallery_forget_before(frame->gallery, frame->time - frame->options->reid_age);
 }
 
 static float seconds_unseen(const DnnTrackingFrame *frame, const DnnTrack *track) {
@@ -159,6 +186,7 @@ static void start_track(DnnTracker *tracker, const DnnTrackingFrame *frame, int 
     DnnDetection *detection = &frame->detections[index];
     DnnTrack track = {.serial = ++tracker->last_serial,
                       .filter = dnn_kalman_start(detection->object->box),
+                      .started_at = frame->time,
                       .detection = index};
     const DnnTrack *parent = dnn_frame_parent_track(frame, detection);
     if (parent) {
@@ -203,9 +231,10 @@ static void start_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, int
     }
 }
 
-/* Keypoints and masks are more exact than the filter, and their box has to fit them. */
+/* Keypoints, masks and polygons are more exact than the filter, and their box has to fit them. */
 static bool is_smoothed(const DnnTrackingFrame *frame, const DnnObject *object) {
-    return frame->options->smooth_boxes && !object->skeleton && !object->mask;
+    return frame->options->smooth_boxes && !object->skeleton && !object->mask &&
+           !dnn_object_polygon(object);
 }
 
 static DnnBox smoothed(const DnnTrack *track) {
@@ -229,7 +258,8 @@ static void learn(const DnnTrackingFrame *frame, DnnTrack *track, DnnObject *obj
     if (track->hits > 1 && is_smoothed(frame, object))
         object->box = clipped(smoothed(track), results);
     track->shown = object->box;
-    clear_track(track);
+    dnn_identity_observe(frame, track, object, results);
+    g_clear_pointer(&track->last, dnn_object_free);
     if (frame->options->coast)
         track->last = dnn_object_copy(object);
 }
@@ -275,7 +305,8 @@ static void continue_tracks(DnnTracker *tracker, const DnnTrackingFrame *frame, 
             object->box = track->shown;
             detection->gone = !carry(frame, track, object, results) || detection->gone;
         }
-        if (!track->id && deserves_id(tracker, frame->options, track, object))
+        if (!track->id && deserves_id(tracker, frame->options, track, object) &&
+            !dnn_identity_is_open(frame, track))
             track->id = tracker->last_id = tracker->last_id % G_MAXINT + 1;
         track->present_at = frame->time;
         object->track_id = track->id;
@@ -313,7 +344,7 @@ void dnn_tracker_update(DnnTracker *tracker, const DnnTrackerOptions *options, D
                         gint64 time) {
     g_autofree DnnDetection *detections = g_new(DnnDetection, results->objects->len);
     DnnTrackingFrame frame = {options, tracker->tracks, detections, (int)results->objects->len,
-                              time};
+                              time,    tracker->gallery};
     follow_size(tracker, results);
     expire(&frame);
     for (int i = 0; i < (int)frame.tracks->len; i++)

@@ -17,6 +17,8 @@ typedef struct {
     bool smooth_boxes;       /* objects without keypoints or a mask get the filter's box */
     gint64 max_age;          /* a track ends when it has been absent for longer; nanoseconds */
     gint64 coast;            /* for so long, a predicted object stands in for an absent one */
+    gint64 reid_age; /* for so long, an object with an embedding can come back; 0: boxes alone */
+    float reid_threshold; /* the cosine from which two appearances are one object */
 } DnnTrackerOptions;
 
 /* dnntrack's defaults. */
@@ -30,8 +32,13 @@ DnnTracker *dnn_tracker_new(void);
 void dnn_tracker_free(DnnTracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DnnTracker, dnn_tracker_free)
 
-/* Ends every track. Their ids are not used again. */
+/* Ends every track. Their ids are not used again, except for objects that are recognised. */
 void dnn_tracker_reset(DnnTracker *tracker);
+
+/* With a `reid_age`, results must pass this first. It fails if an embedding has another length than
+ * those before it. */
+gboolean dnn_tracker_check_embeddings(DnnTracker *tracker, const DnnResults *results,
+                                      GError **error);
 
 /* Takes the next frame's results, and sets each object's track_id, to 0 if it has no track yet.
  * `time` is in nanoseconds, from any origin, and does not decrease. The frame's size may change.

@@ -53,6 +53,28 @@ GST_START_TEST(what_is_made_up_reads_back) {
 }
 GST_END_TEST
 
+GST_START_TEST(payloads_belong_to_each_copy) {
+    GstDnnObject *first = gst_dnn_object_new("sign", 1, 0, 0, 5, 5);
+    fail_if(gst_dnn_object_get_text(first) || gst_dnn_object_get_depth(first, NULL));
+    gst_dnn_object_set_text(first, "STOP");
+    gst_dnn_object_set_embedding(first, (const gfloat[]){3, 4}, 2);
+    gst_dnn_object_set_polygon(first, (const gfloat[]){2, 1, 9, 2, 8, 5, 1, 4});
+    gst_dnn_object_set_depth(first, 2);
+    g_autoptr(GstDnnObject) copy = gst_dnn_object_copy(first);
+    gst_dnn_object_set_text(first, NULL);
+    gst_dnn_object_free(first);
+
+    guint length = 0;
+    gfloat width = 0, depth = 0;
+    fail_unless_equals_string(gst_dnn_object_get_text(copy), "STOP");
+    fail_unless(gst_dnn_object_get_embedding(copy, &length)[1] == 0.8F && length == 2);
+    fail_unless(gst_dnn_object_get_polygon(copy, &length)[2] == 9 && length == 8);
+    gst_dnn_object_get_box(copy, NULL, NULL, &width, NULL);
+    fail_unless(gst_dnn_object_get_depth(copy, &depth) && depth == 2 && width == 8);
+    ASSERT_CRITICAL(gst_dnn_object_set_embedding(copy, (const gfloat[]){0, 0}, 2));
+}
+GST_END_TEST
+
 GST_START_TEST(nonsense_is_refused) {
     ASSERT_CRITICAL(fail_if(gst_dnn_object_new("a", 1, NAN, 0, 1, 1)));
     ASSERT_CRITICAL(fail_if(gst_dnn_object_new("a", 90, 0, 0, 1, 1)));
@@ -163,6 +185,7 @@ static Suite *make_suite(void) {
     TCase *cases = tcase_create("all");
     suite_add_tcase(suite, cases);
     tcase_add_test(cases, what_is_made_up_reads_back);
+    tcase_add_test(cases, payloads_belong_to_each_copy);
     tcase_add_test(cases, nonsense_is_refused);
     tcase_add_test(cases, a_message_has_the_times_and_a_copy);
     tcase_add_test(cases, reads_zones_and_events_after_scaling);

@@ -9,3 +9,5 @@ foreach level, flags : cpu_levels
     c_args: flags,
     override_options: ['optimization=2'])
 endforeach
+
+executable('bench-latency', 'latency.c', dependencies: gst_deps)

@@ -214,6 +214,62 @@ static void caption_gives_the_dwell_time(void) {
     g_assert_cmpstr(caption, ==, "car #7 75% · bay 12 s");
 }
 
+static DnnResults *make_crowd(float shift) {
+    DnnResults *results = dnn_results_new(640, 360, 1, 1);
+    for (int i = 0; i < 60; i++) {
+        int row = i / 12;
+        float x = 50 + 40 * (float)(i % 12) + shift, y = 40 + 60 * (float)row;
+        DnnObject *object = dnn_object_new();
+        *object = (DnnObject){.track_id = i + 1,
+                              .label = g_intern_string("person"),
+                              .confidence = 0.9F,
+                              .box = {x, y, x + 10, y + 24}};
+        dnn_results_add(results, object);
+    }
+    return results;
+}
+
+static DnnBox box_of_patch(const DnnPatch *patch) {
+    return (DnnBox){(float)patch->x, (float)patch->y, (float)(patch->x + patch->width),
+                    (float)(patch->y + patch->height)};
+}
+
+static void test_crowd(void) {
+    g_autoptr(DnnResults) results = make_crowd(0);
+    g_auto(DnnCanvas) canvas = paint(results, 640, 360, DNN_DRAW_LABELS);
+    g_assert_cmpuint(canvas.patches->len, >=, 40);
+    for (guint i = 0; i < canvas.patches->len; i++) {
+        DnnBox label = box_of_patch(&dnn_canvas_patches(&canvas)[i]);
+        for (guint j = 0; j < i; j++)
+            g_assert_cmpfloat(dnn_box_overlap(label, box_of_patch(&dnn_canvas_patches(&canvas)[j])),
+                              ==, 0);
+        for (guint j = 0; j < results->objects->len; j++)
+            g_assert_cmpfloat(
+                dnn_box_area(dnn_box_intersect(label, dnn_results_object(results, j)->box)), <, 48);
+    }
+}
+
+static void test_trails(void) {
+    g_autoptr(DnnPainter) painter = dnn_painter_new();
+    dnn_painter_set_style(painter, &(DnnStyle){.line_width = 2, .trail = 3});
+    for (int frame = 0; frame < 6; frame++) {
+        g_autoptr(DnnResults) results = make_crowd(10 * (float)frame);
+        g_auto(DnnCanvas) canvas = dnn_canvas_new(640, 360, 1, 1);
+        dnn_painter_draw(painter, &canvas, results, 0);
+        g_assert_cmpuint(canvas.patches->len, ==, frame ? 60 : 0);
+        if (frame)
+            g_assert_cmpint(dnn_canvas_patches(&canvas)->width, ==, 10 * MIN(frame, 3) + 6);
+    }
+}
+
+static void test_format(void) {
+    g_autoptr(DnnResults) results = make_crowd(0);
+    DnnObject *object = dnn_results_object(results, 6);
+    dnn_object_take_payload(object, DNN_PAYLOAD_TEXT, g_bytes_new("{id} <b>", sizeof "{id} <b>"));
+    g_autofree char *text = dnn_object_format_caption(object, "{label} {id}: {text} {depth}");
+    g_assert_cmpstr(text, ==, "person 7: {id} <b>");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/painter/box", box_is_a_closed_outline);
@@ -228,5 +284,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/painter/zones/direction", line_shows_which_way_is_forward);
     g_test_add_func("/painter/zones/polygon", polygon_is_dashed_while_empty);
     g_test_add_func("/painter/zones/dwell", caption_gives_the_dwell_time);
+    g_test_add_func("/painter/crowd", test_crowd);
+    g_test_add_func("/painter/trails", test_trails);
+    g_test_add_func("/painter/format", test_format);
     return g_test_run();
 }

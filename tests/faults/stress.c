@@ -34,6 +34,7 @@ static const struct {
     {"dnninfer model=spots.json backend=opencl precision=fp32", FALSE},
     {"dnninfer model=spots.json precision=fp32", TRUE},
     {"dnnoverlay blur-classes=hand", TRUE},
+    {"dnnoverlay background=#204060 blur-classes=hand blur-shape=ellipse trail=9", TRUE},
     {"cldownload", TRUE},
 #endif
 };

@@ -26,7 +26,7 @@ def schema_keys(node):
 
 def reader_keys():
     folder = ROOT / "src/model"
-    files = [folder / name for name in ("manifest.c", "region-rule.c", "decoder.c")]
+    files = [folder / name for name in ("manifest.c", "region-rule.c", "decoder.c", "templates.c")]
     files += [*folder.glob("decoders/*.c")]
     text = "".join(path.read_text() for path in files)
     return set(re.findall(r'[( ](?:keys|root),\s+"([\w$-]+)"', text))

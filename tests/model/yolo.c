@@ -138,7 +138,8 @@ static void test_masks(void) {
 static DnnResults *decode_export(DnnGraph *graph) {
     g_auto(DnnDraft) draft = {.graph = graph};
     g_autoptr(GError) error = NULL;
-    g_assert_true(dnn_is_ultralytics(graph) && dnn_describe_ultralytics(&draft, NULL));
+    g_assert_true(dnn_is_ultralytics(graph));
+    dnn_describe_ultralytics(&draft);
     g_autofree char *text = dnn_draft_print(&draft);
     g_autoptr(DnnModel) model =
         dnn_model_new(dnn_manifest_parse("net", text, NULL), &graph, NULL, &error);

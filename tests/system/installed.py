@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support import ROOT, Case
 
-MOST_BYTES = 3_000_000
+MOST_BYTES = 4_000_000
 PYTHON = """
 import gi
 gi.require_version("GstDnn", "1.0")

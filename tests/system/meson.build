@@ -4,8 +4,8 @@ camera = shared_module('camera', 'camera.c', 'camera-preload.c',
   dependencies: [cc.find_library('dl', required: false), threads_dep])
 
 python = find_program('python3')
-foreach name : ['camera', 'describe', 'devices', 'display', 'docs', 'fetch', 'field', 'hands', 'init',
-    'install', 'layers', 'running', 'own_model', 'pipelines', 'run']
+foreach name : ['answers', 'camera', 'describe', 'devices', 'display', 'docs', 'fetch', 'field', 'hands',
+    'init', 'install', 'layers', 'running', 'own_model', 'pictures', 'pipelines', 'run']
   test(name, python,
     args: ['-B', files('support.py'), 'test_' + name, meson.project_build_root()],
     suite: 'system', env: test_env, protocol: 'tap', timeout: 600,

@@ -24,8 +24,15 @@ def port(name, dims):
     return message((1, name), (2, message((1, message((1, 1), (2, shape))))))
 
 
+def attribute(key, value):
+    """A whole number, or a list of them."""
+    if isinstance(value, int):
+        return message((1, key), (3, value), (20, 2))
+    return message((1, key), *((8, number) for number in value), (20, 7))
+
+
 def node(kind, inputs, output, **numbers):
-    attributes = [(5, message((1, key), (3, value), (20, 2))) for key, value in numbers.items()]
+    attributes = [(5, attribute(*item)) for item in numbers.items()]
     return (1, message(*((1, name) for name in inputs), (2, output), (4, kind), *attributes))
 
 

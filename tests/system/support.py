@@ -63,6 +63,24 @@ class Case(unittest.TestCase):
             tap.skip("data", "there are no hand weights")
         self.env["DNNINFER_MODEL_PATH"] += f":{folder}"
 
+    def need_opencl(self):
+        pipeline = "videotestsrc num-buffers=1 ! clupload ! video/x-raw(memory:CLMemory) ! fakesink"
+        command = ["gst-launch-1.0", *pipeline.split()]
+        if subprocess.run(command, env=self.env, capture_output=True).returncode:
+            tap.skip("opencl", "there is no OpenCL device")
+
+    def save_model(self, name, network, /, **keys):
+        """Writes NAME.onnx, and NAME.json with these further keys."""
+        (self.scratch / f"{name}.onnx").write_bytes(network)
+        manifest = {"version": 1, "model": f"{name}.onnx", **keys}
+        (self.scratch / f"{name}.json").write_text(json.dumps(manifest))
+
+    def failure_of(self, pipeline):
+        command = ["gst-launch-1.0", *shlex.split(pipeline)]
+        result = subprocess.run(command, env=self.env, cwd=self.scratch, capture_output=True)
+        self.assertNotEqual(result.returncode, 0)
+        return result.stderr.decode()
+
     def need_element(self, name):
         if subprocess.run(["gst-inspect-1.0", "--exists", name], env=self.env).returncode:
             tap.skip("tools", f"the element {name} is not installed")

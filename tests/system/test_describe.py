@@ -68,13 +68,8 @@ class Described(Case):
         self.assertIn('preprocessor_config.json: "image_std"', self.refusal("model.onnx"))
 
     def test_tasks_without_a_decoder_are_named(self):
-        for architecture, task in (("DPTForDepthEstimation", "depth"), ("ViTModel", "embeddings")):
-            self.save_export({"architectures": [architecture]}, PROCESSOR)
-            self.assertIn(f"gives {task}", self.refusal("model.onnx"))
-        metadata = {"task": "obb", "names": "{0: 'ship'}"}
-        (self.scratch / "obb.onnx").write_bytes(fixed_model([8, 8], QUERIES, metadata))
-        self.assertIn("turned boxes", self.refusal("obb.onnx"))
-        self.assertIn("turned boxes", self.call(DNNTOOL, "init", "obb.onnx", status=1).stderr)
+        self.save_export({"architectures": ["ResNetBackbone"]}, PROCESSOR)
+        self.assertIn("gives feature maps", self.refusal("model.onnx"))
 
     def test_ultralytics_other_heads(self):
         names = {"names": "{0: 'road', 1: 'car'}"}

@@ -31,11 +31,41 @@ static const Finger fingers[DNN_HAND_FINGERS] = {
 static const float pinched[][DNN_FINGER_JOINTS - 1] = {{-1.1F, -0.8F, -0.45F},
                                                        {-0.9F, -1.9F, -2.7F}};
 
+/* A curled finger's bones as seen from behind, in shares of their lengths. */
+static const float curled[DNN_FINGER_JOINTS - 1] = {0.35F, -0.6F, -0.7F};
+/* The angles of the thumb's bones when it is tucked in, and when it sticks out. */
+static const float thumbs[][DNN_FINGER_JOINTS - 1] = {{-0.5F, 0.1F, 0.9F}, {-0.9F, -1.25F, -1.5F}};
+/* By gesture from the fist on: a bit for each finger that is stretched, from the thumb up. */
+static const int stretched[] = {0, 2, 6, 1, 1};
+
+float dnn_gesture_turn(DnnGesture gesture) {
+    return gesture == DNN_GESTURE_THUMB_UP ? 1.3F : gesture == DNN_GESTURE_THUMB_DOWN ? -1.75F : 0;
+}
+
+static DnnHandPose held_pose(int stretched_fingers) {
+    DnnHandPose pose = {0};
+    DnnPoint *joint = &pose.joints[1];
+    for (int f = 0; f < DNN_HAND_FINGERS; f++) {
+        const Finger *finger = &fingers[f];
+        int is_out = stretched_fingers >> f & 1;
+        *joint++ = finger->base;
+        for (int b = 0; b < DNN_FINGER_JOINTS - 1; b++, joint++) {
+            float length = finger->bones[b] * (f && !is_out ? curled[b] : 1);
+            float heading = !f ? thumbs[is_out][b] : f == 2 && is_out ? 0.2F : finger->angle;
+            *joint = (DnnPoint){joint[-1].x + length * sinf(heading),
+                                joint[-1].y - length * cosf(heading)};
+        }
+    }
+    return pose;
+}
+
 float dnn_wave(double seconds, double period) {
     return (float)sin(2 * G_PI * seconds / period);
 }
 
 DnnHandPose dnn_hand_pose_at(DnnGesture gesture, double seconds) {
+    if (gesture >= DNN_GESTURE_FIST)
+        return held_pose(stretched[gesture - DNN_GESTURE_FIST]);
     /* Clipping the wave makes the fingers rest at both ends. */
     float closure = CLAMP(0.5F + 0.8F * dnn_wave(seconds - 0.5, 2), 0, 1);
     DnnHandPose pose = {0};

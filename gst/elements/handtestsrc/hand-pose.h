@@ -22,9 +22,17 @@ static inline const DnnPoint *dnn_hand_finger(const DnnHandPose *pose, int finge
 typedef enum {
     DNN_GESTURE_WAVE,
     DNN_GESTURE_PINCH, /* the tips of thumb and index finger also meet, around each odd second */
+    DNN_GESTURE_FIST,  /* from here on, the fingers hold still */
+    DNN_GESTURE_POINTING_UP,
+    DNN_GESTURE_VICTORY,
+    DNN_GESTURE_THUMB_UP,
+    DNN_GESTURE_THUMB_DOWN,
 } DnnGesture;
 
 DnnHandPose dnn_hand_pose_at(DnnGesture gesture, double seconds);
+
+/* How far the hand is turned from upright for the gesture, clockwise. */
+float dnn_gesture_turn(DnnGesture gesture);
 
 /* The joints' names and bones. */
 DnnSkeleton *dnn_hand_skeleton_new(void);

@@ -42,12 +42,17 @@ static Hand place_hand(const DnnResults *frame, int index, int n_hands, DnnGestu
     float x = column * ((float)(n_hands - index) - 0.5F) +
               outward * (0.09F * size + room * dnn_wave(time, 6));
     float y = MAX(height / 2, height - 3 * size) + size * (0.52F + 0.08F * dnn_wave(time, 3.5));
+    float turn = dnn_gesture_turn(gesture);
+    if (turn != 0) {
+        x -= 0.3F * outward * size * sinf(turn);
+        y -= 0.5F * size;
+    }
     cairo_matrix_init_scale(&hand.to_pixels, 1 / pixel_width, 1);
     cairo_matrix_translate(&hand.to_pixels, x, y);
     cairo_matrix_scale(&hand.to_pixels, hand.length, hand.length);
     cairo_matrix_init_scale(&hand.figure.turn, outward, 1);
-    cairo_matrix_rotate(&hand.figure.turn, 0.25 * dnn_wave(time, 4));
-    hand.figure.arm_length = 1.1F * (height - y) / hand.length;
+    cairo_matrix_rotate(&hand.figure.turn, turn + 0.25 * dnn_wave(time, 4));
+    hand.figure.arm_length = turn != 0 ? 1 : 1.1F * (height - y) / hand.length;
     return hand;
 }
 

@@ -221,6 +221,8 @@ static void draw_details(cairo_surface_t *surface, const cairo_matrix_t *to_pixe
 static DnnBox extent_of(const DnnHandFigure *figure) {
     DnnPoint elbow = turned(&figure->turn, (DnnPoint){0, figure->arm_length});
     DnnBox box = {MIN(elbow.x, 0) - 0.25F, 0, MAX(elbow.x, 0) + 0.25F, elbow.y};
+    if (fabsf(elbow.x) > elbow.y) /* the arm lies on its side */
+        box = dnn_box_grown((DnnBox){box.x0, MIN(elbow.y, 0), box.x1, MAX(elbow.y, 0)}, 0.5F);
     for (int i = 0; i < DNN_HAND_JOINTS; i++) {
         DnnPoint joint = turned(&figure->turn, figure->pose.joints[i]);
         box = (DnnBox){MIN(box.x0, joint.x - 0.1F), MIN(box.y0, joint.y - 0.1F),

@@ -38,6 +38,11 @@ enum { PROP_HANDS = 1, PROP_GESTURE, PROP_IS_LIVE, PROP_ATTACH_TRUTH };
 static const GEnumValue gestures[] = {
     {DNN_GESTURE_WAVE, "They spread and bend", "wave"},
     {DNN_GESTURE_PINCH, "Thumb and index finger also meet, every two seconds", "pinch"},
+    {DNN_GESTURE_FIST, "They are all curled", "closed-fist"},
+    {DNN_GESTURE_POINTING_UP, "The index finger points up", "pointing-up"},
+    {DNN_GESTURE_VICTORY, "Index and middle finger make a V", "victory"},
+    {DNN_GESTURE_THUMB_UP, "The thumb points up from a fist", "thumb-up"},
+    {DNN_GESTURE_THUMB_DOWN, "The thumb points down from a fist", "thumb-down"},
     {0},
 };
 

@@ -11,6 +11,7 @@
 #include "gst/meta/orientation.h"
 #include "gst/meta/results.h"
 #include "gst/meta/times.h"
+#include "src/results/depth.h"
 
 /* One frame uploads while another runs and a third leaves, with one to spare. */
 #define USUAL_IN_FLIGHT 4
@@ -176,6 +177,7 @@ static DnnFrameStatus submit(GstDnnInfer *self, PendingFrame *frame, GError **er
     input.restarts = self->restarts || jumps_back(self, GST_BUFFER_PTS(buffer));
     input.time = advance_time(self, GST_BUFFER_PTS(buffer));
     input.options = gst_dnn_infer_settings(self).options;
+    memcpy(input.options.tiling.counts, self->tiling.counts, sizeof self->tiling.counts);
     input.admit = admit;
     input.admit_data = frame;
     self->restarts = FALSE;
@@ -228,13 +230,31 @@ static void update_latency(GstDnnInfer *self, GstClockTime cost) {
     gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
+/* Takes the results of a depth model, and returns those to be put in place of upstream's; NULL,
+ * without taking them, if they are of another model or there is no detector upstream. */
+static DnnResults *measure_upstream(const PendingFrame *frame, DnnResults *results) {
+    const DnnObject *carrier = results->objects->len == 1 ? dnn_results_object(results, 0) : NULL;
+    DnnResults *upstream = carrier && carrier->payloads[DNN_PAYLOAD_DEPTH_MAP]
+                               ? gst_dnn_read_results(frame->pixels.buffer, &frame->pixels.info)
+                               : NULL;
+    if (!upstream)
+        return NULL;
+    for (guint i = 0; i < upstream->objects->len; i++)
+        dnn_object_measure_depth(dnn_results_object(upstream, i), carrier);
+    for (guint i = 0; i < results->tensors->len; i++)
+        dnn_results_add_tensor(upstream, dnn_results_tensor(results, i));
+    dnn_results_free(results);
+    return upstream;
+}
+
 /* Takes the frame and the results, and returns the buffer with the results on it. */
 static GstBuffer *attach_results(GstDnnInfer *self, PendingFrame *frame, DnnResults *results) {
     GstSegment segment = frame->segment;
     results->doubts |= frame->doubts;
+    DnnResults *merged = self->runs_on_rois ? results : measure_upstream(frame, results);
     GstBuffer *buffer = gst_buffer_make_writable(free_frame(frame));
-    if (self->runs_on_rois)
-        gst_dnn_replace_results(buffer, results);
+    if (merged)
+        gst_dnn_replace_results(buffer, merged);
     else
         gst_dnn_attach_results(buffer, results);
     if (gst_dnn_infer_settings(self).post_messages)

@@ -49,6 +49,7 @@ struct _GstDnnInfer {
     GstClockTime last_pts;          /* may be NONE */
     gint64 time;                    /* see DnnStreamInput */
     gboolean runs_on_rois;          /* inference-region, as it was at the start */
+    DnnTiling tiling;               /* likewise `tiles` */
     DnnClassFilter *object_classes; /* NULL: all */
     GstDnnSilence silence;          /* of upstream's detector */
     gboolean warned_of_no_detector;

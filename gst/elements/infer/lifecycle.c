@@ -22,7 +22,7 @@ static void on_placed(gpointer data, const DnnStreamStatus *status, DnnClContext
     set_context(self, context ? dnn_cl_context_ref(context) : NULL);
     if (!has_changed)
         return;
-    gst_dnn_infer_post_status(self, status, stats.traffic);
+    gst_dnn_post_status(GST_ELEMENT(self), status, stats.traffic);
     /* The pool that upstream has is of the context that was lost, or is not ours at all. On the
      * CPU, CUDA memory is a detour. */
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(self->sink_pad);
@@ -36,6 +36,8 @@ static void on_warning(gpointer element, const char *text) {
 
 /* Kernels that suit one frame repeat work to fill a large GPU, which a batch fills by itself. */
 static int usual_batch(const GstDnnSettings *settings) {
+    if (settings->tiles)
+        return SHARED_BATCH;
     int most = settings->batch_size ? settings->batch_size : SHARED_BATCH;
     return settings->instance_id || settings->batch_size ? MIN(most, SHARED_BATCH) : 1;
 }
@@ -49,7 +51,7 @@ static DnnStream *new_stream(GstDnnInfer *self, const GstDnnSettings *settings) 
                                                  .low_memory = settings->low_memory,
                                                  .usual_batch = usual_batch(settings)},
                                      .batch_size = settings->batch_size};
-    return dnn_stream_new(&(DnnStreamSettings){placement, .predicts = true, &calls, self});
+    return dnn_stream_new(&(DnnStreamSettings){placement, .predicts = true, &calls, .data = self});
 }
 
 static gboolean load(DnnStream *stream, const GstDnnSettings *settings, GError **error) {
@@ -105,12 +107,15 @@ gboolean gst_dnn_infer_start(GstDnnInfer *self) {
     GstDnnSettings settings = gst_dnn_infer_settings(self);
     g_autoptr(DnnStream) stream = new_stream(self, &settings);
     g_autoptr(GError) error = NULL;
-    if (!set_up_region(self, &settings, &error) || !load(stream, &settings, &error) ||
+    if (!dnn_tiling_parse(&self->tiling, settings.tiles, &error) ||
+        !set_up_region(self, &settings, &error) || !load(stream, &settings, &error) ||
         !check_device(self, &settings, &error)) {
         gst_dnn_infer_post_error(self, error);
         gst_dnn_infer_stop(self);
         return FALSE;
     }
+    /* Depths can be compared only within one picture. */
+    self->runs_on_rois = self->runs_on_rois && !dnn_stream_measures_depth(stream);
     GST_INFO_OBJECT(self, "started with %s, on %s", settings.model,
                     self->runs_on_rois ? "upstream's objects" : "whole frames");
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(GST_OBJECT_GET_LOCK(self));

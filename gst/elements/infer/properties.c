@@ -3,8 +3,6 @@
 #include "gst/elements/infer/lifecycle.h"
 #include "gst/elements/infer/messages.h"
 
-#define READ_ONLY (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
-
 enum { PROP_ACTIVE_BACKEND = GST_DNN_N_SETTING_IDS, PROP_STATS };
 
 static void set_property(GObject *object, guint id, const GValue *value,
@@ -34,7 +32,7 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         g_value_set_string(value, status.backend);
     } else if (id == PROP_STATS) {
         DnnStreamStats stats = self->stream ? dnn_stream_stats(self->stream) : self->last_stats;
-        g_value_take_boxed(value, gst_dnn_infer_describe_stats(&status, &stats));
+        g_value_take_boxed(value, gst_dnn_describe_stream(&status, &stats));
     } else {
         gst_dnn_settings_get(&self->settings, id, value);
     }
@@ -44,14 +42,5 @@ void gst_dnn_infer_install_properties(GObjectClass *class) {
     class->set_property = set_property;
     class->get_property = get_property;
     gst_dnn_settings_install(class);
-    g_object_class_install_property(class, PROP_ACTIVE_BACKEND,
-                                    g_param_spec_string("active-backend", "Active backend",
-                                                        "opencl or cpu, once it has been chosen",
-                                                        NULL, READ_ONLY));
-    g_object_class_install_property(
-        class, PROP_STATS,
-        g_param_spec_boxed("stats", "Statistics",
-                           "What runs where and why; frames, frame rate, skips, latency, bytes "
-                           "moved and device memory",
-                           GST_TYPE_STRUCTURE, READ_ONLY));
+    gst_dnn_install_status_properties(class, PROP_ACTIVE_BACKEND, PROP_STATS);
 }

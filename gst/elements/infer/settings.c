@@ -16,7 +16,10 @@ static const GEnumValue regions[] = {
 
 const GstDnnSettings gst_dnn_default_settings = {
     .direction = GST_VIDEO_ORIENTATION_AUTO,
-    .options = {.limits = {-1, -1, -1}, .interval = 1, .reclassify_interval = 1},
+    .options = {.limits = {-1, -1, -1},
+                .tiling.overlap = DNN_TILE_OVERLAP,
+                .interval = 1,
+                .reclassify_interval = 1},
 };
 
 void gst_dnn_settings_set(GstDnnSettings *settings, guint id, const GValue *value) {
@@ -133,6 +136,17 @@ static void install_region_properties(GObjectClass *class) {
                           g_enum_register_static("GstDnnInferenceRegion", regions),
                           GST_DNN_FULL_FRAME, WHILE_STOPPED));
     g_object_class_install_property(
+        class, SETTING(tiles),
+        g_param_spec_string("tiles", "Tiles",
+                            "For small objects, also look at overlapping tiles: columns and rows, "
+                            "as in 4x3, or auto for the network's own resolution; unset: none",
+                            NULL, WHILE_STOPPED));
+    g_object_class_install_property(
+        class, SETTING(options.tiling.overlap),
+        g_param_spec_float("tile-overlap", "Tile overlap",
+                           "The share of a tile's side that its neighbour sees too", 0, 0.9F,
+                           DNN_TILE_OVERLAP, WHILE_PLAYING));
+    g_object_class_install_property(
         class, SETTING(object_class),
         g_param_spec_string("object-class", "Object classes",
                             "With roi-list, the labels of the objects to look at, separated by "
@@ -146,7 +160,7 @@ static void install_region_properties(GObjectClass *class) {
                          0, G_MAXINT, 1, WHILE_PLAYING));
 }
 
-static void install_backend_properties(GObjectClass *class) {
+void gst_dnn_settings_install_backend(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(backend),
         g_param_spec_enum("backend", "Backend", "Where the networks run", GST_TYPE_DNN_BACKEND,
@@ -172,6 +186,9 @@ static void install_backend_properties(GObjectClass *class) {
             "low-memory", "Low memory",
             "Use only algorithms that need no scratch space and no enlarged weights, and one arena",
             FALSE, WHILE_STOPPED));
+}
+
+static void install_batch_properties(GObjectClass *class) {
     g_object_class_install_property(
         class, SETTING(max_in_flight),
         g_param_spec_int("max-in-flight", "Most frames in flight",
@@ -194,5 +211,6 @@ void gst_dnn_settings_install(GObjectClass *class) {
     install_model_properties(class);
     install_stream_properties(class);
     install_region_properties(class);
-    install_backend_properties(class);
+    gst_dnn_settings_install_backend(class);
+    install_batch_properties(class);
 }

@@ -9,7 +9,7 @@ typedef enum { GST_DNN_FULL_FRAME, GST_DNN_ROI_LIST } GstDnnInferenceRegion;
 
 /* Strings are interned, so a copy of the struct stays valid. */
 typedef struct {
-    const char *model, *labels_file, *classes, *object_class, *device, *instance_id;
+    const char *model, *labels_file, *classes, *object_class, *device, *instance_id, *tiles;
     int backend, precision; /* DnnBackendKind, DnnPrecision */
     int region;             /* GstDnnInferenceRegion */
     int direction;          /* GstVideoOrientationMethod */
@@ -28,5 +28,7 @@ typedef struct {
 extern const GstDnnSettings gst_dnn_default_settings;
 
 void gst_dnn_settings_install(GObjectClass *class);
+/* Only those that say where and how a network runs. */
+void gst_dnn_settings_install_backend(GObjectClass *class);
 void gst_dnn_settings_set(GstDnnSettings *settings, guint id, const GValue *value);
 void gst_dnn_settings_get(const GstDnnSettings *settings, guint id, GValue *value);

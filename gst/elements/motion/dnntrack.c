@@ -31,11 +31,14 @@ enum {
     PROP_SMOOTH_BOXES,
     PROP_MAX_AGE,
     PROP_COAST,
+    PROP_REID_AGE,
+    PROP_REID_THRESHOLD,
     N_PROPERTIES,
 };
 
 static float *fraction_property(DnnTrackerOptions *options, guint id) {
     return id == PROP_THRESHOLD           ? &options->threshold
+           : id == PROP_REID_THRESHOLD    ? &options->reid_threshold
            : id == PROP_CONFIRM_THRESHOLD ? &options->confirm_threshold
                                           : &options->min_overlap;
 }
@@ -45,7 +48,9 @@ static bool *flag_property(DnnTrackerOptions *options, guint id) {
 }
 
 static gint64 *time_property(DnnTrackerOptions *options, guint id) {
-    return id == PROP_MAX_AGE ? &options->max_age : &options->coast;
+    return id == PROP_MAX_AGE ? &options->max_age
+           : id == PROP_COAST ? &options->coast
+                              : &options->reid_age;
 }
 
 static void set_property(GObject *object, guint id, const GValue *value,
@@ -56,7 +61,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
         options->min_hits = (int)g_value_get_uint(value);
     else if (id == PROP_MATCH_CLASSES || id == PROP_SMOOTH_BOXES)
         *flag_property(options, id) = g_value_get_boolean(value);
-    else if (id == PROP_MAX_AGE || id == PROP_COAST)
+    else if (id == PROP_MAX_AGE || id == PROP_COAST || id == PROP_REID_AGE)
         *time_property(options, id) = llround(g_value_get_double(value) * GST_SECOND);
     else
         *fraction_property(options, id) = g_value_get_float(value);
@@ -69,7 +74,7 @@ static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED
         g_value_set_uint(value, options->min_hits);
     else if (id == PROP_MATCH_CLASSES || id == PROP_SMOOTH_BOXES)
         g_value_set_boolean(value, *flag_property(options, id));
-    else if (id == PROP_MAX_AGE || id == PROP_COAST)
+    else if (id == PROP_MAX_AGE || id == PROP_COAST || id == PROP_REID_AGE)
         g_value_set_double(value, (double)*time_property(options, id) / GST_SECOND);
     else
         g_value_set_float(value, *fraction_property(options, id));
@@ -83,6 +88,11 @@ static gboolean follow(GstDnnFollower *follower, const GstDnnFollowedFrame *fram
     options.max_age += frame->grace;
     /* Timestamps are rounded, and a whole number of frames should not lose its last. */
     options.coast += options.coast ? GST_MSECOND : 0;
+    g_autoptr(GError) error = NULL;
+    if (options.reid_age && !dnn_tracker_check_embeddings(self->tracker, frame->results, &error)) {
+        GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("%s", error->message), (NULL));
+        return FALSE;
+    }
     dnn_tracker_update(self->tracker, &options, frame->results, frame->time);
     GST_LOG_OBJECT(self, "frame %" GST_TIME_FORMAT ": %u objects",
                    GST_TIME_ARGS(GST_BUFFER_PTS(frame->buffer)), frame->results->objects->len);
@@ -145,6 +155,14 @@ static void install_properties(GObjectClass *class) {
             "coast", "Coast",
             "Seconds for which a predicted object stands in for one that the detector has missed",
             0, GST_DNN_MAX_SECONDS, (double)usual->coast / GST_SECOND, GST_DNN_LIVE_PROPERTY),
+        [PROP_REID_AGE] = g_param_spec_double("reid-age", "Re-identification age",
+                                              "Seconds for which an object with an embedding can "
+                                              "come back under its id; 0: boxes alone",
+                                              0, GST_DNN_MAX_SECONDS, 0, GST_DNN_LIVE_PROPERTY),
+        [PROP_REID_THRESHOLD] =
+            g_param_spec_float("reid-threshold", "Re-identification threshold",
+                               "The cosine from which two tracks' mean embeddings are one object",
+                               0, 1, usual->reid_threshold, GST_DNN_LIVE_PROPERTY),
     };
     g_object_class_install_properties(class, N_PROPERTIES, specs);
 }

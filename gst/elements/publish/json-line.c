@@ -98,6 +98,52 @@ static void write_presences(GString *json, const DnnObject *object) {
     gst_dnn_json_close(json, ']');
 }
 
+static void write_points(GString *json, const float *values, int count) {
+    for (int i = 0; i < count; i += 2) {
+        gst_dnn_json_open(json, NULL, '[');
+        write_pixels(json, NULL, values[i]);
+        write_pixels(json, NULL, values[i + 1]);
+        gst_dnn_json_close(json, ']');
+    }
+}
+
+static void write_vectors(GString *json, const DnnSkeleton *skeleton, const float *values,
+                          int count) {
+    for (int i = 0; skeleton && i < MIN(skeleton->n_points, count / 3); i++, values += 3) {
+        gst_dnn_json_open(json, NULL, '{');
+        gst_dnn_json_text(json, "name", skeleton->names[i]);
+        write_fraction(json, "x", values[0]);
+        write_fraction(json, "y", values[1]);
+        write_fraction(json, "z", values[2]);
+        gst_dnn_json_close(json, '}');
+    }
+}
+
+/* Stored manifests may give an attribute a payload's name, and the attribute then keeps the key. */
+static bool is_key_free(const DnnObject *object, const char *key) {
+    return key && !dnn_object_attribute(object, key);
+}
+
+static void write_payload(GString *json, const DnnObject *object, DnnPayloadKind kind) {
+    const DnnPayloadType *type = &dnn_payload_types[kind];
+    int count = 0;
+    const float *values = dnn_object_payload(object, kind, &count);
+    if (type->form == DNN_FORM_TEXT) {
+        gst_dnn_json_text(json, type->name, (const char *)values);
+    } else if (type->form == DNN_FORM_NUMBER) {
+        gst_dnn_json_float(json, type->name, *values);
+    } else {
+        gst_dnn_json_open(json, type->name, '[');
+        if (type->form == DNN_FORM_POINTS)
+            write_points(json, values, count);
+        else if (type->form == DNN_FORM_VECTORS)
+            write_vectors(json, object->skeleton, values, count);
+        for (int i = 0; type->form == DNN_FORM_NUMBERS && i < count; i++)
+            write_fraction(json, NULL, values[i]);
+        gst_dnn_json_close(json, ']');
+    }
+}
+
 static void write_identity(GString *json, const DnnObject *object) {
     gst_dnn_json_int(json, "region_id", object->id);
     if (object->parent_id)
@@ -130,6 +176,9 @@ static void write_object(GString *json, const DnnResults *results, guint index) 
         write_mask(json, results, object);
     if (object->zones)
         write_presences(json, object);
+    for (DnnPayloadKind kind = 0; kind < DNN_N_PAYLOADS; kind++)
+        if (object->payloads[kind] && is_key_free(object, dnn_payload_types[kind].name))
+            write_payload(json, object, kind);
 }
 
 static void write_tensor(GString *json, const DnnResults *results, guint index) {

@@ -1,25 +1,10 @@
 /* Blurs areas of a frame: see kernels/blur.h, whose limits come as MAX_CELLS and MIN_CELL. In both
- * kernels dimension 1 is the component and dimension 2 the area, which is (x, y, width, height). A
- * group walks over its samples in rows of LANES, so that neighbours touch neighbouring bytes. */
+ * kernels dimension 1 is the component and dimension 2 the area, which is (x, y, width, height). */
 
-#include "driver/tensor.cl"
-#include "frames/picture.cl"
-
-#define LANES (GROUP < 32 ? GROUP : 32)
-#define ROWS (GROUP / LANES)
-
-/* One component's samples that serve an area. */
-typedef struct {
-    int2 first, count, cells;
-} Grid;
+#include "frames/cells.cl"
 
 INLINE Grid grid_of(int4 area, int2 corner, Component c) {
-    int2 shift = (int2)(c.shift_x, c.shift_y);
-    Grid grid;
-    grid.first = (corner + area.xy) >> shift;
-    grid.count = ((corner + area.xy + area.zw - 1) >> shift) - grid.first + 1;
-    grid.cells = clamp(area.zw / MIN_CELL, (int2)1, (int2)MAX_CELLS);
-    return grid;
+    return cut_area(area, corner, c, clamp(area.zw / MIN_CELL, (int2)1, (int2)MAX_CELLS));
 }
 
 INLINE int first_mean(void) {
@@ -34,22 +19,9 @@ KERNEL measure(__global const uchar *pixels, Picture picture, __global const int
     Component c = picture.components[get_global_id(1)];
     Grid grid = grid_of(areas[get_global_id(2)], (int2)(picture.left, picture.top), c);
     int2 cell = (int2)((int)get_group_id(0) % MAX_CELLS, (int)get_group_id(0) / MAX_CELLS);
-    int2 low = grid.first + min(cell, grid.cells) * grid.count / grid.cells;
-    int2 high = grid.first + min(cell + 1, grid.cells) * grid.count / grid.cells;
-
-    ulong sum = 0;
-    for (int y = low.y + item / LANES; y < high.y; y += ROWS)
-        for (int x = low.x + item % LANES; x < high.x; x += LANES)
-            sum += load_sample(pixels + (c.offset + y * c.stride + x * c.step), picture.depth);
-    sums[item] = sum;
-    for (int rest = GROUP / 2; rest > 0; rest /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (item < rest)
-            sums[item] += sums[item + rest];
-    }
-    uint count = max((high.x - low.x) * (high.y - low.y), 1);
+    ushort mean = mean_of_cell(pixels, picture.depth, c, grid, cell, sums);
     if (item == 0)
-        means[first_mean() + get_group_id(0)] = (sums[0] + count / 2) / count;
+        means[first_mean() + get_group_id(0)] = mean;
 }
 
 /* Three neighbouring cells of a side, and their shares of a sample in 256ths. */

@@ -65,3 +65,37 @@ KERNEL select_all(ARGUMENTS) {
     }
     RECORD(record)[word] = value;
 }
+
+/* A work-group per row: see DnnBestField. */
+KERNEL select_best(ARGUMENTS) {
+    __local float values[GROUP];
+    __local int columns[GROUP];
+    int item = get_local_id(0), row = get_group_id(0), best = 0;
+    Tensor scores = OPEN(score, 0);
+    float highest = -INFINITY, sum = 0;
+    for (int column = item; column < selection.score.count; column += GROUP) {
+        float value = cell(scores, selection.score, row, column);
+        best = value > highest ? column : best;
+        highest = fmax(highest, value);
+    }
+    values[item] = highest;
+    columns[item] = best;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = 0; i < GROUP; i++) {
+        if (values[i] > highest || (values[i] == highest && columns[i] < best)) {
+            highest = values[i];
+            best = columns[i];
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int column = item; column < selection.score.count; column += GROUP)
+        sum += fmax(exp(cell(scores, selection.score, row, column) - highest), 0.0f);
+    values[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item > 0)
+        return;
+    for (int i = 1; i < GROUP; i++)
+        sum += values[i];
+    int record = get_global_id(2) * selection.rows + row;
+    vstore4((int4)(record, as_int3((float3)(best, highest, 1 / sum))), 0, RECORD(record));
+}

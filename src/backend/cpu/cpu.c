@@ -1,5 +1,6 @@
 #include "src/backend/cpu/cpu.h"
 
+#include "kernels/cpu/backdrop.h"
 #include "kernels/cpu/blur.h"
 #include "kernels/cpu/picture.h"
 #include "src/backend/cpu/cores.h"
@@ -31,10 +32,23 @@ static gboolean blur(DnnBackend *backend G_GNUC_UNUSED, DnnFrame *frame, const D
     return TRUE;
 }
 
+static gboolean lay_backdrop(DnnBackend *backend G_GNUC_UNUSED, DnnFrame *frame,
+                             const DnnBackdrop *backdrop, GError **error) {
+    if (!dnn_cpu_check_frame(frame, error))
+        return FALSE;
+    size_t count = dnn_backdrop_count(backdrop);
+    g_autofree uint16_t *grids = backdrop->grid ? NULL : g_new(uint16_t, 2 * count);
+    if (grids)
+        dnn_backdrop_measure(&frame->picture, backdrop, grids + count, grids);
+    dnn_backdrop_paint(&frame->picture, backdrop, grids ? grids : backdrop->grid);
+    return TRUE;
+}
+
 static const DnnBackendTable table = {
     .free_backend = free_backend,
     .blend = blend,
     .blur = blur,
+    .lay_backdrop = lay_backdrop,
     .new_network = dnn_cpu_network_new,
     .free_network = dnn_cpu_network_free,
     .new_request = dnn_cpu_request_new,
@@ -44,6 +58,7 @@ static const DnnBackendTable table = {
     .run = dnn_cpu_request_run,
     .read = dnn_cpu_request_read,
     .select = dnn_cpu_request_select,
+    .render = dnn_cpu_request_render,
     .profile = dnn_cpu_request_profile,
 };
 

@@ -7,6 +7,7 @@ engine_sources += files(
   'memory.c',
   'network.c',
   'product.c',
+  'render.c',
   'request.c',
   'select.c',
   'step-attention.c',

@@ -49,6 +49,8 @@ gboolean dnn_cpu_request_read(DnnRequest *request, int slot, int output, float *
                               GError **error);
 gboolean dnn_cpu_request_select(DnnRequest *request, const DnnSelection *selections,
                                 int n_selections, DnnCandidates *candidates, GError **error);
+gboolean dnn_cpu_request_render(DnnRequest *request, int slot, const DnnRendering *rendering,
+                                const DnnFrame *source, DnnFrame *target, GError **error);
 gboolean dnn_cpu_request_profile(DnnRequest *request, GArray *steps, GError **error);
 
 static inline const DnnView *dnn_cpu_input_view(const DnnRequest *request, int slot, int input) {

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "kernels/cpu/picture.h"
 #include "src/backend/cpu/memory.h"
 #include "src/backend/cpu/objects.h"
 #include "src/base/shape.h"
@@ -84,6 +85,7 @@ static void sample_slot(DnnRequest *request, int slot, const DnnFrame *frame,
     dnn_team_begin(team);
     dnn_team_run(team, sample_rows, &job, job.rows.parts);
     dnn_team_end(team);
+    dnn_pad_rows(sampling, job.tensor, sampling->height);
 }
 
 gboolean dnn_cpu_request_sample(DnnRequest *request, int first_slot, const DnnSample *samples,

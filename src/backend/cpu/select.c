@@ -1,5 +1,10 @@
 /* Picks the candidate rows out of a run's outputs. */
+#include <math.h>
+
 #include "src/backend/cpu/objects.h"
+
+/* A score so far below the best adds nothing to a softmax. */
+#define NEGLIGIBLE 20
 
 static const float *row_of(const DnnRequest *request, int slot, const DnnColumns *columns,
                            int row) {
@@ -10,7 +15,7 @@ static const float *row_of(const DnnRequest *request, int slot, const DnnColumns
 static gboolean is_kept(const DnnRequest *request, int slot, const DnnSelection *selection,
                         int row) {
     const DnnColumns *score = &selection->score;
-    if (score->count == 0)
+    if (score->count == 0 || selection->finds_best)
         return TRUE;
     const float *scores = row_of(request, slot, score, row);
     for (ptrdiff_t i = 0; i < score->count; i++)
@@ -19,9 +24,27 @@ static gboolean is_kept(const DnnRequest *request, int slot, const DnnSelection 
     return FALSE;
 }
 
+static void write_best(const float *scores, const DnnColumns *columns, float *fields) {
+    ptrdiff_t best = 0, step = columns->column_step;
+    float highest = -INFINITY, sum = 0;
+    for (ptrdiff_t i = 0; i < columns->count; i++) {
+        if (scores[i * step] > highest) {
+            highest = scores[i * step];
+            best = i;
+        }
+    }
+    for (ptrdiff_t i = 0; i < columns->count; i++)
+        sum += scores[i * step] > highest - NEGLIGIBLE ? expf(scores[i * step] - highest) : 0;
+    fields[DNN_BEST_COLUMN] = (float)best;
+    fields[DNN_BEST_SCORE] = highest;
+    fields[DNN_BEST_SOFTMAX] = 1 / sum;
+}
+
 static void write_record(const DnnRequest *request, int slot, const DnnSelection *selection,
                          int row, float *record) {
     *record++ = (float)row;
+    if (selection->finds_best)
+        write_best(row_of(request, slot, &selection->score, row), &selection->score, record);
     for (int f = 0; f < selection->n_fields; f++) {
         const DnnColumns *field = &selection->fields[f];
         const float *values = field->count ? row_of(request, slot, field, row) : NULL;

@@ -1,7 +1,9 @@
 #include "src/backend/opencl/driver/objects.h"
 #include "src/backend/opencl/driver/probe.h"
+#include "src/backend/opencl/frames/backdrop.h"
 #include "src/backend/opencl/frames/blur.h"
 #include "src/backend/opencl/frames/frames.h"
+#include "src/backend/opencl/frames/render.h"
 #include "src/backend/opencl/frames/sample.h"
 #include "src/backend/opencl/frames/upload.h"
 #include "src/backend/opencl/gemm/tuner.h"
@@ -29,6 +31,8 @@ static void free_backend(DnnBackend *base) {
     g_clear_pointer(&backend->blend_kernel, clReleaseKernel);
     g_clear_pointer(&backend->blur_measure, clReleaseKernel);
     g_clear_pointer(&backend->blur_paint, clReleaseKernel);
+    g_clear_pointer(&backend->render_kernel, clReleaseKernel);
+    dnn_cl_free_backdrops(backend);
     g_mutex_clear(&backend->lock);
     dnn_cl_context_unref(backend->context);
     g_free(backend);
@@ -47,6 +51,7 @@ static const DnnBackendTable table = {
     .download = dnn_cl_download,
     .blend = dnn_cl_blend,
     .blur = dnn_cl_blur,
+    .lay_backdrop = dnn_cl_lay_backdrop,
     .new_network = new_network,
     .free_network = dnn_cl_network_free,
     .new_request = dnn_cl_request_new,
@@ -57,6 +62,7 @@ static const DnnBackendTable table = {
     .wait = dnn_cl_request_wait,
     .read = dnn_cl_read,
     .select = dnn_cl_select,
+    .render = dnn_cl_render,
     .save = dnn_cl_save,
     .restore = dnn_cl_restore,
     .free_state = dnn_cl_free_state,

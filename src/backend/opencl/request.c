@@ -41,6 +41,7 @@ static gboolean make_kernels(DnnClRequest *request, GError **error) {
     return dnn_cl_merged_bind(request, error) &&
            (request->sample = dnn_cl_kernel_new(network->sample->program, "sample", error)) &&
            (request->select_some = dnn_cl_kernel_new(select, "select_some", error)) &&
+           (request->select_best = dnn_cl_kernel_new(select, "select_best", error)) &&
            (request->select_all = dnn_cl_kernel_new(select, "select_all", error));
 }
 
@@ -73,6 +74,7 @@ void dnn_cl_request_free(DnnRequest *base) {
         dnn_cl_backend_free_buffer(network->backend, request->blocks[b]);
     g_clear_pointer(&request->sample, clReleaseKernel);
     g_clear_pointer(&request->select_some, clReleaseKernel);
+    g_clear_pointer(&request->select_best, clReleaseKernel);
     g_clear_pointer(&request->select_all, clReleaseKernel);
     if (request->queue) {
         dnn_cl_request_wait(base, NULL);

@@ -9,6 +9,8 @@
 /* A driver may fail only now and then. */
 #define ROUNDS 32
 
+static const char *const names[DNN_N_DRAWINGS] = {"blur", "blend", "backdrop"};
+
 /* Each round draws elsewhere, so that nothing can be left over from the last. */
 static gboolean draw(DnnBackend *backend, DnnDrawing drawing, int round, DnnFrame *frame,
                      GError **error) {
@@ -17,10 +19,14 @@ static gboolean draw(DnnBackend *backend, DnnDrawing drawing, int round, DnnFram
     for (guint i = 0; i < G_N_ELEMENTS(pixels); i++)
         pixels[i] = 0xC0000000 | ((i * 2654435761U) & 0x7F7F7F);
     const DnnPatch patch = {2 * round - 5, round, PATCH_SIDE, PATCH_SIDE, pixels};
+    const DnnBackdrop backdrop = {areas[0], PATCH_SIDE, PATCH_SIDE,         (const uint8_t *)pixels,
+                                  6,        5,          .radius = round % 3};
     if (!dnn_backend_upload(backend, frame, error))
         return FALSE;
     gboolean ok = drawing == DNN_DRAWING_BLUR
                       ? dnn_backend_blur(backend, frame, areas, G_N_ELEMENTS(areas), error)
+                  : drawing == DNN_DRAWING_BACKDROP
+                      ? dnn_backend_lay_backdrop(backend, frame, &backdrop, error)
                       : dnn_backend_blend(backend, frame, &patch, 1, error);
     ok = ok && dnn_backend_download(backend, frame, error);
     dnn_backend_release(backend, frame);
@@ -48,8 +54,8 @@ gboolean dnn_verify_drawing(DnnBackend *device, DnnDrawing drawing, DnnVerdict *
         verdict->kernel_error = MAX(verdict->kernel_error, levels / 255.0);
         /* Blending is done in floats, and may round the other way. */
         if (levels > 1)
-            dnn_verdict_fail(verdict, "the kernel %s is off by %d of 255 levels",
-                             drawing == DNN_DRAWING_BLUR ? "blur" : "blend", levels);
+            dnn_verdict_fail(verdict, "the kernel %s is off by %d of 255 levels", names[drawing],
+                             levels);
         g_free(found.picture.planes[0]);
         g_free(expected.picture.planes[0]);
     }

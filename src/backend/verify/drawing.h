@@ -1,10 +1,15 @@
-/* Holds a device's blur and blend against the CPU's. */
+/* Holds a device's blur, blend and backdrop against the CPU's. */
 #pragma once
 
 #include "src/backend/backend.h"
 #include "src/backend/verify/verdict.h"
 
-typedef enum { DNN_DRAWING_BLUR, DNN_DRAWING_BLEND, DNN_N_DRAWINGS } DnnDrawing;
+typedef enum {
+    DNN_DRAWING_BLUR,
+    DNN_DRAWING_BLEND,
+    DNN_DRAWING_BACKDROP,
+    DNN_N_DRAWINGS
+} DnnDrawing;
 
 /* FALSE means that the check could not be made. */
 gboolean dnn_verify_drawing(DnnBackend *device, DnnDrawing drawing, DnnVerdict *verdict,

@@ -25,20 +25,14 @@ static void read_keys(DnnDecoder *decoder, DnnKeys *keys) {
     decoder->box_origin = DNN_BOX_OF_REGION;
 }
 
-static bool is_vector(const DnnShape *shape) {
-    int long_axes = 0;
-    for (int i = 0; i < shape->rank; i++)
-        long_axes += shape->dims[i] > 1;
-    return long_axes <= 1;
-}
-
 static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
     Classify *self = (Classify *)decoder;
     if (!dnn_output_bind(&self->output, graph, error))
         return FALSE;
     int count = self->output.count;
     const DnnPort *port = dnn_graph_output(graph, self->output.index);
-    if (!is_vector(&port->shape) || port->type == DNN_TYPE_INT64 || count > DNN_MAX_CLASSES)
+    if (dnn_output_long_axes(graph, self->output.index) > 1 || port->type == DNN_TYPE_INT64 ||
+        count > DNN_MAX_CLASSES)
         return dnn_decoder_reject(decoder, graph, error, "scores of 1xCLASSES");
     int n_labels = decoder->labels ? (int)decoder->labels->len : 0;
     decoder->n_classes = count == 1 && n_labels == 2 ? 2 : count;

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     DnnDecoder base;
-    DnnOutputRef points, presence, box_offsets;
+    DnnOutputRef points, presence, box_offsets, world_points;
     DnnActivation activation; /* of the presence */
     DnnPointFormat format;
     DnnTableLayout layout;
@@ -37,7 +37,7 @@ typedef struct {
     int n_attributes;
 } Landmarks;
 
-G_STATIC_ASSERT(MAX_ATTRIBUTES + 4 <= DNN_MAX_SELECTIONS * DNN_MAX_FIELDS);
+G_STATIC_ASSERT(MAX_ATTRIBUTES + 5 <= DNN_MAX_SELECTIONS * DNN_MAX_FIELDS);
 
 static void read_attribute(Attribute *attribute, DnnKeys *keys) {
     dnn_keys_require(keys, "output");
@@ -60,6 +60,7 @@ static void read_keys(DnnDecoder *decoder, DnnKeys *keys) {
     self->presence = dnn_output_read(keys, "presence", -1);
     self->activation = dnn_activation_read(keys);
     self->box_offsets = dnn_output_read(keys, "box-offsets", -1);
+    self->world_points = dnn_output_read(keys, "world-points", -1);
     self->format = dnn_point_format_read(keys);
     if (!self->format.count)
         self->format = DNN_POINT_XY;
@@ -116,8 +117,12 @@ static gboolean bind_attribute(DnnDecoder *decoder, Attribute *attribute, const 
 static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
     Landmarks *self = (Landmarks *)decoder;
     if (!bind_points(self, graph, error) || !take(&self->presence, decoder, graph, error) ||
-        !take(&self->box_offsets, decoder, graph, error))
+        !take(&self->box_offsets, decoder, graph, error) ||
+        !take(&self->world_points, decoder, graph, error))
         return FALSE;
+    if (self->world_points.count && self->world_points.count != 3 * decoder->n_keypoints)
+        return dnn_decoder_reject(decoder, graph, error, "x, y and z of %d world points",
+                                  decoder->n_keypoints);
     if (self->presence.count > 2)
         return dnn_decoder_reject(decoder, graph, error, "one or two values for the presence");
     if (self->box_offsets.count && self->box_offsets.count != DNN_BOX_VALUES)
@@ -217,6 +222,10 @@ static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, f
                &object->keypoints[i]);
     if (self->box_offsets.count)
         object->box = decode_box(decoder, dnn_output_values(&self->box_offsets, candidates));
+    if (self->world_points.count)
+        dnn_object_take_payload(object, DNN_PAYLOAD_WORLD_KEYPOINTS,
+                                g_bytes_new(dnn_output_values(&self->world_points, candidates),
+                                            self->world_points.count * sizeof(float)));
     for (const Attribute *a = self->attributes; a < self->attributes + self->n_attributes; a++) {
         DnnAttribute attribute = decode_attribute(a, dnn_output_values(&a->output, candidates));
         dnn_object_set_attribute(object, &attribute);

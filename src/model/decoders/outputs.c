@@ -36,6 +36,14 @@ gboolean dnn_output_bind(DnnOutputRef *ref, const DnnGraph *graph, GError **erro
     return TRUE;
 }
 
+int dnn_output_long_axes(const DnnGraph *graph, int output) {
+    const DnnShape *shape = &dnn_graph_output(graph, output)->shape;
+    int count = 0;
+    for (int i = 0; i < shape->rank; i++)
+        count += shape->dims[i] > 1;
+    return count;
+}
+
 static bool takes_more(const DnnSelection *selection) {
     return selection->rows == 1 && !selection->score.count && selection->n_fields < DNN_MAX_FIELDS;
 }

@@ -15,6 +15,9 @@ DnnOutputRef dnn_output_read(DnnKeys *keys, const char *key, int fallback);
 /* Settles `index`, which stays -1 for an output that was not given. */
 gboolean dnn_output_bind(DnnOutputRef *ref, const DnnGraph *graph, GError **error);
 
+/* The axes with more than one element. */
+int dnn_output_long_axes(const DnnGraph *graph, int output);
+
 /* Has all of a bound output brought to the host, if it was given. */
 void dnn_output_take(DnnOutputRef *ref, DnnDecoder *decoder);
 const float *dnn_output_values(const DnnOutputRef *ref, const DnnCandidates *candidates);

@@ -80,8 +80,20 @@ static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error)
     return TRUE;
 }
 
+/* Apart from judge(), since a matte has many cells and little to do for each. */
+static inline Verdict judge_foreground(const Segment *self, float p, float threshold) {
+    if (self->activation != DNN_ACTIVATION_NONE) {
+        float score = p;
+        dnn_activate(self->activation, &score, &score, 1);
+        p = score;
+    }
+    if (!isfinite(p))
+        return (Verdict){-1, 0, 1};
+    return (Verdict){p > threshold, p > threshold ? p : 1 - p, 2 * fabsf(p - threshold)};
+}
+
 /* `scores` has room for every channel. */
-static Verdict judge(const Segment *self, const float *cell, float threshold, float *scores) {
+static Verdict judge(const Segment *self, const float *cell, float *scores) {
     if (self->kind == CLASS_NUMBERS)
         return (Verdict){dnn_class_decode(*cell), 1, 1};
     int count = self->map.channels;
@@ -92,8 +104,6 @@ static Verdict judge(const Segment *self, const float *cell, float threshold, fl
     float p = scores[best];
     if (!isfinite(p))
         return (Verdict){-1, 0, 1};
-    if (self->kind == FOREGROUND)
-        return (Verdict){p > threshold, p > threshold ? p : 1 - p, 2 * fabsf(p - threshold)};
     scores[best] = -INFINITY;
     return (Verdict){best, p, p - scores[dnn_best_of(scores, count)]};
 }
@@ -104,8 +114,11 @@ static void extend(GArray *extents, Verdict verdict, int x, int y) {
     Extent *e = &g_array_index(extents, Extent, verdict.class);
     if (!e->count)
         *e = (Extent){x, y, x, y, 0, 0};
-    *e = (Extent){
-        MIN(e->x0, x), e->y0, MAX(e->x1, x), y, e->count + 1, e->sum + verdict.probability};
+    e->x0 = MIN(e->x0, x);
+    e->x1 = MAX(e->x1, x);
+    e->y1 = y;
+    e->count++;
+    e->sum += verdict.probability;
 }
 
 static void add_mask(const Segment *self, const Verdict *verdicts, const Extent *extent,
@@ -138,9 +151,11 @@ static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, f
     Verdict *verdict = verdicts;
     for (int y = 0; y < map->height; y++) {
         for (int x = 0; x < map->width; x++, verdict++, values += map->cell_step) {
-            *verdict = judge(self, values, threshold, scores);
-            if (verdict->class >= 0 && verdict->class != self->background)
-                extend(extents, *verdict, x, y);
+            Verdict own = self->kind == FOREGROUND ? judge_foreground(self, *values, threshold)
+                                                   : judge(self, values, scores);
+            *verdict = own;
+            if (own.class >= 0 && own.class != self->background)
+                extend(extents, own, x, y);
         }
     }
     for (guint id = 0; id < extents->len && objects->len < MAX_OBJECTS; id++) {

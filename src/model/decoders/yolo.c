@@ -1,5 +1,5 @@
 /* The YOLO family: one table, in which a candidate is a box, an objectness in some, a score for
- * each class, and then any keypoints or mask weights. */
+ * each class, and then any keypoints, mask weights or angle. */
 #include "src/model/decoders/anchors.h"
 #include "src/model/decoders/geometry.h"
 #include "src/model/decoders/prototypes.h"
@@ -19,6 +19,7 @@ typedef struct {
     DnnMap map;       /* of the prototypes; no channels without them */
     bool has_objectness;
     bool end_to_end; /* a candidate is its corners, one score and its class */
+    bool turned;     /* a candidate ends with its angle, and its box is always a centre and sides */
     int n_scores;    /* columns between the box and the keypoints */
 } Yolo;
 
@@ -37,6 +38,7 @@ static void read_yolov8(DnnDecoder *decoder, DnnKeys *keys) {
     self->prototypes = dnn_output_read(keys, "prototypes", -1);
     self->point = dnn_point_format_read(keys);
     self->end_to_end = dnn_keys_bool(keys, "end-to-end", false);
+    self->turned = dnn_keys_bool(keys, "turned", false);
     decoder->n_keypoints = dnn_keypoint_count_read(keys);
 }
 
@@ -86,7 +88,7 @@ static void settle_keypoints(Yolo *self, const DnnGraph *graph) {
 /* The values of a candidate that are not class scores. */
 static int other_values(const Yolo *self) {
     return DNN_BOX_VALUES + self->has_objectness + self->base.n_keypoints * self->point.count +
-           self->map.channels;
+           self->map.channels + self->turned;
 }
 
 /* Whether one of the usual sets of grids has `rows` anchors. */
@@ -166,23 +168,17 @@ static bool exported_end_to_end(const Yolo *self, const DnnGraph *graph) {
            !fills_grids(&self->base, table.rows, 1);
 }
 
-/* A table has two long axes, and a head has one for the grid's rows and one for its columns. */
-static bool is_one_head(const DnnShape *shape) {
-    int long_axes = 0;
-    for (int i = 0; i < shape->rank; i++)
-        long_axes += shape->dims[i] > 1;
-    return long_axes > 2;
-}
-
 static gboolean bind(DnnDecoder *decoder, const DnnGraph *graph, GError **error) {
     Yolo *self = (Yolo *)decoder;
     if (!bind_outputs(self, graph, error))
         return FALSE;
-    if (is_one_head(&dnn_graph_output(graph, self->output.index)->shape))
+    /* A table has two long axes, and a head has one for the grid's rows and one for its columns. */
+    if (dnn_output_long_axes(graph, self->output.index) > 2)
         return dnn_decoder_reject(
             decoder, graph, error,
             "one table; for heads that are not yet decoded, use the grid decoder");
     settle_keypoints(self, graph);
+    self->turned = self->turned || g_strcmp0(dnn_export_task(graph), "obb") == 0;
     self->end_to_end = self->end_to_end || exported_end_to_end(self, graph);
     DnnTable table;
     if (!find_table(self, graph, &table))
@@ -216,6 +212,17 @@ static float best_class(const Yolo *self, const float *scores, int *id) {
     return classes[*id] * (self->has_objectness ? scores[0] : 1);
 }
 
+static void turn_boxes(const DnnCandidates *candidates, GPtrArray *objects) {
+    for (guint i = 0; i < objects->len; i++) {
+        DnnObject *object = objects->pdata[i];
+        DnnBox box = object->box;
+        float angle = dnn_candidate_fields(candidates, object->id)[candidates->width - 2];
+        dnn_object_set_polygon(
+            object, dnn_polygon_of((DnnTurnedBox){(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2,
+                                                  box.x1 - box.x0, box.y1 - box.y0, angle}));
+    }
+}
+
 static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, float threshold,
                    GPtrArray *objects) {
     const Yolo *self = (const Yolo *)decoder;
@@ -226,7 +233,8 @@ static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, f
         DnnBox box =
             self->cells.n_grids
                 ? dnn_cell_box(dnn_anchors_find(&self->cells, dnn_candidate_row(candidates, i)), v)
-                : dnn_box_decode(self->end_to_end ? DNN_BOX_XYXY : DNN_BOX_CXCYWH, v);
+                : dnn_box_decode(self->end_to_end && !self->turned ? DNN_BOX_XYXY : DNN_BOX_CXCYWH,
+                                 v);
         if (!(confidence >= threshold && id >= 0 && box.x1 > box.x0 && box.y1 > box.y0))
             continue;
         DnnObject *object = dnn_decoder_add(decoder, objects, id, confidence, box);
@@ -237,6 +245,8 @@ static void decode(const DnnDecoder *decoder, const DnnCandidates *candidates, f
     }
     if (!self->cells.n_grids)
         dnn_coordinates_settle(self->coordinates, decoder, objects);
+    if (self->turned)
+        turn_boxes(candidates, objects);
 }
 
 static void add_mask(const DnnDecoder *decoder, const DnnCandidates *candidates,

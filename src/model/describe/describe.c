@@ -64,10 +64,10 @@ gboolean dnn_describe(DnnDraft *draft, const char *path, const DnnShape *shapes,
     if (mask.is_found)
         dnn_draft_add(&draft->inputs, "\"%s\": 1", mask.name);
     if (dnn_is_ultralytics(draft->graph))
-        return dnn_describe_ultralytics(draft, error);
-    if (configuration)
+        dnn_describe_ultralytics(draft);
+    else if (configuration)
         return dnn_describe_hugging_face(draft, configuration, error);
-    if (fault || !dnn_describe_tflite(draft, &fault))
+    else if (fault || !dnn_describe_tflite(draft, &fault))
         draft->fault = g_strdup(fault->message);
     return TRUE;
 }

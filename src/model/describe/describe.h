@@ -13,5 +13,5 @@ gboolean dnn_describe(DnnDraft *draft, const char *path, const DnnShape *shapes,
 
 /* The sources of a description, for a draft that has its graph. */
 bool dnn_is_ultralytics(const DnnGraph *graph);
-gboolean dnn_describe_ultralytics(DnnDraft *draft, GError **error);
+void dnn_describe_ultralytics(DnnDraft *draft);
 gboolean dnn_describe_tflite(DnnDraft *draft, GError **error);

@@ -37,7 +37,7 @@ void dnn_draft_set_scaling(DnnDraft *draft, const double mean[3], const double s
 /* Makes it a segmentation, in which class 0 is an object unless its label says otherwise. */
 void dnn_draft_set_segmentation(DnnDraft *draft);
 
-/* Fails for a model that does `task`, as in "turned boxes", which no decoder reads. */
+/* Fails for a model that does `task`, as in "feature maps", which no decoder reads. */
 gboolean dnn_draft_refuse(const DnnDraft *draft, const char *task, GError **error);
 
 /* A JSON string, to be freed. */

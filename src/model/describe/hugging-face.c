@@ -121,16 +121,11 @@ static void describe_detector(DnnDraft *draft, const DnnHuggingFace *self) {
         extend_with_numbers(draft->labels, MIN(n_scores - is_exclusive, DNN_MAX_CLASSES));
 }
 
-static const char *find_unread_task(const DnnHuggingFace *self) {
-    return is_architecture(self, "ForDepthEstimation$")                     ? "depth"
-           : is_architecture(self, "ForImage(SuperResolution|Matting)$")    ? "a picture"
-           : is_architecture(self, "(Model|ModelWithProjection|Backbone)$") ? "embeddings"
-                                                                            : NULL;
-}
-
 gboolean dnn_describe_hugging_face(DnnDraft *draft, const DnnHuggingFace *self, GError **error) {
-    if (find_unread_task(self))
-        return dnn_draft_refuse(draft, find_unread_task(self), error);
+    if (is_architecture(self, "ForImageMatting$|Backbone$"))
+        return dnn_draft_refuse(
+            draft, is_architecture(self, "Backbone$") ? "feature maps" : "a matte of a trimap",
+            error);
     draft->sources = g_strdupv((char **)self->paths);
     draft->labels = self->labels ? g_ptr_array_copy(self->labels, NULL, NULL) : NULL;
     describe_input(draft, &self->processor);
@@ -138,6 +133,13 @@ gboolean dnn_describe_hugging_face(DnnDraft *draft, const DnnHuggingFace *self, 
         describe_detector(draft, self);
     } else if (is_architecture(self, "ForSemanticSegmentation$")) {
         dnn_draft_set_segmentation(draft);
+    } else if (is_architecture(self, "ForDepthEstimation$")) {
+        draft->type = "depth";
+    } else if (is_architecture(self, "ForImageSuperResolution$")) {
+        draft->type = "picture";
+    } else if (is_architecture(self, "Model(WithProjection)?$")) {
+        draft->type = "embedding";
+        dnn_draft_add(&draft->decoder, "\"first-token\": true");
     } else if (is_architecture(self, "ForImageClassification")) {
         draft->type = "classify";
         if (self->is_multi_label)

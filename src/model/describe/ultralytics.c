@@ -72,14 +72,18 @@ static void describe_detector(DnnDraft *draft) {
     dnn_draft_add(&draft->input, LETTERBOX);
 }
 
-gboolean dnn_describe_ultralytics(DnnDraft *draft, GError **error) {
+void dnn_describe_ultralytics(DnnDraft *draft) {
     const DnnGraph *graph = draft->graph;
-    if (is_task(graph, "obb") || is_task(graph, "depth"))
-        return dnn_draft_refuse(
-            draft, is_task(graph, "obb") ? "turned boxes (the task obb)" : "depth", error);
     if (is_task(graph, "classify")) {
         draft->type = "classify";
         dnn_draft_add(&draft->input, "\"resize\": \"crop\", \"antialias\": true");
+    } else if (is_task(graph, "obb")) {
+        draft->type = "yolov8";
+        dnn_draft_add(&draft->decoder, "\"turned\": true, \"iou-threshold\": 0.7");
+        dnn_draft_add(&draft->input, LETTERBOX);
+    } else if (is_task(graph, "depth")) {
+        draft->type = "depth";
+        dnn_draft_add(&draft->input, LETTERBOX);
     } else if (is_task(graph, "semantic")) {
         dnn_draft_set_segmentation(draft);
         dnn_draft_add(&draft->input, LETTERBOX);
@@ -90,5 +94,4 @@ gboolean dnn_describe_ultralytics(DnnDraft *draft, GError **error) {
     }
     if (dnn_graph_input(graph, 0)->scale > 0)
         dnn_draft_set_scaling(draft, (double[]){0, 0, 0}, (double[]){255, 255, 255});
-    return TRUE;
 }

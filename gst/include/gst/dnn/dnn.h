@@ -10,6 +10,7 @@
 #include <gst/dnn/message.h>
 #include <gst/dnn/meta.h>
 #include <gst/dnn/object.h>
+#include <gst/dnn/payload.h>
 #include <gst/dnn/results.h>
 #include <gst/dnn/tensor.h>
 #include <gst/dnn/zone.h>

@@ -26,8 +26,10 @@ typedef struct {
     const struct DnnClVariant *forced; /* for the tuner and the checker: used wherever it fits */
     bool always_merges;                /* for the checker: even one step, and with no fallback */
     GMutex lock;
-    GQueue spare_frames;                              /* upload.c's; under the lock */
-    cl_kernel blend_kernel, blur_measure, blur_paint; /* made at first use; under the lock */
+    GQueue spare_frames; /* upload.c's; under the lock */
+    cl_kernel blend_kernel, blur_measure, blur_paint,
+        render_kernel;                /* made at first use; under the lock */
+    struct DnnClBackdrops *backdrops; /* likewise */
 } DnnClBackend;
 
 typedef struct {
@@ -64,7 +66,7 @@ typedef struct {
     cl_mem *blocks;     /* the arena: see dnn_cl_tensor_offset() */
     cl_kernel *kernels; /* by step, with their arguments set; NULL for a merged step */
     struct DnnClMergedLaunches *merged;
-    cl_kernel sample, select_some, select_all;
+    cl_kernel sample, select_some, select_all, select_best;
     gint64 last_wait_us;
     GArray *readouts; /* DnnClReadout */
 } DnnClRequest;

@@ -1,29 +1,21 @@
 #include "src/backend/opencl/frames/blur.h"
 
-#include "src/backend/opencl/driver/program.h"
 #include "src/backend/opencl/frames/frames.h"
 
-#define LARGEST_GROUP 64
 #define ROWS_PER_PAINTER 8
 #define MAX_PAINTERS 128 /* groups for one component of one area */
 
 G_STATIC_ASSERT(sizeof(DnnBlurArea) == sizeof(cl_int4));
 
-/* A power of two, for the sum in `measure`. */
-static size_t group_size(const DnnClBackend *backend) {
-    size_t limit = MIN(LARGEST_GROUP, backend->context->device.max_group);
-    return (size_t)1 << g_bit_nth_msf(limit, -1);
-}
-
 static gboolean make_kernels(DnnClBackend *backend, GError **error) {
-    g_autofree char *defines =
-        g_strdup_printf(" -DGROUP=%zu -DMAX_CELLS=%d -DMIN_CELL=%d", group_size(backend),
-                        DNN_BLUR_MAX_CELLS, DNN_BLUR_MIN_CELL);
-    cl_program program = dnn_cl_program_get(backend->context, "frames/blur.cl", defines, error);
-    if (program && !backend->blur_measure)
-        backend->blur_measure = dnn_cl_kernel_new(program, "measure", error);
-    if (program && backend->blur_measure)
-        backend->blur_paint = dnn_cl_kernel_new(program, "paint", error);
+    const char *defines = " -DMAX_CELLS=" G_STRINGIFY(
+        DNN_BLUR_MAX_CELLS) " -DMIN_CELL=" G_STRINGIFY(DNN_BLUR_MIN_CELL);
+    if (!backend->blur_measure)
+        backend->blur_measure =
+            dnn_cl_frame_kernel_new(backend, "frames/blur.cl", defines, "measure", error);
+    if (backend->blur_measure)
+        backend->blur_paint =
+            dnn_cl_frame_kernel_new(backend, "frames/blur.cl", defines, "paint", error);
     return backend->blur_paint != NULL;
 }
 
@@ -46,7 +38,7 @@ static gboolean launch(DnnClBackend *backend, Blur *blur, GError **error) {
     if (!backend->blur_paint && !make_kernels(backend, error))
         return FALSE;
     cl_command_queue queue = backend->context->queue;
-    size_t group = group_size(backend);
+    size_t group = dnn_cl_frame_group(backend);
     DnnClPicture picture = dnn_cl_describe_frame(blur->frame);
     const DnnClFrameArgument arguments[] = {{sizeof(cl_mem), &blur->frame->device.buffer},
                                             {sizeof picture, &picture},

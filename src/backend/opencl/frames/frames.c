@@ -6,7 +6,7 @@
 #include "kernels/cpu/picture.h"
 #include "src/backend/opencl/driver/program.h"
 
-#define BLEND_GROUP 64
+#define LARGEST_GROUP 64
 #define PATCH_WORDS 5
 
 static float site(int shift, bool cosited) {
@@ -36,6 +36,19 @@ DnnClPicture dnn_cl_describe_frame(const DnnFrame *frame) {
     memcpy(result.to_rgb, picture->to_rgb, sizeof result.to_rgb);
     memcpy(result.from_rgb, picture->from_rgb, sizeof result.from_rgb);
     return result;
+}
+
+size_t dnn_cl_frame_group(const DnnClBackend *backend) {
+    size_t limit = MIN(LARGEST_GROUP, backend->context->device.max_group);
+    return (size_t)1 << g_bit_nth_msf(limit, -1);
+}
+
+cl_kernel dnn_cl_frame_kernel_new(DnnClBackend *backend, const char *file, const char *defines,
+                                  const char *name, GError **error) {
+    g_autofree char *options =
+        g_strdup_printf(" -DGROUP=%zu%s", dnn_cl_frame_group(backend), defines);
+    cl_program program = dnn_cl_program_get(backend->context, file, options, error);
+    return program ? dnn_cl_kernel_new(program, name, error) : NULL;
 }
 
 cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
@@ -79,22 +92,17 @@ static cl_int4 visible_bounds(const DnnPicture *picture, const DnnPatch *patches
     return area;
 }
 
-static gboolean make_blend_kernel(DnnClBackend *backend, size_t group, GError **error) {
-    g_autofree char *defines = g_strdup_printf(" -DGROUP=%zu", group);
-    cl_program program = dnn_cl_program_get(backend->context, "frames/blend.cl", defines, error);
-    backend->blend_kernel = program ? dnn_cl_kernel_new(program, "blend", error) : NULL;
-    return backend->blend_kernel != NULL;
-}
-
 gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches, int n_patches,
                       GError **error) {
     DnnClBackend *backend = (DnnClBackend *)base;
-    size_t group = MIN(BLEND_GROUP, backend->context->device.max_group);
     cl_int4 area = visible_bounds(&frame->picture, patches, n_patches);
     if (area.s[0] >= area.s[2] || area.s[1] >= area.s[3])
         return TRUE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&backend->lock);
-    if (!backend->blend_kernel && !make_blend_kernel(backend, group, error))
+    if (!backend->blend_kernel)
+        backend->blend_kernel =
+            dnn_cl_frame_kernel_new(backend, "frames/blend.cl", "", "blend", error);
+    if (!backend->blend_kernel)
         return FALSE;
 
     g_autoptr(GArray) words = pack_patches(patches, n_patches);
@@ -114,7 +122,7 @@ gboolean dnn_cl_blend(DnnBackend *base, DnnFrame *frame, const DnnPatch *patches
         .arguments = arguments,
         .n_arguments = G_N_ELEMENTS(arguments),
         .global = {area.s[2] - area.s[0], area.s[3] - area.s[1], picture.n_components},
-        .group = group};
+        .group = dnn_cl_frame_group(backend)};
     cl_int status = dnn_cl_launch_on_frame(backend->context->queue, frame, &launch, NULL);
     clReleaseMemObject(data);
     return dnn_cl_check(status, "drawing on a frame", error);

@@ -33,6 +33,12 @@ typedef struct {
     size_t group;
 } DnnClFrameLaunch;
 
+/* The work-items in a group of these kernels: a power of two. */
+size_t dnn_cl_frame_group(const DnnClBackend *backend);
+/* Builds the file with GROUP and the further `defines`. */
+cl_kernel dnn_cl_frame_kernel_new(DnnClBackend *backend, const char *file, const char *defines,
+                                  const char *name, GError **error);
+
 /* Sets the arguments and launches, once the frame is ready. `done` may be NULL. */
 cl_int dnn_cl_launch_on_frame(cl_command_queue queue, const DnnFrame *frame,
                               const DnnClFrameLaunch *launch, cl_event *done);

@@ -1,8 +1,10 @@
 engine_sources += files(
+  'backdrop.c',
   'blur.c',
   'cuda-driver.c',
   'cuda.c',
   'frames.c',
+  'render.c',
   'sample.c',
   'surface.c',
   'upload.c',

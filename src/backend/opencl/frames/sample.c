@@ -9,7 +9,7 @@
 /* As in sample.cl. A kernel's arguments may take only 1 KiB. */
 #define SLOTS_AT_ONCE 16
 enum { PICTURE = 2, SAMPLING, TRANSFORMS, BUFFERS };
-G_STATIC_ASSERT(sizeof(DnnSampling) == 19 * sizeof(cl_int));
+G_STATIC_ASSERT(sizeof(DnnSampling) == 20 * sizeof(cl_int));
 
 /* Samples that differ only in their frames' buffers and in their transforms. */
 typedef struct {

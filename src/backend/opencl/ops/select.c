@@ -36,6 +36,10 @@ static size_t all_rows(const DnnClRequest *request, const DnnSelection *selectio
     return (size_t)selection->rows * request->base.count;
 }
 
+static bool filters(const DnnSelection *selection) {
+    return selection->score.count > 0 && !selection->finds_best;
+}
+
 static gboolean reserve_list(DnnClRequest *request, DnnClReadout *readout, size_t size,
                              GError **error) {
     if (size <= readout->list_size)
@@ -72,16 +76,19 @@ static cl_int set_arguments(const DnnClRequest *request, cl_kernel kernel,
 static gboolean launch(DnnClRequest *request, DnnClReadout *readout, const DnnSelection *selection,
                        GError **error) {
     static const cl_int zero = 0;
-    bool filters = selection->score.count > 0;
-    cl_kernel kernel = filters ? request->select_some : request->select_all;
     DnnClStep step = *request->network->select;
-    dnn_cl_step_cover(&step,
-                      (size_t)selection->rows * (filters ? 1 : dnn_selection_width(selection)));
+    cl_kernel kernel = selection->finds_best ? request->select_best
+                       : filters(selection)  ? request->select_some
+                                             : request->select_all;
+    int items_per_row = selection->finds_best ? step.group
+                        : filters(selection)  ? 1
+                                              : dnn_selection_width(selection);
+    dnn_cl_step_cover(&step, (size_t)selection->rows * items_per_row);
     size_t capacity = (size_t)selection->rows * request->base.n_slots;
     if (!reserve_list(request, readout, list_bytes(selection, capacity), error))
         return FALSE;
     cl_int status = set_arguments(request, kernel, selection, readout->list);
-    if (status == CL_SUCCESS && filters)
+    if (status == CL_SUCCESS && filters(selection))
         status =
             clEnqueueFillBuffer(request->queue, readout->list, &zero, WORD, 0, WORD, 0, NULL, NULL);
     if (status == CL_SUCCESS)
@@ -110,7 +117,7 @@ static size_t guess_records(const DnnClRequest *request, const DnnClReadout *rea
                             const DnnSelection *selection) {
     size_t all = all_rows(request, selection);
     size_t least = GUESSED_BYTES / (WORD * dnn_selection_width(selection)) * request->base.count;
-    return selection->score.count ? MIN(all, MAX(least, readout->last_count * 5 / 4)) : all;
+    return filters(selection) ? MIN(all, MAX(least, readout->last_count * 5 / 4)) : all;
 }
 
 static int record_number(const void *record) {
@@ -135,7 +142,7 @@ static void share_out(const DnnClRequest *request, DnnClReadout *readout,
     g_array_append_vals(readout->records, (const cl_int *)readout->copy.data + 1, count * width);
     float *record = (float *)readout->records->data;
     const float *end = record + count * width;
-    if (selection->score.count)
+    if (filters(selection))
         qsort(record, count, width * WORD, compare_records);
 
     for (int slot = 0; slot < request->base.count; slot++, candidates += step) {
@@ -150,7 +157,7 @@ static void share_out(const DnnClRequest *request, DnnClReadout *readout,
 static gboolean fetch_rest(DnnClRequest *request, DnnClReadout *readout,
                            const DnnSelection *selection, GError **error) {
     size_t all = all_rows(request, selection);
-    size_t count = selection->score.count ? *(const cl_uint *)readout->copy.data : all;
+    size_t count = filters(selection) ? *(const cl_uint *)readout->copy.data : all;
     if (count > all)
         return dnn_fail(error, DNN_ERROR_DEVICE, "the device kept %zu of %zu rows", count, all);
     readout->last_count = count;

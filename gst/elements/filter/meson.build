@@ -1,0 +1,5 @@
+element_sources += files(
+  'caps.c',
+  'dnnfilter.c',
+  'target.c',
+)

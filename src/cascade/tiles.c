@@ -1,0 +1,210 @@
+#include "src/cascade/tiles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/model/inputs.h"
+
+/* These two are in the network's pixels. A box that ends so near the edge of its view may go on
+ * beyond it, and one with no longer side is a rough guess. */
+#define EDGE 6
+#define SMALL 32
+/* A box that lies in another to this share of its area is a part of it. */
+#define CONTAINED 0.7F
+/* One that has less than this share of the other's area is a small object before a large one. */
+#define LEAST_PART 0.15F
+#define MOSTLY 0.95F
+#define MOST_OVERLAP 0.5F
+#define MASK_SIDE 256
+
+gboolean dnn_tiling_parse(DnnTiling *tiling, const char *text, GError **error) {
+    tiling->counts[0] = tiling->counts[1] = text ? DNN_TILES_AUTO : 0;
+    if (!text || g_ascii_strcasecmp(text, "auto") == 0)
+        return TRUE;
+    g_auto(GStrv) parts = g_strsplit_set(text, "xX", -1);
+    for (int i = 0; i < 2; i++) {
+        guint64 count = 0;
+        if (g_strv_length(parts) != 2 ||
+            !g_ascii_string_to_unsigned(g_strstrip(parts[i]), 10, 1, DNN_MAX_TILES, &count, NULL))
+            return dnn_fail(
+                error, DNN_ERROR_INVALID,
+                "tiles is \"%s\"; expected auto, or columns and rows from 1 to %d, as in 4x3", text,
+                DNN_MAX_TILES);
+        tiling->counts[i] = (int)count;
+    }
+    return TRUE;
+}
+
+bool dnn_stage_takes_tiles(const DnnStage *stage) {
+    return stage->parent < 0 && stage->decoder->type->finds_boxes &&
+           !dnn_stage_has_input(stage, DNN_INPUT_STATE);
+}
+
+typedef struct {
+    int count;
+    float size, step;
+} Axis;
+
+static Axis divide(float length, int count, float overlap, float input) {
+    float size = 0;
+    if (count == DNN_TILES_AUTO) {
+        count =
+            (int)fminf(fmaxf(ceilf((length / input - overlap) / (1 - overlap)), 1), DNN_MAX_TILES);
+        size = fminf(input, length);
+    }
+    size = fmaxf(size, length / ((float)count - (float)(count - 1) * overlap));
+    return (Axis){count, size, (length - size) / (float)MAX(count - 1, 1)};
+}
+
+void dnn_tiling_list(const DnnTiling *tiling, const DnnFrame *frame, const DnnDecoder *decoder,
+                     GArray *regions) {
+    DnnRegion whole = dnn_region_of_frame(frame);
+    Axis x = divide(whole.width, tiling->counts[0], tiling->overlap, (float)decoder->width);
+    Axis y = divide(whole.height, tiling->counts[1], tiling->overlap, (float)decoder->height);
+    for (int row = 0; row < y.count && x.count * y.count > 1; row++) {
+        for (int column = 0; column < x.count; column++) {
+            DnnRegion tile = {roundf((float)column * x.step) + x.size / 2,
+                              roundf((float)row * y.step) + y.size / 2, x.size, y.size, 0};
+            g_array_append_val(regions, tile);
+        }
+    }
+}
+
+/* From the most to the least trusted. */
+typedef enum { WHOLE, CUT, ROUGH } Rank;
+
+typedef struct {
+    DnnSighting sighting;
+    Rank rank;
+    bool is_dropped;
+} Entry;
+
+static Rank rank_of(const DnnSighting *sighting, const DnnPicture *picture) {
+    DnnBox box = sighting->object->box, view = sighting->view;
+    if (!sighting->is_tile)
+        return fmaxf(box.x1 - box.x0, box.y1 - box.y0) < SMALL * sighting->step ? ROUGH : WHOLE;
+    DnnBox inner = dnn_box_grown(view, -EDGE * sighting->step);
+    bool is_cut = (box.x0 < inner.x0 && view.x0 >= 1) || (box.y0 < inner.y0 && view.y0 >= 1) ||
+                  (box.x1 > inner.x1 && view.x1 <= (float)picture->width - 1) ||
+                  (box.y1 > inner.y1 && view.y1 <= (float)picture->height - 1);
+    return is_cut ? CUT : WHOLE;
+}
+
+static int most_trusted_first(const void *first, const void *second) {
+    const Entry *a = first, *b = second;
+    float p = a->sighting.object->confidence, q = b->sighting.object->confidence;
+    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (p < q) - (p > q);
+}
+
+/* The bounds of turned boxes overlap long before the boxes do. */
+static bool polygons_meet(const DnnObject *kept, const DnnObject *other) {
+    if (!dnn_object_polygon(kept))
+        return true;
+    DnnTurnedBox a = dnn_polygon_box(dnn_object_polygon(kept)),
+                 b = dnn_polygon_box(dnn_object_polygon(other));
+    DnnTurnedBox larger = a.width * a.height > b.width * b.height ? a : b;
+    float angle = larger.angle + (larger.width < larger.height ? (float)G_PI_2 : 0);
+    return fabsf((b.y - a.y) * cosf(angle) - (b.x - a.x) * sinf(angle)) <
+           fminf(larger.width, larger.height) / 2;
+}
+
+/* Whether the object goes on beyond what the other run saw. */
+static bool exceeds(const DnnSighting *sighting, const DnnSighting *other) {
+    DnnBox box = sighting->object->box;
+    return dnn_box_area(dnn_box_intersect(box, other->view)) < MOSTLY * dnn_box_area(box);
+}
+
+/* Of so many runs, some take half of an object for another one. */
+static bool is_weaker_part(const DnnObject *part, const DnnObject *whole, float common) {
+    float area = dnn_box_area(part->box);
+    return !dnn_object_polygon(part) && part->confidence < whole->confidence &&
+           common > CONTAINED * area && area > LEAST_PART * dnn_box_area(whole->box);
+}
+
+/* Two runs can be compared only where both have looked. */
+static bool are_one(const Entry *kept, const Entry *other, float overlap, bool drops_parts) {
+    const DnnSighting *a = &kept->sighting, *b = &other->sighting;
+    float common = dnn_box_area(dnn_box_intersect(a->object->box, b->object->box));
+    if (common == 0 || !polygons_meet(a->object, b->object))
+        return false;
+    if (drops_parts && is_weaker_part(b->object, a->object, common))
+        return true;
+    if (a->crop == b->crop)
+        return false;
+    DnnBox both = dnn_box_intersect(a->view, b->view);
+    DnnBox first = dnn_box_intersect(a->object->box, both),
+           second = dnn_box_intersect(b->object->box, both);
+    float p = dnn_box_area(first), q = dnn_box_area(second);
+    bool may_be_part = other->rank != WHOLE ||
+                       (fminf(p, q) > LEAST_PART * fmaxf(p, q) && (exceeds(a, b) || exceeds(b, a)));
+    return (may_be_part && common > CONTAINED * (other->rank == CUT ? q : fminf(p, q))) ||
+           dnn_box_overlap(first, second) > overlap;
+}
+
+static void unite_masks(DnnObject *kept, const DnnObject *other) {
+    const DnnBox grid = {0, 0, MASK_SIDE, MASK_SIDE},
+                 area = dnn_box_unite(kept->mask_area, other->mask_area);
+    g_autofree guint8 *a = dnn_mask_render(kept->mask, dnn_box_reframe(kept->mask_area, area, grid),
+                                           dnn_box_round(grid));
+    g_autofree guint8 *b = dnn_mask_render(
+        other->mask, dnn_box_reframe(other->mask_area, area, grid), dnn_box_round(grid));
+    g_autoptr(DnnMask) mask = dnn_mask_new(MASK_SIDE, MASK_SIDE);
+    for (int i = 0; i < MASK_SIDE * MASK_SIDE; i++)
+        mask->cells[i] = MAX(a[i], b[i]);
+    dnn_object_set_mask(kept, mask, area);
+}
+
+static void unite(DnnObject *kept, const DnnObject *other) {
+    kept->box = dnn_box_unite(kept->box, other->box);
+    if (dnn_object_polygon(kept)) {
+        DnnPolygon both[] = {*dnn_object_polygon(kept), *dnn_object_polygon(other)};
+        DnnTurnedBox a = dnn_polygon_box(&both[0]), b = dnn_polygon_box(&both[1]);
+        dnn_object_set_polygon(
+            kept, dnn_polygon_of(dnn_turned_box_around((DnnPoint *)both, 2 * DNN_CORNERS,
+                                                       a.width > b.width ? a.angle : b.angle)));
+    }
+    if (kept->mask && other->mask)
+        unite_masks(kept, other);
+    for (int i = 0; kept->skeleton && i < kept->skeleton->n_points; i++)
+        if (other->keypoints[i].confidence > kept->keypoints[i].confidence)
+            kept->keypoints[i] = other->keypoints[i];
+}
+
+/* Returns whether `kept` has grown, after which it may reach further parts. */
+static bool absorb(Entry *kept, const Entry *end, DnnNmsKind kind, float overlap) {
+    bool has_grown = false;
+    for (Entry *other = kept + 1; other < end; other++) {
+        if (other->is_dropped ||
+            (kind != DNN_NMS_ACROSS_CLASSES &&
+             other->sighting.object->label_id != kept->sighting.object->label_id) ||
+            !are_one(kept, other, overlap, kind != DNN_NMS_NONE))
+            continue;
+        other->is_dropped = true;
+        if (other->rank != ROUGH &&
+            (kept->rank == CUT ||
+             (other->rank == WHOLE && exceeds(&other->sighting, &kept->sighting)))) {
+            unite(kept->sighting.object, other->sighting.object);
+            kept->sighting.view = dnn_box_unite(kept->sighting.view, other->sighting.view);
+            has_grown = true;
+        }
+    }
+    return has_grown;
+}
+
+void dnn_tiles_merge(GPtrArray *objects, const GArray *sightings, const DnnFrame *frame,
+                     DnnNmsKind kind, float overlap) {
+    guint count = sightings->len, n_kept = 0, end = count;
+    g_autofree Entry *entries = g_new0(Entry, count + 1);
+    for (guint i = 0; i < count; i++) {
+        entries[i].sighting = g_array_index(sightings, DnnSighting, i);
+        entries[i].rank = rank_of(&entries[i].sighting, &frame->picture);
+    }
+    qsort(entries, count, sizeof *entries, most_trusted_first);
+    for (Entry *entry = entries; entry < entries + count; entry++) {
+        while (!entry->is_dropped &&
+               absorb(entry, entries + count, kind, fminf(overlap, MOST_OVERLAP)))
+            continue;
+        objects->pdata[entry->is_dropped ? --end : n_kept++] = entry->sighting.object;
+    }
+    g_ptr_array_set_size(objects, (int)n_kept);
+}

@@ -80,7 +80,7 @@ typedef struct {
 /* `format` is a copy, which the stores cannot change. */
 static void paint_row(DnnPicture format, uint8_t *row, ptrdiff_t step, const Strip *strip,
                       const DnnBackdrop *b, const uint16_t *grid, const Taps down[2]) {
-    float cover[STRIP_CELLS], values[STRIP_CELLS];
+    float cover[STRIP_CELLS] = {0}, values[STRIP_CELLS] = {0};
     const int first_cover = strip->of_cover->cells[0], first_value = strip->of_grid->cells[0];
     for (int x = first_cover; x <= strip->of_cover[strip->count - 1].cells[2]; x++) {
         const uint8_t *at = b->cover + x;

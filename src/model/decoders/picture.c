@@ -80,7 +80,8 @@ static int reach_of_graph(const DnnGraph *graph, int input_width) {
     for (guint i = 0; i < graph->nodes->len; i++) {
         const DnnNode *node = dnn_graph_node(graph, i);
         float *own = &reach[node->output->index];
-        for (int k = 0; k < node->n_inputs; k++)
+        *own = reach[node->inputs[0]->index];
+        for (int k = 1; k < node->n_inputs; k++)
             *own = fmaxf(*own, node->inputs[k] ? reach[node->inputs[k]->index] : 0);
         const DnnShape *shape = &node->inputs[0]->shape;
         *own += reach_of_node(node) *

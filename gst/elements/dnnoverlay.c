@@ -228,13 +228,20 @@ static GstFlowReturn generate_output(GstBaseTransform *base, GstBuffer **buffer)
     return GST_FLOW_ERROR;
 }
 
-static gboolean start(GstBaseTransform *base) {
-    GstDnnOverlay *self = GST_DNN_OVERLAY(base);
+/* The base class calls start() and stop() while a frame may be inside. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
+    GstDnnOverlay *self = GST_DNN_OVERLAY(element);
     g_autoptr(GError) error = NULL;
-    if (gst_dnn_background_set(&self->background, get_settings(self).background, &error))
-        return TRUE;
-    gst_dnn_post_error(GST_ELEMENT(self), error);
-    return FALSE;
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED &&
+        !gst_dnn_background_set(&self->background, get_settings(self).background, &error)) {
+        gst_dnn_post_error(element, error);
+        return GST_STATE_CHANGE_FAILURE;
+    }
+    GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_dnn_overlay_parent_class)->change_state(element, change);
+    if (GST_STATE_TRANSITION_NEXT(change) <= GST_STATE_READY)
+        gst_dnn_background_clear(&self->background);
+    return result;
 }
 
 static gboolean stop(GstBaseTransform *base) {
@@ -242,7 +249,6 @@ static gboolean stop(GstBaseTransform *base) {
     gst_dnn_frame_editor_reset(&self->editor);
     gst_dnn_blur_policy_clear(&self->blur_policy);
     self->direction = (GstDnnDirection){0};
-    gst_dnn_background_clear(&self->background);
     self->has_dropped = FALSE;
     return TRUE;
 }
@@ -277,12 +283,12 @@ static void gst_dnn_overlay_class_init(GstDnnOverlayClass *class) {
                                           "Draws boxes, labels and skeletons, and blurs objects",
                                           GST_DNN_AUTHOR);
     gst_dnn_overlay_describe(element);
+    element->change_state = change_state;
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(class);
     transform->transform_caps = transform_caps;
     transform->fixate_caps = fixate_caps;
     transform->query = query;
-    transform->start = start;
     transform->stop = stop;
     transform->set_caps = set_caps;
     transform->sink_event = sink_event;

@@ -2,10 +2,12 @@
  * joined before they are decoded, so a character on a seam is read once. */
 #pragma once
 
-#include "src/cascade/stage.h"
+#include "src/backend/types.h"
+#include "src/cascade/region.h"
 
-/* Aims the crop at the region and appends it, or its pieces. */
-void dnn_line_add_crops(DnnCrop crop, DnnRegion region, GArray *crops);
+/* A DnnSampling for each piece: `input`, with its transform and its padding. `window` gets what
+ * dnn_region_aim() returns for the first. */
+GArray *dnn_line_cut(DnnRegion region, const DnnFrame *frame, DnnSampling input, DnnBox *window);
 
-/* Keeps a piece's own steps. After the last piece, returns true and sets `line` to them all. */
-bool dnn_line_join(const DnnCrop *crop, const DnnCandidates *steps, DnnCandidates *line);
+/* Appends a piece's own steps to the floats of `line`, and returns all so far. */
+DnnCandidates dnn_line_join(GArray *line, int piece, int n_pieces, const DnnCandidates *steps);

@@ -156,6 +156,17 @@ static GArray *list_targets(const DnnCascadeState *state, int index) {
     return targets;
 }
 
+static void add_line(DnnCrop crop, DnnRegion region, GArray *crops) {
+    g_autoptr(GArray) pieces =
+        dnn_line_cut(region, &crop.state->upright, crop.sampling, &crop.window);
+    if (!crop.state->steps)
+        crop.state->steps = g_array_new(FALSE, FALSE, sizeof(float));
+    for (crop.n_pieces = (int)pieces->len; crop.piece < crop.n_pieces; crop.piece++) {
+        crop.sampling = g_array_index(pieces, DnnSampling, crop.piece);
+        g_array_append_val(crops, crop);
+    }
+}
+
 void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *crops) {
     const DnnInputRule *input = &stage_at(state, stage)->input;
     const DnnDecoder *decoder = stage_at(state, stage)->decoder;
@@ -178,7 +189,7 @@ void dnn_cascade_state_list_crops(DnnCascadeState *state, int stage, GArray *cro
             roundf(region.width / dnn_pixel_aspect(state->upright.par_n, state->upright.par_d)), 1);
         crop.size[1] = fmaxf(roundf(region.height), 1);
         if (input->fit == DNN_FIT_HEIGHT && decoder->type->labels_are_characters) {
-            dnn_line_add_crops(crop, region, crops);
+            add_line(crop, region, crops);
             continue;
         }
         crop.window =
@@ -276,9 +287,12 @@ void dnn_crop_decode(const DnnCrop *crop, int index, const DnnCandidates *candid
     const DnnStage *stage = stage_at(state, index);
     const DnnDecoder *decoder = stage->decoder;
     DnnCandidates line;
-    if (crop->n_pieces > 1 && !dnn_line_join(crop, candidates, &line))
+    if (crop->n_pieces) {
+        line = dnn_line_join(state->steps, crop->piece, crop->n_pieces, candidates);
+        candidates = &line;
+    }
+    if (crop->piece + 1 < crop->n_pieces)
         return;
-    candidates = crop->n_pieces > 1 ? &line : candidates;
     DnnLimits limits = dnn_cascade_state_limits(state, index);
     g_autoptr(GPtrArray) objects = new_object_list();
     decoder->type->decode(decoder, candidates, dnn_cascade_state_least_threshold(state, index),

@@ -22,6 +22,7 @@ static const struct {
 } subjects[] = {
     {"dnninfer model=spots.json backend=cpu threads=2", FALSE},
     {"dnninfer model=spots.json backend=cpu model-instance-id=shared", FALSE},
+    {"dnnfilter model=picture.json backend=cpu", FALSE},
     {"dnnoverlay", FALSE},
     {"overlay", FALSE},
     {"dnnpublish location=/dev/null", FALSE},
@@ -35,6 +36,7 @@ static const struct {
     {"dnninfer model=spots.json precision=fp32", TRUE},
     {"dnnoverlay blur-classes=hand", TRUE},
     {"dnnoverlay background=#204060 blur-classes=hand blur-shape=ellipse trail=9", TRUE},
+    {"dnnfilter model=picture.json precision=fp32", TRUE},
     {"cldownload", TRUE},
 #endif
 };

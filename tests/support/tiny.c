@@ -130,6 +130,9 @@ void tiny_models_create(void) {
                    " 'decoder': {'type': 'ssd', 'boxes': 1, 'scores': 0, 'threshold': 0.9,"
                    "             'anchors': [{'stride': 4}]}}";
     tiny_write("spots.json", g_strdelimit(spots, "'", '"'), -1);
+    char picture[] = "{'version': 1, 'model': 'cells.tflite', 'input': {'resize': 'stretch'},"
+                     " 'decoder': {'type': 'picture'}}";
+    tiny_write("picture.json", g_strdelimit(picture, "'", '"'), -1);
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

@@ -4,6 +4,7 @@
  *   colors.json  one object with a keypoint for each cell, which tiny_color() reads
  *   spots.json   a box over each cell for each of "red", "green" and "blue", whose confidence
  *                is sigmoid((byte - 128) / 32)
+ *   picture.json the cells as a picture, for dnnfilter
  *   heavy.json   colors.json with an input so large that it takes the CPU a while */
 #pragma once
 

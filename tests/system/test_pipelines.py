@@ -11,6 +11,7 @@ import shlex
 import shutil
 import sys
 
+from onnx_files import fixed_model
 from support import PAGES, ROOT, Case
 from test_own_model import EXPORT, detector
 
@@ -56,6 +57,10 @@ class Pipelines(Case):
         if name.startswith("hand"):
             return
         self.assertIn(name, READERS_MODELS | {path.name for path in (ROOT / "models").iterdir()})
+        if name == "selfie.json":
+            network = fixed_model([2, 2], {"mask": ([1, 1, 2, 2], [-9, 9, -9, 9])})
+            self.save_model("selfie", network, decoder={"type": "segment"})
+            return
         other, first = [*classes, "person", "car"][1::-1]
         onnx = detector([32, 64], EXPORT | {"names": str({0: other, 1: first})})
         (self.scratch / "stand-in.onnx").write_bytes(onnx)

@@ -119,9 +119,8 @@ static const DnnPictureDecoder *decoder_of(const GstDnnFilter *self) {
     return dnn_filter_decoder(dnn_shared_model_get(self->model));
 }
 
-static gboolean start(GstBaseTransform *base) {
+static gboolean start(GstDnnFilter *self) {
     static const DnnStreamCalls calls = {on_placed, on_warning};
-    GstDnnFilter *self = GST_DNN_FILTER(base);
     const GstDnnSettings settings = get_settings(self);
     const DnnPlacementRequest placement = {.kind = settings.backend,
                                            .device = settings.device,
@@ -141,8 +140,7 @@ static gboolean start(GstBaseTransform *base) {
     return TRUE;
 }
 
-static gboolean stop(GstBaseTransform *base) {
-    GstDnnFilter *self = GST_DNN_FILTER(base);
+static void stop(GstDnnFilter *self) {
     GST_OBJECT_LOCK(self);
     g_autoptr(DnnStream) stream = g_steal_pointer(&self->stream);
     g_autoptr(DnnClContext) context = g_steal_pointer(&self->context);
@@ -153,7 +151,18 @@ static gboolean stop(GstBaseTransform *base) {
     self->enlargement = 0;
     GST_OBJECT_UNLOCK(self);
     g_clear_pointer(&self->model, dnn_shared_model_unref);
-    return TRUE;
+}
+
+/* The base class calls its own start() and stop() while a frame may be inside. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change) {
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !start(GST_DNN_FILTER(element)))
+        return GST_STATE_CHANGE_FAILURE;
+    GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_dnn_filter_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY ||
+        (change == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
+        stop(GST_DNN_FILTER(element));
+    return result;
 }
 
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
@@ -321,11 +330,10 @@ static void gst_dnn_filter_class_init(GstDnnFilterClass *class) {
     gst_element_class_set_static_metadata(
         element, "Neural-network filter", "Filter/Effect/Video",
         "Replaces each frame with the picture that a model makes of it", GST_DNN_AUTHOR);
+    element->change_state = change_state;
     gst_dnn_add_filter_pads(element, GST_DNN_OWN_CAPS);
 
     GstBaseTransformClass *base = GST_BASE_TRANSFORM_CLASS(class);
-    base->start = start;
-    base->stop = stop;
     base->transform_caps = transform_caps;
     base->fixate_caps = fixate_caps;
     base->set_caps = set_caps;

@@ -15,6 +15,7 @@
 #define OWN_MEMORY "identity drop-allocation=true ! "
 #define COLORS "dnninfer name=infer model=colors.json precision=fp32 backend=BACKEND "
 #define SPOTS "dnninfer name=infer model=spots.json threshold=0.8 precision=fp32 backend=BACKEND "
+#define FILTER "dnnfilter name=infer model=picture.json precision=fp32 backend=BACKEND "
 #define TEE "! tee name=t ! queue ! fakesink t. "
 #define DRAW(settings)                                                                             \
     "! dnnoverlay name=draw show-labels=false " settings " ! cldownload name=down"
@@ -33,6 +34,9 @@ static const Route routes[] = {
     {SOURCE "clupload ! " COLORS DRAW("blur-classes=colors"), "auto", .discrete = TRUE},
     {SOURCE OWN_MEMORY "clupload ! " COLORS TEE DRAW(""), "auto", .discrete = FALSE},
     {SOURCE "clupload ! " COLORS DRAW(""), "opencl", .discrete = TRUE},
+    {SOURCE FILTER "device=0", "auto", .discrete = TRUE},
+    {SOURCE "clupload ! " COLORS DRAW("blur-classes=colors blur-shape=ellipse"), "auto",
+     .discrete = TRUE},
     {SOURCE SPOTS, "auto", .discrete = TRUE, .cold = TRUE},
     {NULL, "opencl", .discrete = FALSE},
 };

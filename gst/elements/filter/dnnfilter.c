@@ -33,7 +33,7 @@ struct _GstDnnFilter {
     /* The streaming thread's. */
     DnnSharedModel *model;
     GstVideoInfo in, out;
-    gboolean caps_on_device;
+    gboolean caps_on_device, stays_on_device;
     gboolean restarts; /* an event has said that the next frame continues nothing */
     GstDnnDirection direction;
 };
@@ -199,6 +199,7 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out) {
     if (!gst_video_info_from_caps(&self->in, in) || !gst_video_info_from_caps(&self->out, out))
         return FALSE;
     self->caps_on_device = gst_dnn_caps_on_device(in);
+    self->stays_on_device = gst_dnn_caps_on_device(out);
     gboolean reloads = (old.width != self->in.width || old.height != self->in.height) &&
                        dnn_filter_follows_size(dnn_shared_model_get(self->model));
     GError *error = NULL;
@@ -222,7 +223,7 @@ static gboolean propose_allocation(GstBaseTransform *base, G_GNUC_UNUSED GstQuer
            gst_dnn_offer_pool(query, context, FALSE);
 }
 
-/* On a device the output is CLMemory whatever the caps say. It comes back when somebody maps it. */
+/* Under system caps, CLMemory serves as pinned memory. */
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query) {
     g_autoptr(DnnClContext) context = get_context(GST_DNN_FILTER(base));
     return (!context || gst_dnn_offer_pool(query, context, TRUE)) &&
@@ -274,7 +275,8 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event) {
 
 static DnnFrameStatus render(GstDnnFilter *self, GstBuffer *in, GstBuffer *out, GError **error) {
     GstDnnPixels pixels = {.buffer = in, .info = self->in, .caps_on_device = self->caps_on_device};
-    GstDnnTarget target = {.buffer = out, .info = &self->out};
+    GstDnnTarget target = {
+        .buffer = out, .info = &self->out, .caps_on_device = self->stays_on_device};
     DnnStreamInput input = gst_dnn_pixels_input(&pixels);
     int times = decoder_of(self)->enlargement;
     if (input.width * times != self->out.width || input.height * times != self->out.height) {
@@ -301,6 +303,8 @@ static DnnFrameStatus render(GstDnnFilter *self, GstBuffer *in, GstBuffer *out, 
 static GstFlowReturn transform(GstBaseTransform *base, GstBuffer *in, GstBuffer *out) {
     g_autoptr(GError) error = NULL;
     DnnFrameStatus status = render(GST_DNN_FILTER(base), in, out, &error);
+    if (status == DNN_FRAME_LOST)
+        GST_WARNING_OBJECT(base, "dropping a frame: %s", error->message);
     if (status == DNN_FRAME_FAILED)
         gst_dnn_post_error(GST_ELEMENT(base), error);
     return status == DNN_FRAME_OK     ? GST_FLOW_OK

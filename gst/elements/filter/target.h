@@ -4,11 +4,12 @@
 #include "gst/memory/frame.h"
 #include "src/runtime/input.h"
 
-/* The caller fills in `buffer`, which is writable, and `info`. */
+/* The caller fills in `buffer`, which is writable, and the next two. */
 typedef struct {
     DnnPixelSource source;
     GstBuffer *buffer;
     const GstVideoInfo *info;
+    gboolean caps_on_device; /* the caps say CLMemory */
     GstDnnFrame mapping;
 } GstDnnTarget;
 

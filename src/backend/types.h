@@ -53,7 +53,7 @@ typedef struct {
     guint64 device_memory;        /* bytes held now */
 } DnnTraffic;
 
-/* A frame to render into. */
+/* A frame to render into. If it has host pixels, the picture ends up there. */
 typedef struct {
     DnnFrame frame;
     int alpha_offset; /* see DnnRendering */

@@ -273,6 +273,17 @@ static GArray *begin(const DnnModel *model, DnnJob *const *jobs, int n_jobs) {
     return parts;
 }
 
+/* It is part of the job, so that one whose picture is lost has carried nothing on. */
+static gboolean download_targets(DnnBackend *backend, DnnJob *const *jobs, int n_jobs,
+                                 GError **error) {
+    for (int i = 0; i < n_jobs; i++) {
+        DnnFrame *frame = jobs[i]->target ? &jobs[i]->target->frame : NULL;
+        if (frame && frame->picture.planes[0] && !dnn_backend_download(backend, frame, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GError **error) {
     const DnnModel *model = runner->cascade->model;
     g_autoptr(GArray) parts = begin(model, jobs, n_jobs);
@@ -291,6 +302,8 @@ gboolean dnn_runner_run(DnnRunner *runner, DnnJob *const *jobs, int n_jobs, GErr
         for (guint i = 0; i < parts->len; i++)
             dnn_cascade_state_end_stage(&g_array_index(parts, DnnCascadeState, i), stage);
     }
+    if (!download_targets(runner->cascade->backend, jobs, n_jobs, error))
+        return FALSE;
     for (guint i = 0; i < parts->len; i++)
         dnn_cascade_state_finish(&g_array_index(parts, DnnCascadeState, i));
     return TRUE;

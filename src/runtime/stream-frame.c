@@ -85,9 +85,6 @@ DnnFrameStatus dnn_stream_frame_wait(DnnStreamFrame *frame, DnnRouter *router, G
     DnnOrderedJob *ordered = &frame->ordered;
     for (;;) {
         dnn_frame_order_wait(ordered->order, ordered);
-        if (!ordered->queued.error && frame->target.is_uploaded)
-            dnn_backend_download(dnn_placement_backend(frame->route.placement),
-                                 &frame->input.target_layout.frame, &ordered->queued.error);
         if (!ordered->queued.error) {
             dnn_router_note_success(router, &frame->route);
             return DNN_FRAME_OK;

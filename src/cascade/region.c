@@ -15,8 +15,7 @@ static DnnPoint turn(DnnPoint p, float angle) {
 static const DnnBox no_box = {INFINITY, INFINITY, -INFINITY, -INFINITY};
 
 static void extend(DnnBox *box, DnnPoint p) {
-    *box = (DnnBox){fminf(box->x0, p.x), fminf(box->y0, p.y), fmaxf(box->x1, p.x),
-                    fmaxf(box->y1, p.y)};
+    *box = dnn_box_unite(*box, (DnnBox){p.x, p.y, p.x, p.y});
 }
 
 static DnnRegion region_of_box(DnnBox box) {

@@ -8,8 +8,7 @@ static DnnBox with_or_without_borders(const DnnResults *results, DnnBox box) {
         return box;
     DnnBox other = dnn_box_reframe(box, results->guessed_area,
                                    (DnnBox){0, 0, (float)results->width, (float)results->height});
-    return (DnnBox){fminf(box.x0, other.x0), fminf(box.y0, other.y0), fmaxf(box.x1, other.x1),
-                    fmaxf(box.y1, other.y1)};
+    return dnn_box_unite(box, other);
 }
 
 static DnnBlurArea area_of(const DnnResults *results, DnnBox box, float margin) {

@@ -67,15 +67,16 @@ void dnn_draw_labels(DnnSheet sheet, const DnnResults *results, const char *form
         const DnnObject *object = dnn_results_object(results, i);
         g_autofree char *text =
             format ? dnn_object_format_caption(object, format) : dnn_object_caption(object);
+        /* In a crowd, a label that dwarfs its object would take the room of several. */
+        bool is_small = count >= CROWD && fmaxf(outlines[i].x1 - outlines[i].x0,
+                                                outlines[i].y1 - outlines[i].y0) < 3 * sheet.font;
+        if (!*text || (!is_small && try_label(&sheet, &layout, object, text)) ||
+            try_label(&small, &layout, object, text) || format)
+            continue;
         g_autofree char *brief =
             dnn_object_format_caption(object, object->payloads[DNN_PAYLOAD_TEXT] ? "{text}"
                                               : object->track_id                 ? "#{id}"
                                                                                  : "{label}");
-        /* In a crowd, a label that dwarfs its object would take the room of several. */
-        bool is_small = count >= CROWD && fmaxf(outlines[i].x1 - outlines[i].x0,
-                                                outlines[i].y1 - outlines[i].y0) < 3 * sheet.font;
-        if (*text && !(!is_small && try_label(&sheet, &layout, object, text)) &&
-            !try_label(&small, &layout, object, text) && !format)
-            try_label(&small, &layout, object, brief);
+        try_label(&small, &layout, object, brief);
     }
 }

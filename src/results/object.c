@@ -178,7 +178,6 @@ DnnBox dnn_keypoint_bounds(const DnnObject *object, int count) {
     DnnBox bounds = {INFINITY, INFINITY, -INFINITY, -INFINITY};
     for (const DnnKeypoint *point = object->keypoints; point < object->keypoints + count; point++)
         if (point->confidence >= best / 2)
-            bounds = (DnnBox){fminf(bounds.x0, point->x), fminf(bounds.y0, point->y),
-                              fmaxf(bounds.x1, point->x), fmaxf(bounds.y1, point->y)};
+            bounds = dnn_box_unite(bounds, (DnnBox){point->x, point->y, point->x, point->y});
     return bounds;
 }
